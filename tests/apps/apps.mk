@@ -1,0 +1,35 @@
+# The OpenCL apps that the black-box tests capture. They know nothing of the engine.
+
+APP_DIR := tests/apps
+APP_OUT := $(BUILD)/tests
+APP_SHARED := $(wildcard $(APP_DIR)/*.h $(APP_DIR)/habits/*.h $(APP_DIR)/*.cl) $(APP_DIR)/apps.mk
+APP_FLAGS = $(CPPFLAGS) -I$(APP_DIR) $(CFLAGS) $(WARNINGS) -pthread
+app_objects = $(patsubst %,$(APP_OUT)/apps/%.o,$(1))
+
+APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
+APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process
+
+TEST_PROGRAMS += $(APP_LINKED) $(APP_OUT)/process_dlopen $(APP_OUT)/libmock_layer.so $(APP_OUT)/libearly_call.so
+
+$(APP_OUT)/apps/%.o: $(APP_DIR)/%.c $(APP_SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(APP_FLAGS) -c $< -o $@
+
+$(APP_OUT)/habits: $(call app_objects,app frames transfer $(APP_HABITS))
+$(APP_OUT)/random_app: $(call app_objects,app frames transfer random_app)
+$(APP_OUT)/process: $(call app_objects,app process)
+
+$(APP_LINKED):
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(OPENCL_LIBS) -o $@
+
+$(APP_OUT)/process_dlopen: $(addprefix $(APP_DIR)/,app.c process.c load_opencl.c) $(APP_SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(APP_FLAGS) -DLOAD_OPENCL $(LDFLAGS) $(filter %.c,$^) -ldl -o $@
+
+$(APP_OUT)/libmock_layer.so: $(APP_DIR)/mock_layer.c $(APP_SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(APP_FLAGS) -fPIC -shared $(LDFLAGS) $< -o $@
+
+$(APP_OUT)/libearly_call.so: $(APP_DIR)/early_call.c $(APP_SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(APP_FLAGS) -fPIC -shared $(LDFLAGS) $< $(OPENCL_LIBS) -o $@

@@ -1,0 +1,42 @@
+/* A habit is a small OpenCL app that does one thing the way some real app does it. */
+#ifndef APPS_HABIT_H
+#define APPS_HABIT_H
+
+#include "transfer.h"
+
+typedef struct {
+    const char *name;
+    void (*run)(void);
+    /* What the app's author would call its inputs and outputs. */
+    Layout layout;
+} Habit;
+
+/* clang-format off */
+#define HABIT_WITH(run, ...) {#run, run, {__VA_ARGS__}}
+#define HABIT(run) HABIT_WITH(run, {BLOCK}, {BLOCK})
+#define END_OF_HABITS {0}
+/* clang-format on */
+
+extern const Habit memory_habits[], image_habits[], image_view_habits[], transfer_habits[],
+    host_memory_habits[], decoy_habits[], command_habits[], ordering_habits[], argument_habits[],
+    program_habits[], state_habits[], startup_habits[], feedback_habits[], host_step_habits[],
+    unrecordable_habits[], irregular_habits[];
+
+/* The smallest model: one input, one layer with weights, one output. */
+typedef struct {
+    cl_mem in, weights, out;
+} Net;
+
+Net new_net(void);
+void infer(Net net);
+/* One frame, with blocking transfers. */
+void run_frame(Net net);
+/* Every frame: feeds `in`, launches a kernel whose arguments are set, and collects `out`. */
+void run_frames(cl_kernel bound, cl_mem out, cl_mem in);
+
+/* Launches over one block after `after` (or NULL), which it releases. The caller owns the new event. */
+cl_event launch_after(cl_command_queue target, cl_kernel bound, cl_event after);
+void wait_and_release(cl_event event);
+bool device_lists(cl_device_info query, const char *word);
+
+#endif

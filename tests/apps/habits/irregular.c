@@ -1,0 +1,138 @@
+/* Apps whose frames differ from each other, from run to run, or in the device that they use. */
+#include "habit.h"
+
+static void growing_launch_count(void)
+{
+    cl_mem data = buffer(BLOCK);
+    while (next_frame()) {
+        feed(data);
+        for (size_t i = 0; i <= frame; i++)
+            scramble(data, data, 1);
+        collect(data);
+    }
+}
+
+static void growing_launch_size(void)
+{
+    cl_mem data = buffer(BLOCK), history = buffer(frame_count * BLOCK);
+    while (next_frame()) {
+        feed(data);
+        launch_items(BIND(kernel("spread"), history, data), (frame + 1) * WORDS);
+        collect(history);
+    }
+}
+
+/* Like the rare kernels, these branch on a frame of all ones. */
+static bool is_rare(const void *bytes)
+{
+    return !memcmp(bytes, "\xff\xff\xff\xff", 4);
+}
+
+static void branch_on_read_back(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        cl_uint alarm;
+        feed(net.in);
+        launch(BIND(kernel("read_rarely"), net.out, net.in, net.in));
+        read_range(net.out, CL_TRUE, 0, sizeof alarm, &alarm);
+        if (is_rare(&alarm))
+            blend(net.out, net.out, net.weights);
+        scramble(net.out, net.out, 1);
+        collect(net.out);
+    }
+}
+
+static void run_with_branch(void (*branch)(Net))
+{
+    Net net = new_net();
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        upload(net.in, block);
+        if (is_rare(block))
+            branch(net);
+        infer(net);
+        collect(net.out);
+    }
+}
+
+static void correct_input(Net net)
+{
+    scramble(net.in, net.in, 1);
+}
+
+static void reload_weights(Net net)
+{
+    uint8_t block[BLOCK];
+    fill_noise(block, BLOCK, 2);
+    upload(net.weights, block);
+}
+
+static void branch_on_input(void)
+{
+    run_with_branch(correct_input);
+}
+
+static void branch_that_reloads_weights(void)
+{
+    run_with_branch(reload_weights);
+}
+
+/* The commands are the same in every frame; only the bound weights tell. */
+static void branch_that_picks_weights(void)
+{
+    Net net = new_net();
+    cl_mem other = weights(2);
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        upload(net.in, block);
+        blend(net.out, net.in, is_rare(block) ? other : net.weights);
+        collect(net.out);
+    }
+}
+
+static void non_deterministic_kernel(void)
+{
+    Net net = new_net();
+    run_frames(BIND(kernel("leak_address"), net.out, net.in), net.out, net.in);
+}
+
+static cl_command_queue open_second_device(void)
+{
+    cl_device_id devices[2];
+    size_t size = 0;
+    close_device();
+    open_device(2);
+    CHECK(clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, &size));
+    need(size == sizeof devices, "a second device");
+    return new_queue(devices[1], 0);
+}
+
+static void frame_on_two_devices(void)
+{
+    cl_command_queue second = open_second_device();
+    Net net = new_net();
+    while (next_frame()) {
+        feed(net.in);
+        infer(net);
+        finish();
+        wait_and_release(launch_after(second, BIND(kernel("blend"), net.out, net.out, net.in), NULL));
+        collect(net.out);
+    }
+}
+
+static void frame_on_one_of_two_devices(void)
+{
+    queue = open_second_device();
+    Net net = new_net();
+    while (next_frame())
+        run_frame(net);
+}
+
+const Habit irregular_habits[] = {
+    HABIT(growing_launch_count),        HABIT(growing_launch_size),
+    HABIT(branch_on_read_back),         HABIT(branch_on_input),
+    HABIT(branch_that_reloads_weights), HABIT(branch_that_picks_weights),
+    HABIT(non_deterministic_kernel),    HABIT(frame_on_two_devices),
+    HABIT(frame_on_one_of_two_devices), END_OF_HABITS,
+};

@@ -1,0 +1,135 @@
+/* The kernels that the test apps share. They hash, so that one wrong bit anywhere shows in the output. */
+
+#define WORDS 256
+#define RARE 0xffffffffu
+
+uint hash(uint x)
+{
+    x = (x ^ (x >> 15)) * 0x2c1b3c6du;
+    x = (x ^ (x >> 12)) * 0x297a2d39u;
+    return x ^ (x >> 15);
+}
+
+kernel void scramble(global uint *out, global const uint *in, uint salt)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(in[i] + salt + i);
+}
+
+kernel void blend(global uint *out, global const uint *a, global const uint *b)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(a[i] + 1) + 3 * b[i];
+}
+
+kernel void spread(global uint *wide, global const uint *in)
+{
+    uint i = get_global_id(0);
+    wide[i] = hash(in[i % WORDS] + i);
+}
+
+kernel void look_up(global uint *out, global const uint *in, global const uint *table, uint entries)
+{
+    uint i = get_global_id(0);
+    out[i] = in[i] + table[hash(in[i] + i) % entries];
+}
+
+kernel void total(global uint *sum, global const uint *in)
+{
+    uint value = 0;
+    for (uint i = 0; i < WORDS; i++)
+        value = hash(value + in[i]);
+    *sum = value;
+}
+
+kernel void use_geometry(global uint *out, global const uint *in)
+{
+    uint i = 0, place = get_work_dim();
+    for (uint axis = 0; axis < get_work_dim(); axis++) {
+        i = i * get_global_size(axis) + get_global_id(axis) - get_global_offset(axis);
+        place = hash(place + get_global_id(axis)) + 64 * get_group_id(axis) + get_local_id(axis);
+    }
+    out[i] = hash(in[i] + place);
+}
+
+/* The last block of `line` holds each work item's position in the ring. */
+kernel void delay(global uint *out, global const uint *in, global uint *line, uint length)
+{
+    uint i = get_global_id(0);
+    uint slot = line[length * WORDS + i]++ % length;
+    out[i] = hash(in[i]) + line[slot * WORDS + i];
+    line[slot * WORDS + i] = in[i];
+}
+
+kernel void write_rarely(global uint *out, global const uint *in)
+{
+    uint i = get_global_id(0);
+    if (in[0] == RARE)
+        out[i] = hash(in[i] + i);
+}
+
+kernel void write_mostly(global uint *out, global const uint *in)
+{
+    uint i = get_global_id(0);
+    if (in[0] != RARE)
+        out[i] = hash(in[i] + i);
+}
+
+kernel void read_rarely(global uint *out, global const uint *in, global const uint *reserve)
+{
+    uint i = get_global_id(0);
+    out[i] = in[0] == RARE ? reserve[i] : hash(in[i]);
+}
+
+kernel void write_through_const(global const uint *state, global const uint *in)
+{
+    uint i = get_global_id(0);
+    ((global uint *)state)[i] = hash(state[i]) + in[i];
+}
+
+/* Addresses differ from process to process: unlike a race, this never gives the same result by luck. */
+kernel void leak_address(global uint *out, global const uint *in)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(in[i]) + (i ? 0 : (uint)((size_t)out >> 4));
+}
+
+kernel void use_local(global uint *out, constant uint *in, local uint *tile, local uchar *bytes)
+{
+    uint i = get_global_id(0), lane = get_local_id(0), last = get_local_size(0) - 1;
+    tile[lane] = in[i];
+    bytes[lane] = (uchar)hash(in[i]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = hash(tile[last - lane]) + bytes[lane ^ 1];
+}
+
+kernel void use_optional(global uint *out, global const uint *in, global const uint *bias)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(in[i]) + (bias ? bias[i] : 7);
+}
+
+typedef struct {
+    uint salt;
+    float gain;
+    ushort taps[6];
+} Settings;
+
+kernel void use_struct(global uint *out, global const uint *in, Settings settings)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(in[i] + settings.salt) + as_uint(settings.gain) * settings.taps[i % 6];
+}
+
+kernel void use_vectors(global uint *out, global const uint *in, uchar tiny, short2 pair, float3 point, uint8 wide)
+{
+    uint i = get_global_id(0);
+    uint4 folded = wide.lo * 3 + wide.hi + (uint4)(as_uint3(point), as_uint(pair));
+    out[i] = hash(hash(hash(hash(in[i] + tiny) + folded.x) + folded.y) + folded.z) + folded.w;
+}
+
+kernel void use_longs(global uint *out, global const uint *in, ulong start, ulong end)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(in[i] + (uint)(end - start)) + (uint)((end - start) >> 32);
+}

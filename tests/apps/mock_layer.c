@@ -1,0 +1,160 @@
+/*
+ * A loader layer that fakes, with plain buffers, the features that CPU drivers lack. It also counts the
+ * launches that pass through it, to show that a user's own layer still works.
+ */
+#include "mock_layer.h"
+
+#include <CL/cl_layer.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+static const cl_icd_dispatch *next;
+static cl_icd_dispatch dispatch;
+static atomic_uint launches;
+
+static cl_int count_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                           const size_t *global, const size_t *local, cl_uint waits,
+                           const cl_event *wait_list, cl_event *event)
+{
+    launches++;
+    return next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list,
+                                        event);
+}
+
+__attribute__((destructor)) static void report_launches(void)
+{
+    if (launches)
+        fprintf(stderr, "mock layer: %u launches\n", launches);
+}
+
+/* Stands for memory that something other than OpenCL has filled. */
+static cl_mem foreign_buffer(cl_context context, cl_int *status)
+{
+    char contents[4096];
+    memset(contents, 0x5a, sizeof contents);
+    return next->clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof contents, contents, status);
+}
+
+static cl_mem create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet_size, cl_uint packets,
+                          const cl_pipe_properties *properties, cl_int *status)
+{
+    (void)properties;
+    return next->clCreateBuffer(context, flags, (size_t)packet_size * packets, NULL, status);
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device,
+                                     const cl_queue_properties *properties, cl_int *status)
+{
+    if (properties && properties[0] == CL_QUEUE_PROPERTIES && (properties[1] & CL_QUEUE_ON_DEVICE))
+        properties = NULL;
+    return next->clCreateCommandQueueWithProperties(context, device, properties, status);
+}
+
+static cl_mem create_from_gl(cl_context context, cl_mem_flags flags, cl_GLuint name, cl_int *status)
+{
+    (void)flags;
+    (void)name;
+    return foreign_buffer(context, status);
+}
+
+static cl_int hand_over_gl_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects,
+                                   cl_uint waits, const cl_event *wait_list, cl_event *event)
+{
+    (void)count;
+    (void)objects;
+    return next->clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+}
+
+static cl_mem create_with_properties(cl_context context, const cl_mem_properties *properties,
+                                     cl_mem_flags flags, size_t size, void *host, cl_int *status)
+{
+    if (properties && properties[0] == DMA_BUF_HANDLE)
+        return foreign_buffer(context, status);
+    return next->clCreateBufferWithProperties(context, properties, flags, size, host, status);
+}
+
+static cl_mem import_memory(cl_context context, cl_mem_flags flags,
+                            const cl_import_properties_arm *properties, void *memory, size_t size,
+                            cl_int *status)
+{
+    (void)flags;
+    (void)properties;
+    (void)memory;
+    (void)size;
+    return foreign_buffer(context, status);
+}
+
+static void *allocate_on_host(cl_context context, const cl_ulong *properties, size_t size, cl_uint alignment,
+                              cl_int *status)
+{
+    (void)properties;
+    void *pointer =
+        next->clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, alignment);
+    *status = pointer ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
+    return pointer;
+}
+
+static cl_int free_on_host(cl_context context, void *pointer)
+{
+    next->clSVMFree(context, pointer);
+    return CL_SUCCESS;
+}
+
+static cl_int set_pointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    return next->clSetKernelArgSVMPointer(kernel, index, pointer);
+}
+
+static cl_int stamp(cl_command_queue queue, cl_mem memory, size_t place, double value)
+{
+    return next->clEnqueueWriteBuffer(queue, memory, CL_TRUE, place * sizeof value, sizeof value, &value, 0,
+                                      NULL, NULL);
+}
+
+static void *find_extension(cl_platform_id platform, const char *name)
+{
+#define OFFER(text, type, function)                                                                          \
+    if (!strcmp(name, text))                                                                                 \
+    return __extension__(void *)(type){function}
+
+    OFFER("clImportMemoryARM", Import, import_memory);
+    OFFER("clHostMemAllocINTEL", HostAllocate, allocate_on_host);
+    OFFER("clMemFreeINTEL", HostFree, free_on_host);
+    OFFER("clSetKernelArgMemPointerINTEL", SetPointer, set_pointer);
+    OFFER("clEnqueueStampMOCK", Stamp, stamp);
+    return next->clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info query, size_t size, void *value, size_t *size_out)
+{
+    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    if (query != CL_LAYER_API_VERSION || (value && size < sizeof version))
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, &version, sizeof version);
+    if (size_out)
+        *size_out = sizeof version;
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
+                            const cl_icd_dispatch **dispatch_out)
+{
+    const cl_uint known = sizeof dispatch / sizeof(void *);
+    *entries_out = entries < known ? entries : known;
+    *dispatch_out = &dispatch;
+    next = target;
+    memcpy(&dispatch, target, *entries_out * sizeof(void *));
+    dispatch.clEnqueueNDRangeKernel = count_launch;
+    dispatch.clCreatePipe = create_pipe;
+    dispatch.clCreateCommandQueueWithProperties = create_queue;
+    dispatch.clCreateFromGLBuffer = create_from_gl;
+    dispatch.clEnqueueAcquireGLObjects = hand_over_gl_objects;
+    dispatch.clEnqueueReleaseGLObjects = hand_over_gl_objects;
+    dispatch.clCreateBufferWithProperties = create_with_properties;
+    dispatch.clGetExtensionFunctionAddressForPlatform = find_extension;
+    return CL_SUCCESS;
+}
