@@ -36,9 +36,10 @@ kernel void fold_2d(global uint *sums, read_only image2d_t image, int kind)
         sums[X] = fold(sums[X], read_imageui(image, place));
 }
 
-kernel void fold_view(global uint *sums, read_only image1d_buffer_t image)
+/* PoCL 3.1 has no get_image_width for this type. */
+kernel void fold_view(global uint *sums, read_only image1d_buffer_t image, int width)
 {
-    sums[X] = fold(sums[X], read_imageui(image, X % get_image_width(image)));
+    sums[X] = fold(sums[X], read_imageui(image, X % width));
 }
 
 kernel void paint(write_only image2d_t image, global const uchar4 *pixels)

@@ -36,16 +36,21 @@ typedef struct {
     cl_mem to, from;
 } Pair;
 
-/* Two buffers that share no byte. */
-static Pair any_pair(void)
+/* Two buffers that share no byte, from `work[first]` on. */
+static Pair pair_from(uint32_t first)
 {
     Pair pair = {.to = *whole_buffer()};
     do
-        pair.from = any_buffer();
+        pair.from = work[first + below(WORK_BUFFERS - first)];
     while (pair.from == pair.to);
     if (below(2))
         swap(&pair.to, &pair.from);
     return pair;
+}
+
+static Pair any_pair(void)
+{
+    return pair_from(0);
 }
 
 static void launch_scramble(void)
@@ -88,7 +93,8 @@ static void copy_part(void)
 
 static void copy_rectangle(void)
 {
-    Pair pair = any_pair();
+    /* PoCL 3.1 crashes on a rectangle copy that involves a sub-buffer. */
+    Pair pair = pair_from(view_count);
     size_t width = 1 + below(ROW), height = 1 + below(SIDE);
     size_t x = below(ROW - width + 1), y = below(SIDE - height + 1);
     CHECK(clEnqueueCopyBufferRect(queue, pair.from, pair.to, SIZES(x, 0, 0), SIZES(0, y, 0),

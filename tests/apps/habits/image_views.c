@@ -24,8 +24,8 @@ static void several_views_of_one_buffer(void)
     while (next_frame()) {
         feed(net.in);
         infer(net);
-        launch(BIND(image_kernel("fold_view"), net.in, narrow));
-        launch(BIND(image_kernel("fold_view"), net.in, wide));
+        launch(set_uint(BIND(image_kernel("fold_view"), net.in, narrow), 2, WORDS));
+        launch(set_uint(BIND(image_kernel("fold_view"), net.in, wide), 2, WORDS / 4));
         collect(net.in);
     }
 }

@@ -1,0 +1,166 @@
+"""Each habit of real OpenCL apps is captured on some frames and must replay exactly on others."""
+
+import re
+import shutil
+
+import pytest
+import support
+from apps.runner import BLOCK, all_habits, habit, lines_with
+
+MEGABYTE = 1 << 20
+NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular"}
+EXACT = [name for name, entry in all_habits().items() if entry["family"] not in NOT_PLAINLY_REPLAYED]
+
+# The bytes of each output that return as the next frame's last input.
+FED_BACK = {"output_fed_back": BLOCK, "slice_fed_back": BLOCK // 2, "feedback_alone": BLOCK}
+
+# The number of stages, and the kernels on either side of the first step.
+HOST_STEPS = {
+    "sum_returns_as_scalar": (2, "total|scramble"),
+    "mean_returns_as_scalar": (2, "total|scramble"),
+    "layer_on_the_host": (2, "blend|scramble"),
+    "layer_in_a_map": (2, "blend|scramble"),
+    "one_byte_patched": (2, "blend|scramble"),
+    "two_host_steps": (3, "blend|scramble"),
+    "look_alike_stages": (2, "blend"),
+}
+
+
+def header_of(name, directory):
+    app = habit(name, directory)
+    app.capture()
+    return support.read_header(app.model)
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_replays_exactly(name, tmp_path):
+    app = habit(name, tmp_path)
+    app.capture()
+    app.assert_layout()
+    frames = app.unseen_frames()
+    expected = app.run(frames).output
+    # The headers and caches that the app made must not be needed any more.
+    shutil.rmtree(app.workplace)
+    support.assert_same_bytes(app.replay(frames), expected, sum(app.outputs))
+
+
+@pytest.mark.parametrize("order", ["aabbccdd", "aaaabcde", "abcdeeee", "abababab"])
+@pytest.mark.parametrize(
+    "name",
+    ["blocking", "map_and_unmap", "input_mapped_for_good", "use_host_pointer_per_frame", "changing_scalar"],
+)
+def test_recording_with_repeated_inputs(name, order, tmp_path):
+    app = habit(name, tmp_path)
+    frames = app.random_frames()
+    app.capture([frames[ord(letter) - ord("a")] for letter in order])
+    app.assert_layout()
+    app.assert_replays()
+
+
+def test_recording_of_one_input_over_and_over(tmp_path):
+    app = habit("blocking", tmp_path)
+    app.capture(app.random_frames(1) * 8)
+    app.assert_layout()
+    app.assert_replays()
+
+
+@pytest.mark.parametrize("name", ["warm_up_frames", "warm_up_then_state_reset", "tuning_loop"])
+def test_start_up_does_not_use_up_the_frame_limit(name, tmp_path):
+    app = habit(name, tmp_path)
+    app.capture(env={"THNEED_FRAMES": 4})
+    app.assert_layout()
+    app.assert_replays()
+
+
+def test_ordinary_app_gets_a_report_and_no_warning(tmp_path):
+    app = habit("blocking", tmp_path)
+    stderr = app.capture()
+    assert lines_with("thneed: ", stderr)
+    assert support.WARNING not in stderr
+    assert support.read_header(app.model)["stages"] == 1
+
+
+def test_read_back_in_mid_frame_gets_a_warning(tmp_path):
+    assert support.WARNING in habit("output_in_mid_frame", tmp_path).capture()
+
+
+def test_constant_upload_is_an_optional_input(tmp_path):
+    inputs = header_of("constant_parameter_upload", tmp_path)["inputs"]
+    assert [slot["size"] for slot in inputs if slot.get("optional")] == [BLOCK]
+
+
+@pytest.mark.parametrize("name", ["round_trip", "unchanged_map"])
+def test_look_at_hidden_layer_is_an_optional_output(name, tmp_path):
+    outputs = header_of(name, tmp_path)["outputs"]
+    assert [slot["size"] for slot in outputs if slot.get("optional")] == [BLOCK]
+
+
+def test_round_trip_becomes_a_device_copy(tmp_path):
+    header = header_of("round_trip", tmp_path)
+    assert "copy" in [command["op"] for command in header["commands"]]
+    assert len(header["inputs"]) == 1
+
+
+@pytest.mark.parametrize("name", ["first_frame_differs", "tuning_loop", "rotating_pool", "double_buffered"])
+def test_model_holds_one_steady_frame(name, tmp_path):
+    operations = [command["op"] for command in header_of(name, tmp_path)["commands"]]
+    assert operations.count("launch") == (2 if name == "rotating_pool" else 1)
+
+
+def test_scratch_is_not_stored(tmp_path):
+    app = habit("large_scratch", tmp_path)
+    app.capture()
+    assert app.model.stat().st_size < 2 * MEGABYTE, "the scratch buffer has 4 MB"
+
+
+def test_equal_weights_are_stored_once(tmp_path):
+    app = habit("equal_weights", tmp_path)
+    app.capture()
+    assert MEGABYTE < app.model.stat().st_size < 2 * MEGABYTE, "there are four equal tables of 1 MB"
+
+
+@pytest.mark.parametrize("name", ["program_per_frame", "binary_reloaded", "builds_that_fail"])
+def test_one_program_is_stored(name, tmp_path):
+    assert len(header_of(name, tmp_path)["programs"]) == 1
+
+
+@pytest.mark.parametrize("name", FED_BACK)
+def test_feedback_is_reported_and_replay_closes_the_loop(name, tmp_path):
+    app = habit(name, tmp_path)
+    stderr = app.capture()
+    assert re.search(r"fed back|feeds? back|feedback", stderr)
+    inputs = support.read_header(app.model)["inputs"]
+    assert [slot["size"] for slot in inputs if "feedback" in slot] == [FED_BACK[name]]
+    app.assert_replays("--close-loop")
+
+
+@pytest.mark.parametrize("name", ["output_fed_back", "slice_fed_back"])
+def test_open_loop_takes_the_fed_back_input_from_the_file(name, tmp_path):
+    app = habit(name, tmp_path)
+    app.capture()
+    frames = app.unseen_frames()
+    outputs = app.run(frames).output
+    # The app's first state is its secret, so this starts at its second frame.
+    rest = [
+        frames[number] + outputs[number * BLOCK - FED_BACK[name] : number * BLOCK]
+        for number in range(1, len(frames))
+    ]
+    support.assert_same_bytes(app.replay(rest), outputs[BLOCK:], BLOCK)
+
+
+@pytest.mark.parametrize("name", HOST_STEPS)
+def test_host_step_is_located_and_replay_refuses(name, tmp_path):
+    stages, kernels = HOST_STEPS[name]
+    app = habit(name, tmp_path)
+    report = "\n".join(lines_with("host step", app.capture()))
+    assert re.search(r"launch \d+", report)
+    assert re.search(kernels, report)
+    assert support.read_header(app.model)["stages"] == stages
+
+    output = tmp_path / "replayed.bin"
+    result = support.run(
+        [support.REPLAY, app.model, app.save(app.unseen_frames()), "-o", output], check=False
+    )
+    assert result.returncode > 0
+    assert "host step" in result.stderr
+    assert not output.exists()

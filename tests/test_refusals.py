@@ -1,0 +1,94 @@
+"""What cannot be replayed gets a message that names the cause, and the app runs on unharmed."""
+
+import re
+
+import pytest
+import support
+from apps.runner import MOCK_LAYER, RECORDED_FRAMES, habit, lines_with
+
+TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
+
+# Either the feature or the function that gave it away may be named.
+CAUSES = {
+    "shared_virtual_memory": "SVM",
+    "unified_shared_memory": "USM|clHostMemAllocINTEL|clSetKernelArgMemPointerINTEL",
+    "pipe_between_kernels": "pipe",
+    "device_side_enqueue": "device-side|device queue",
+    "native_kernel": "native ?kernel",
+    "gl_buffer": r"\bGL\b|OpenGL|clCreateFromGLBuffer",
+    "dma_buf_by_properties": "dma.buf",
+    "dma_buf_by_arm_import": "dma.buf|clImportMemoryARM",
+    "vendor_extension": "clEnqueueStampMOCK",
+}
+
+
+def assert_refused(app, stderr, cause):
+    refusals = lines_with(support.NO_MODEL, stderr)
+    assert len(refusals) == 1, stderr
+    # The paths in a message hold the test's name, which would match most causes.
+    assert re.search(cause, refusals[0].replace(str(app.directory), ""), re.IGNORECASE), refusals[0]
+    assert not app.model.exists()
+
+
+@pytest.mark.parametrize("name", CAUSES)
+def test_unrecordable_feature_is_named(name, tmp_path):
+    app = habit(name, tmp_path, {"OPENCL_LAYERS": MOCK_LAYER})
+    assert_refused(app, app.record(), CAUSES[name])
+
+
+def test_refusal_keeps_the_journal_and_an_older_model(tmp_path):
+    app = habit("native_kernel", tmp_path)
+    app.model.write_bytes(b"an older model")
+    assert support.NO_MODEL in app.record()
+    assert app.model.read_bytes() == b"an older model"
+    assert app.journal.exists()
+
+
+@pytest.mark.parametrize("name", ["growing_launch_count", "growing_launch_size"])
+def test_frames_that_never_repeat(name, tmp_path):
+    app = habit(name, tmp_path)
+    assert_refused(app, app.record(), "repeat")
+
+
+def test_frame_that_spans_devices(tmp_path):
+    app = habit("frame_on_two_devices", tmp_path, TWO_DEVICES)
+    assert_refused(app, app.record(), "devices")
+
+
+def test_idle_second_device_is_no_reason_to_refuse(tmp_path):
+    app = habit("frame_on_one_of_two_devices", tmp_path, TWO_DEVICES)
+    app.capture()
+    app.assert_replays()
+
+
+@pytest.mark.parametrize("taken_in", [(2,), (5,), (3, 4, 9), (2 * RECORDED_FRAMES - 2,)], ids=str)
+@pytest.mark.parametrize(
+    "name",
+    ["branch_on_read_back", "branch_on_input", "branch_that_reloads_weights", "branch_that_picks_weights"],
+)
+def test_branch_taken_while_recording_is_never_passed_over(name, taken_in, tmp_path):
+    app = habit(name, tmp_path)
+    frames = app.random_frames(2 * RECORDED_FRAMES)
+    for number in taken_in:
+        frames[number] = app.rare_frame()
+    stderr = app.record(frames)
+    assert (support.WARNING if app.model.exists() else support.NO_MODEL) in stderr
+
+
+def test_branch_not_taken_after_a_read_back_gets_a_warning(tmp_path):
+    assert support.WARNING in habit("branch_on_read_back", tmp_path).capture()
+
+
+def test_non_deterministic_kernel_gets_a_model_and_the_size_of_the_difference(tmp_path):
+    app = habit("non_deterministic_kernel", tmp_path)
+    frames = app.random_frames()
+    if app.run(frames).output == app.run(frames).output:
+        pytest.skip("buffers have the same address in every run")
+    stderr = app.run(frames, support.capture_env(app.model)).stderr
+    warnings = "\n".join(lines_with(support.WARNING, stderr)).replace(str(tmp_path), "")
+    assert "differ" in warnings
+    assert re.search(r"\d", warnings)
+
+    # Only a frame's first word is not deterministic.
+    frame = app.unseen_frames()[:1]
+    support.assert_same_bytes(app.replay(frame)[4:], app.run(frame).output[4:])
