@@ -1,0 +1,87 @@
+"""The apps that are measured against their replays."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+SAMPLES = Path(__file__).resolve().parent.parent / "samples"
+FLOAT_BYTES = 4
+TINY_LAUNCHES = "tiny-launches"
+# The cases that the geometric means cover.
+FRAMEWORKS = ("opencv-small-cnn", "opencv-mobilenet", "opencv-resnet18", "tinygrad-jit")
+
+Command = tuple[str | Path, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    app: Command  # lacks the final INPUT and OUTPUT
+    input_bytes: int
+    output_bytes: int
+    steady_frames: int
+    # Frames of a millisecond vary more between processes than within one, so they need many short runs.
+    steady_run_multiplier: int = 1
+    has_float_input: bool = False
+    preparation: Command = ()
+
+    def prepare(self) -> None:
+        if self.preparation:
+            subprocess.run(self.preparation, check=True)
+
+    def write_frames(self, path: Path, count: int, seed: int) -> Path:
+        random = np.random.default_rng(seed)
+        size = count * self.input_bytes
+        if self.has_float_input:
+            random.standard_normal(size // FLOAT_BYTES, dtype=np.float32).tofile(path)
+        else:
+            path.write_bytes(random.bytes(size))
+        return path
+
+
+def opencv_case(build: Path, architecture: str, class_count: int, steady_frames: int) -> Case:
+    net = build / "bench" / f"{architecture}.onnx"
+    return Case(
+        f"opencv-{architecture}",
+        (sys.executable, SAMPLES / "opencv/run_net.py", net),
+        input_bytes=3 * 64 * 64 * FLOAT_BYTES,
+        output_bytes=class_count * FLOAT_BYTES,
+        steady_frames=steady_frames,
+        has_float_input=True,
+        preparation=(sys.executable, SAMPLES / "opencv/generate_net.py", architecture, net),
+    )
+
+
+def all_cases(build: Path) -> list[Case]:
+    return [
+        opencv_case(build, "small-cnn", class_count=10, steady_frames=500),
+        opencv_case(build, "mobilenet", class_count=100, steady_frames=100),
+        opencv_case(build, "resnet18", class_count=1000, steady_frames=30),
+        Case(
+            "tinygrad-jit",
+            (sys.executable, SAMPLES / "tinygrad/run_net.py", "jit"),
+            input_bytes=3 * 32 * 32 * FLOAT_BYTES,
+            output_bytes=10 * FLOAT_BYTES,
+            steady_frames=1000,
+            has_float_input=True,
+        ),
+        Case(
+            "model-runner",
+            (build / "model_runner",),
+            input_bytes=28 * 28,
+            output_bytes=10 * FLOAT_BYTES,
+            steady_frames=200,
+            steady_run_multiplier=20,
+        ),
+        Case(
+            TINY_LAUNCHES,
+            (build / "bench/tiny_launches",),
+            input_bytes=256,
+            output_bytes=256,
+            steady_frames=200,
+            steady_run_multiplier=20,
+        ),
+    ]
