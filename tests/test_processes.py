@@ -270,11 +270,11 @@ def test_decimal_comma_locale(tmp_path):
 
 
 def test_full_disk_stops_the_capture_and_spares_the_app_and_an_older_model(tmp_path):
-    app = habit("large_frames", tmp_path)
-    app.capture(app.random_frames(4))
+    app = habit("large_scratch", tmp_path)
+    app.capture()
     older = app.model.read_bytes()
-    # The first frame's input alone is larger than this.
-    stderr = app.record(prefix=["prlimit", f"--fsize={MEGABYTE - BLOCK}"])
+    # Enough for the driver's temporary files, and too little for the app's first upload of 4 MB.
+    stderr = app.record(prefix=["prlimit", f"--fsize={3 * MEGABYTE}"])
     assert support.NO_MODEL in stderr
     assert app.model.read_bytes() == older
     assert {path.name for path in tmp_path.glob("*thneed*")} <= {app.model.name, app.journal.name}

@@ -207,22 +207,22 @@ static void one_name_in_several_programs(void)
     run_kernels(kernels, COUNT(kernels));
 }
 
-static void expect_build_failure(cl_program program)
+static void expect_build_failure(const char *source)
 {
+    cl_program program = program_from(source);
     cl_int status = clBuildProgram(program, 0, NULL, "", NULL, NULL);
     if (status == CL_SUCCESS)
         fail("a broken program built");
     printf("%d\n", status);
+    CHECK(clReleaseProgram(program));
 }
 
-/* One probe is given up, and the other program builds at the second try, with other options. */
+/* One probe is given up, and the other source builds at the second try, with other options. */
 static void builds_that_fail(void)
 {
-    cl_program probe = program_from("#error this device is not special\n"), program = program_from(SCALE);
-    expect_build_failure(probe);
-    CHECK(clReleaseProgram(probe));
-    expect_build_failure(program);
-    run_program(build(program, "-DFACTOR=3"));
+    expect_build_failure("#error this device is not special\n");
+    expect_build_failure(SCALE);
+    run_program(scale_by_three());
 }
 
 static void rebuilt_with_other_options(void)
