@@ -1,0 +1,28 @@
+/* One message per thread, which gains context on its way up. */
+#pragma once
+
+#include "thneed.h"
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+void error_set(const char *format, ...) PRINTF_LIKE(1);
+void error_prefix(const char *format, ...) PRINTF_LIKE(1);
+
+/* Macros, so that static analysis sees which status comes back. */
+#define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
+#define FAIL_WITHIN(status, ...) (error_prefix(__VA_ARGS__), (status))
+#define FAIL_MEMORY() FAIL(THNEED_ERROR_MEMORY, "out of host memory")
+
+#define TRY(call)                                                                                            \
+    do {                                                                                                     \
+        thneed_status tried = (call);                                                                        \
+        if (tried != THNEED_OK)                                                                              \
+            return tried;                                                                                    \
+    } while (0)
+
+#define TRY_WITHIN(call, ...)                                                                                \
+    do {                                                                                                     \
+        thneed_status tried = (call);                                                                        \
+        if (tried != THNEED_OK)                                                                              \
+            return FAIL_WITHIN(tried, __VA_ARGS__);                                                          \
+    } while (0)

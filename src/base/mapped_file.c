@@ -1,0 +1,41 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+thneed_status file_map(const char *path, struct mapped_file *file)
+{
+    *file = (struct mapped_file){0};
+    thneed_status status = THNEED_OK;
+    struct stat facts;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 || fstat(descriptor, &facts) != 0) {
+        status = FAIL(THNEED_ERROR_IO, "%s", strerror(errno));
+    } else if (!S_ISREG(facts.st_mode)) {
+        status = FAIL(THNEED_ERROR_IO, "it is a %s, expected a file",
+                      S_ISDIR(facts.st_mode) ? "folder" : "pipe or device");
+    } else if (facts.st_size > 0) {
+        void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (data != MAP_FAILED) {
+            *file = (struct mapped_file){{data, (size_t)facts.st_size}, descriptor};
+            return THNEED_OK;
+        }
+        status = FAIL(THNEED_ERROR_IO, "cannot map it: %s", strerror(errno));
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
+}
+
+void file_unmap(struct mapped_file *file)
+{
+    if (file->bytes.data) {
+        munmap((void *)file->bytes.data, file->bytes.size);
+        close(file->descriptor);
+    }
+    *file = (struct mapped_file){0};
+}

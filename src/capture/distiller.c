@@ -1,0 +1,140 @@
+#include "capture/distiller.h"
+
+#include "base/arena.h"
+#include "capture/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int connection = -1;
+static ino_t connection_inode;
+
+/* An app may close every descriptor and reuse the number. */
+static bool is_connected(void)
+{
+    struct stat facts;
+    return fstat(connection, &facts) == 0 && S_ISSOCK(facts.st_mode) && facts.st_ino == connection_inode;
+}
+
+static char *find_toolbox(struct arena *arena)
+{
+    static const char *const places[] = {"thneed", "../bin/thneed"};
+    const char *shim = settings()->shim_path, *slash = strrchr(shim, '/');
+    for (size_t i = 0; slash && i < COUNT_OF(places); i++) {
+        char *path = arena_format(arena, "%.*s/%s", (int)(slash - shim), shim, places[i]);
+        if (path && access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+static char **clean_environment(struct arena *arena)
+{
+    size_t count = 0, kept = 0;
+    while (environ && environ[count])
+        count++;
+    char **cleaned = NEW(arena, char *, count + 3);
+    if (!cleaned)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strstr(environ[i], "LD_PRELOAD=") != environ[i] &&
+            strstr(environ[i], "OPENCL_LAYERS=") != environ[i])
+            cleaned[kept++] = environ[i];
+    /* A drop-in libOpenCL.so on the library path is loaded by the distiller too. */
+    cleaned[kept++] = "THNEED_PASSIVE=1";
+    return cleaned;
+}
+
+static int spawn(char *const *words, char *const *environment, int input)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    pid_t child;
+    int error = posix_spawn(&child, words[0], &actions, &attributes, words, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    /* It forks and exits at once, so that the app's own wait() never meets it. */
+    while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    return error;
+}
+
+static int start(char *toolbox, const char *journal_path, struct arena *arena)
+{
+    char *follow = arena_format(arena, "--follow=%d:%s", getpid(), settings()->stamp.text);
+    char *words[] = {toolbox, "distill", follow, "-o", (char *)settings()->output, (char *)journal_path,
+                     NULL};
+    char **environment = clean_environment(arena);
+    if (!follow || !environment)
+        return ENOMEM;
+    int ends[2];
+    struct stat facts;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || fstat(ends[0], &facts) != 0)
+        return errno;
+    connection = ends[0];
+    connection_inode = facts.st_ino;
+    int error = spawn(words, environment, ends[1]);
+    close(ends[1]);
+    if (error)
+        distiller_disown();
+    return error;
+}
+
+bool distiller_start(const char *journal_path)
+{
+    struct arena arena = {0};
+    char *toolbox = find_toolbox(&arena);
+    int error = toolbox ? start(toolbox, journal_path, &arena) : ENOENT;
+    if (error)
+        fprintf(stderr,
+                "thneed: no model written: cannot start thneed, expected beside %s or in ../bin: %s\n",
+                settings()->shim_path, strerror(error));
+    arena_free(&arena);
+    return !error;
+}
+
+bool distiller_has_enough(void)
+{
+    char message;
+    return !is_connected() || recv(connection, &message, 1, MSG_DONTWAIT) >= 0;
+}
+
+void distiller_notify_end(bool cut_short)
+{
+    if (!is_connected())
+        return;
+    if (cut_short)
+        send(connection, "!", 1, MSG_NOSIGNAL);
+    shutdown(connection, SHUT_WR);
+}
+
+void distiller_wait(void)
+{
+    char message;
+    for (ssize_t got = 1; is_connected() && (got > 0 || (got < 0 && errno == EINTR));)
+        got = recv(connection, &message, 1, 0);
+}
+
+void distiller_disown(void)
+{
+    if (is_connected())
+        close(connection);
+    connection = -1;
+}

@@ -1,0 +1,114 @@
+/* Functions reached by look-up bypass the hooks. Frameworks look up many that they never use, so the
+ * recording is refused only when one is called. */
+#include "capture/parameters.h"
+#include "capture/programs.h"
+#include "capture/recorder.h"
+
+#include <string.h>
+
+/* Their signatures are unknown, but no OpenCL function takes a float or more than this many words, and on the
+ * supported ABIs it is harmless to pass on words that the caller never set. */
+#define WORDS                                                                                                \
+    uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,       \
+        uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t
+typedef uintptr_t any_function(WORDS);
+
+enum { MAX_WATCHED = 64 };
+
+static struct watched {
+    any_function *function;
+    char name[96];
+} watched[MAX_WATCHED];
+static size_t watched_count;
+
+static void refuse_extension(const char *name)
+{
+    bool is_usm = strstr(name, "INTEL") && strstr(name, "Mem");
+    const char *what = is_usm                   ? "unified shared memory (USM)"
+                       : strstr(name, "Import") ? "a memory import such as a dma-buf"
+                                                : "a vendor extension";
+    recorder_refuse("%s, through %s", what, name);
+}
+
+#define EIGHT(f, high) f(high, 0) f(high, 1) f(high, 2) f(high, 3) f(high, 4) f(high, 5) f(high, 6) f(high, 7)
+#define SIXTY_FOUR(f)                                                                                        \
+    EIGHT(f, 0) EIGHT(f, 1) EIGHT(f, 2) EIGHT(f, 3) EIGHT(f, 4) EIGHT(f, 5) EIGHT(f, 6) EIGHT(f, 7)
+
+#define DEFINE_WATCHER(high, low)                                                                            \
+    static uintptr_t watcher_##high##low(MAP(DECLARE, WORDS))                                                \
+    {                                                                                                        \
+        refuse_extension(watched[8 * (high) + (low)].name);                                                  \
+        return watched[8 * (high) + (low)].function(MAP(PASS, WORDS));                                       \
+    }
+#define LIST_WATCHER(high, low) watcher_##high##low,
+
+SIXTY_FOUR(DEFINE_WATCHER)
+static any_function *const watchers[MAX_WATCHED] = {SIXTY_FOUR(LIST_WATCHER)};
+
+static clCreateProgramWithILKHR_fn create_with_il_function;
+
+static cl_program create_with_il(cl_context context, const void *il, size_t size, cl_int *code)
+{
+    return program_created_from_il(create_with_il_function(context, il, size, code), il, size);
+}
+
+/* These change no memory and enqueue nothing. */
+static bool is_harmless(const char *name)
+{
+    static const char *const prefixes[] = {"clGet",
+                                           "clIcd",
+                                           "clRetain",
+                                           "clRelease",
+                                           "clSetPerfHint",
+                                           "clCreateSubDevices",
+                                           "clCreateCommandQueue"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static void *watcher_for(void *address, const char *name)
+{
+    size_t slot = 0;
+    while (slot < watched_count && (void *)watched[slot].function != address)
+        slot++;
+    if (slot == MAX_WATCHED) {
+        refuse_extension(name);
+        return address;
+    }
+    if (slot == watched_count) {
+        watched[watched_count++].function = (any_function *)address;
+        strncpy(watched[slot].name, name, sizeof watched[slot].name - 1);
+    }
+    return (void *)watchers[slot];
+}
+
+static void *looked_up(void *address, const char *name)
+{
+    if (!address || is_harmless(name) || !recorder_enter())
+        return address;
+    bool is_il = strcmp(name, "clCreateProgramWithILKHR") == 0;
+    if (is_il && !create_with_il_function)
+        create_with_il_function = (clCreateProgramWithILKHR_fn)address;
+    address = is_il && (void *)create_with_il_function == address ? (void *)create_with_il
+                                                                  : watcher_for(address, name);
+    recorder_leave();
+    return address;
+}
+
+static void *look_up(const char *name)
+{
+    return looked_up(driver.clGetExtensionFunctionAddress(name), name);
+}
+
+static void *look_up_for_platform(cl_platform_id platform, const char *name)
+{
+    return looked_up(driver.clGetExtensionFunctionAddressForPlatform(platform, name), name);
+}
+
+void hook_extensions(cl_icd_dispatch *table)
+{
+    HOOK(clGetExtensionFunctionAddress, look_up);
+    HOOK(clGetExtensionFunctionAddressForPlatform, look_up_for_platform);
+}

@@ -1,0 +1,169 @@
+#include "capture/recorder.h"
+
+#include "base/number.h"
+#include "capture/distiller.h"
+#include "capture/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const uint64_t DEFAULT_JOURNAL_LIMIT = (uint64_t)16 << 30;
+
+enum phase { NOT_STARTED, RECORDING, OVER };
+
+struct journal_writer journal;
+static _Atomic enum phase phase;
+/* Recursive, since a driver may run the app's callbacks from inside a query. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static bool is_forked_child;
+
+static void stop(enum ending ending)
+{
+    if (phase != RECORDING)
+        return;
+    phase = OVER;
+    journal_close(&journal, ending);
+    if (journal.error > 0)
+        fprintf(stderr, "thneed: warning: the recording stopped early: cannot write the journal: %s\n",
+                journal.error == EBADF ? "the app closed its descriptor" : strerror(journal.error));
+    distiller_notify_end(journal.error > 0);
+}
+
+static bool start(void)
+{
+    size_t limit = 0;
+    const char *limit_text = getenv("THNEED_JOURNAL_LIMIT");
+    if (limit_text && (!parse_count(limit_text, &limit) || limit == 0)) {
+        fprintf(stderr,
+                "thneed: no model written: THNEED_JOURNAL_LIMIT is \"%s\", expected a size such as 500M\n",
+                limit_text);
+        return false;
+    }
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s.%d.journal", settings()->output, getpid());
+    journal_create(&journal, path, limit ? limit : DEFAULT_JOURNAL_LIMIT);
+    RECORD(RECORD_START, (struct record_text){record_text(program_invocation_short_name)});
+    if (journal.error > 0)
+        fprintf(stderr, "thneed: no model written: cannot write %s: %s\n", path, strerror(journal.error));
+    else if (distiller_start(path))
+        return true;
+    journal_close(&journal, ENDING_FAILURE);
+    unlink(path);
+    return false;
+}
+
+bool recorder_enter(void)
+{
+    if (phase == OVER)
+        return false;
+    pthread_mutex_lock(&lock);
+    if (phase == NOT_STARTED)
+        phase = start() ? RECORDING : OVER;
+    if (phase == RECORDING)
+        return true;
+    pthread_mutex_unlock(&lock);
+    return false;
+}
+
+void recorder_leave(void)
+{
+    if (journal.error)
+        stop(journal.error == JOURNAL_FULL ? ENDING_LIMIT : ENDING_FAILURE);
+    pthread_mutex_unlock(&lock);
+}
+
+void recorder_checkpoint(void)
+{
+    if (phase != RECORDING || journal.buffered == 0)
+        return;
+    journal_flush(&journal);
+    if (!journal.error && distiller_has_enough())
+        stop(ENDING_ASKED);
+}
+
+uint64_t record_text(const char *text)
+{
+    return journal_add_blob(&journal, bytes_of_text(text));
+}
+
+void recorder_refuse(const char *format, ...)
+{
+    if (!recorder_enter())
+        return;
+    char what[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    RECORD(RECORD_REFUSAL, (struct record_text){record_text(what)});
+    stop(ENDING_ASKED);
+    recorder_leave();
+}
+
+void *recorder_check(void *allocated)
+{
+    if (!allocated && !journal.error)
+        journal.error = ENOMEM;
+    return allocated;
+}
+
+void *registry_find(const struct registry *registry, const void *handle)
+{
+    size_t index = table_get(&registry->indexes, (uintptr_t)handle);
+    return index == NONE ? NULL : registry->entries.items[index];
+}
+
+void *registry_get(struct registry *registry, const void *handle, size_t size)
+{
+    void *entry = registry_find(registry, handle);
+    if (entry)
+        return entry;
+    void **slot = RECORDER_APPEND(registry->entries);
+    if (!slot ||
+        !table_set(&registry->indexes, &journal.arena, (uintptr_t)handle, registry->entries.count - 1))
+        return recorder_check(NULL);
+    return *slot = RECORDER_NEW(uint8_t, size);
+}
+
+/* A child forked before any OpenCL call may record on its own. One forked later must leave ours alone. */
+static void after_fork_in_child(void)
+{
+    is_forked_child = true;
+    if (phase != NOT_STARTED)
+        phase = OVER;
+    distiller_disown();
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+static void explain_silence(void)
+{
+    char kept_journal[PATH_MAX + 32];
+    snprintf(kept_journal, sizeof kept_journal, "%s.journal", settings()->output);
+    bool a_child_recorded = strcmp(output_stamp(settings()->output).text, settings()->stamp.text) != 0 ||
+                            access(kept_journal, F_OK) == 0;
+    if (settings()->is_first_process && !is_forked_child && !a_child_recorded)
+        dprintf(STDERR_FILENO, "thneed: no model written: no OpenCL work was seen in %s\n",
+                program_invocation_short_name);
+}
+
+/* Makes no OpenCL call: the driver may be gone by now. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (phase == NOT_STARTED) {
+        phase = OVER;
+        explain_silence();
+    } else if (recorder_enter()) {
+        stop(ENDING_EXIT);
+        recorder_leave();
+    }
+    distiller_wait();
+}

@@ -1,0 +1,37 @@
+/* The life of a recording, and the one lock around everything that the shim knows. The lock is never held
+ * across a call that can block. */
+#pragma once
+
+#include "capture/hooks.h"
+#include "serialize/journal.h"
+
+/* Starts the recording if need be. False, with no lock taken, once it is over. */
+bool recorder_enter(void);
+void recorder_leave(void);
+/* Makes what was recorded survive a crash, and stops if the distiller has seen enough. */
+void recorder_checkpoint(void);
+/* Ends the recording over something that it cannot hold. Takes the lock itself. */
+void recorder_refuse(const char *format, ...) PRINTF_LIKE(1);
+
+/* With the lock held: */
+
+extern struct journal_writer journal;
+
+#define RECORD(type, ...) journal_append(&journal, type, &(__VA_ARGS__), sizeof(__VA_ARGS__))
+uint64_t record_text(const char *text);
+
+/* Ends the recording if the pointer is NULL. */
+void *recorder_check(void *allocated);
+#define RECORDER_APPEND(list) ((__typeof__((list).items))recorder_check(APPEND(&journal.arena, list)))
+#define RECORDER_NEW(type, count) ((type *)recorder_check(NEW(&journal.arena, type, count)))
+
+/* What the shim keeps about one kind of handle. Drivers reuse addresses, so a new object takes over the
+ * entry. */
+struct registry {
+    struct table indexes;
+    LIST(void *) entries;
+};
+
+void *registry_find(const struct registry *registry, const void *handle);
+/* The handle's entry, zeroed if it is new. NULL if memory ran out. */
+void *registry_get(struct registry *registry, const void *handle, size_t size);

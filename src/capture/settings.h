@@ -1,0 +1,19 @@
+/* What the shim takes from the environment, and what it puts there. */
+#pragma once
+
+#include "serialize/output_stamp.h"
+#include "thneed.h"
+
+#include <limits.h>
+
+struct settings {
+    bool passive; /* forward only: this is one of our own processes */
+    bool use_layer;
+    bool is_first_process; /* of those that share this capture */
+    const char *driver_path;
+    char shim_path[PATH_MAX];
+    char output[PATH_MAX];
+    struct output_stamp stamp; /* of the output, when the first process began */
+};
+
+const struct settings *settings(void);

@@ -1,0 +1,16 @@
+/* A progress line on stderr, for work that turns out to be long, and only on a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct progress {
+    const char *noun;
+    size_t total; /* 0 if unknown */
+    double started, shown;
+    bool enabled;
+};
+
+struct progress progress_start(const char *noun, size_t total);
+void progress_update(struct progress *progress, size_t done);
+void progress_finish(struct progress *progress);

@@ -1,0 +1,124 @@
+#include "base/arena.h"
+#include "cli/subcommands.h"
+#include "distill/report.h"
+#include "serialize/output_stamp.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
+static const char help[] =
+    "Usage: thneed record [-o FILE] [--] APP [ARGUMENT...]\n"
+    "\n"
+    "Runs an unmodified OpenCL app and captures its model, as LD_PRELOAD=libcapture.so does.\n"
+    "It waits for the model even if the app is killed. The exit status is the app's, or 1 if that\n"
+    "succeeded and no model was written.\n"
+    "\n"
+    "  -o, --output FILE  the model to write (default $THNEED_OUTPUT, or model.thneed)\n"
+    "  -h, --help         show this help\n"
+    "\n"
+    "Example: thneed record -o net.thneed -- python3 run_net.py\n";
+
+static volatile pid_t app;
+
+static void pass_signal_on(int signal_number)
+{
+    kill(app, signal_number);
+}
+
+static const char *find_shim(struct arena *arena)
+{
+    static const char *const places[] = {"libcapture.so", "../lib/libcapture.so"};
+    char self[PATH_MAX], *folder = realpath("/proc/self/exe", self) ? dirname(self) : ".";
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *path = arena_format(arena, "%s/%s", folder, places[i]);
+        if (access(path, R_OK) == 0)
+            return path;
+    }
+    report("cannot find libcapture.so, expected it in %s or in ../lib", folder);
+    return NULL;
+}
+
+static void append_to_variable(struct arena *arena, const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    setenv(name, old && *old ? arena_format(arena, "%s:%s", old, value) : value, 1);
+}
+
+static void preload(struct arena *arena, const char *shim)
+{
+    /* LD_PRELOAD splits its value at spaces, but the library path does not. */
+    if (strchr(shim, ' ')) {
+        append_to_variable(arena, "LD_LIBRARY_PATH", dirname(arena_format(arena, "%s", shim)));
+        shim = "libcapture.so";
+    }
+    append_to_variable(arena, "LD_PRELOAD", shim);
+}
+
+static int run_app(char **command)
+{
+    app = fork();
+    if (app == 0)
+        execvp(command[0], command);
+    if (app <= 0) {
+        report("cannot run %s: %s", command[0], strerror(errno));
+        _exit(EXIT_NOT_FOUND);
+    }
+    /* The terminal sends these to the app as well. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGQUIT, SIG_IGN);
+    signal(SIGTERM, pass_signal_on);
+    signal(SIGHUP, pass_signal_on);
+    int status = 0;
+    while (waitpid(app, &status, 0) < 0 && errno == EINTR)
+        continue;
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGHUP, SIG_DFL);
+    return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int record(struct arena *arena, const char *output, char **command)
+{
+    const char *shim = find_shim(arena);
+    if (!shim)
+        return EXIT_FAILURE;
+    /* Every distiller of this capture holds a shared lock on it. */
+    int lock = memfd_create("thneed record", MFD_CLOEXEC);
+    setenv("THNEED_RECORD_LOCK", arena_format(arena, "/proc/%d/fd/%d", getpid(), lock), 1);
+    setenv("THNEED_OUTPUT", output, 1);
+    preload(arena, shim);
+    struct output_stamp before = output_stamp(output);
+    int status = run_app(command);
+    flock(lock, LOCK_EX);
+    return status == 0 && strcmp(before.text, output_stamp(output).text) == 0 ? EXIT_FAILURE : status;
+}
+
+int run_record(int count, char **words)
+{
+    static const struct option known[] = {
+        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    const char *output = getenv("THNEED_OUTPUT");
+    for (int option; (option = getopt_long(count, words, "+o:h", known, NULL)) != -1;) {
+        if (option != 'o')
+            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+        output = optarg;
+    }
+    if (optind == count)
+        return fail_usage("record", "expected an app to run");
+    struct arena arena = {.exhausted = exit_out_of_memory};
+    int status = record(&arena, arena_format(&arena, "%s", output && *output ? output : "model.thneed"),
+                        words + optind);
+    arena_free(&arena);
+    return status;
+}

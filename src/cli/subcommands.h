@@ -1,0 +1,12 @@
+/* The toolbox. Each subcommand gets the words from its own name on, and gives the exit status. */
+#pragma once
+
+#include "base/error.h"
+
+enum { EXIT_USAGE = 2 };
+
+int run_record(int count, char **words);
+int run_distill(int count, char **words);
+
+/* Prints the problem and gives EXIT_USAGE. */
+int fail_usage(const char *subcommand, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,54 @@
+#include "base/bytes.h"
+#include "cli/subcommands.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int count, char **words);
+} subcommands[] = {
+    {"record", "run an app and capture its model", run_record},
+    {"distill", "make a model from a kept journal, with corrections", run_distill},
+};
+
+int fail_usage(const char *subcommand, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("thneed: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "; see thneed %s%s--help\n", subcommand, *subcommand ? " " : "");
+    va_end(arguments);
+    return EXIT_USAGE;
+}
+
+static void print_help(FILE *stream)
+{
+    fputs(
+        "Usage: thneed SUBCOMMAND [options]\n\nThe toolbox for captured OpenCL models. replay runs them.\n\n",
+        stream);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(stream, "  %-9s %s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\nEach has a --help of its own.\n", stream);
+}
+
+int main(int count, char **words)
+{
+    if (count < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        if (strcmp(words[1], subcommands[i].name) == 0)
+            return subcommands[i].run(count - 1, words + 1);
+    if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)
+        print_help(stdout);
+    else if (strcmp(words[1], "--version") == 0)
+        puts("thneed " THNEED_VERSION);
+    else
+        return fail_usage("", "there is no subcommand \"%s\"", words[1]);
+    return EXIT_SUCCESS;
+}

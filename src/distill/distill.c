@@ -1,0 +1,60 @@
+/* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process. So
+ * the work is done in a child, and done again without the experiment that ended it. */
+#include "distill/report.h"
+#include "distill/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Noreturn void be_worker(const struct worker *worker)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    thneed_status status = work(worker);
+    if (status != THNEED_OK && !worker->board->experiment)
+        report_failure();
+    exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void supervise(const struct worker *worker)
+{
+    struct progress_board *board = worker->board;
+    *board = (struct progress_board){.outcome.needs_journal = true};
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0)
+        be_worker(worker);
+    if (child < 0) {
+        report("no model written: cannot start a process: %s", strerror(errno));
+        return;
+    }
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (*board->temporary_path)
+        unlink(board->temporary_path);
+    if (WIFSIGNALED(status) && !board->experiment && !board->outcome.written)
+        report("no model written: replaying the app's commands ended in a signal: %s",
+               strsignal(WTERMSIG(status)));
+}
+
+struct distill_outcome distill(const struct distill_options *options)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    struct progress_board *board =
+        mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (board == MAP_FAILED)
+        exit_out_of_memory();
+    struct worker worker = {options, board, 0};
+    for (supervise(&worker); board->experiment; supervise(&worker))
+        worker.banned |= board->experiment;
+    struct distill_outcome outcome = board->outcome;
+    munmap(board, sizeof *board);
+    return outcome;
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "distill/draft.h"
+
+/* Whether, in every frame, the host had the output's bytes before it gave the device the column's event. */
+bool host_saw_before(const struct draft *draft, const struct channel *output, const struct column *column);
+/* Whether the input's bytes may differ in frames to come. Where nothing was seen to vary, any may. */
+bool may_vary(const struct draft *draft, const struct channel *input);

@@ -1,0 +1,257 @@
+#include "distill/frames.h"
+
+#include <string.h>
+
+static struct event *operation_at(const struct trace *trace, size_t place)
+{
+    return trace->operations.items[place];
+}
+
+static bool is_fed(const struct trace *trace, const struct period *period, size_t place)
+{
+    const struct event *operation = operation_at(trace, place),
+                       *earlier = operation_at(trace, place - period->length);
+    return takes_upload(operation) || hash_scalars(operation) != hash_scalars(earlier);
+}
+
+/* A frame most likely begins after a read-back, and no later than the next operation that is fed by the host.
+ * Parts are counted from the period's start. */
+static bool *find_likely_cuts(const struct trace *trace, const struct period *period)
+{
+    size_t length = period->length, second = period->start + length;
+    bool *likely = NEW(trace->arena, bool, length), any_fed = false;
+    for (size_t part = 0; part < length; part++)
+        any_fed |= is_fed(trace, period, second + part);
+    for (size_t read = 0; read < length; read++) {
+        if (!reads_back(operation_at(trace, second + read), period->reads))
+            continue;
+        size_t distance = 1;
+        while (!is_fed(trace, period, second + (read + distance) % length) &&
+               !reads_back(operation_at(trace, second + (read + distance) % length), period->reads))
+            distance++;
+        if (any_fed && !is_fed(trace, period, second + (read + distance) % length))
+            continue;
+        for (; distance > 0; distance--)
+            likely[(read + distance) % length] = true;
+    }
+    return likely;
+}
+
+/* The part of the cycle with which the app's frames begin. */
+static size_t choose_cut(const struct trace *trace, const struct period *period)
+{
+    struct table first_place = {0};
+    for (size_t place = period->start + period->length; place-- > 0;)
+        table_set(&first_place, trace->arena, operation_at(trace, place)->token, place);
+    bool *likely = find_likely_cuts(trace, period), began_earlier = false;
+    size_t earliest = NONE, earliest_place = NONE;
+    for (size_t part = 0; part < period->length; part++) {
+        size_t place = table_get(&first_place, operation_at(trace, period->start + part)->token);
+        began_earlier |= place < period->start;
+        if (likely[part] && place < earliest_place) {
+            earliest = part;
+            earliest_place = place;
+        }
+    }
+    size_t at_end = (period->end - period->start) % period->length;
+    bool ran_to_exit = trace->ending == ENDING_EXIT && period->end == trace->operations.count;
+    if (!began_earlier || earliest == NONE || (ran_to_exit && at_end == 0))
+        return 0;
+    return ran_to_exit && likely[at_end] ? at_end : earliest;
+}
+
+static size_t *consecutive(struct arena *arena, size_t first, size_t length)
+{
+    size_t *places = NEW(arena, size_t, length);
+    for (size_t i = 0; i < length; i++)
+        places[i] = first + i;
+    return places;
+}
+
+/* Finds the frame's operations before a place, with any others between: trial launches, lazy set-up. */
+static size_t *match_backwards(const struct trace *trace, const size_t *pattern, size_t length, size_t end,
+                               enum crossing reads)
+{
+    size_t *places = NEW(trace->arena, size_t, length);
+    for (size_t part = length; part-- > 0;) {
+        const struct event *wanted = operation_at(trace, pattern[part]);
+        bool must_read = reads_back(wanted, reads);
+        do {
+            if (end-- == 0)
+                return NULL;
+        } while (operation_at(trace, end)->token != wanted->token ||
+                 (must_read && !reads_back(operation_at(trace, end), reads)));
+        places[part] = end;
+    }
+    return places;
+}
+
+static void add_early_frames(const struct trace *trace, enum crossing reads, struct frames *frames)
+{
+    __typeof__(frames->places) early = {0}, all = {0};
+    const size_t *pattern = frames->places.items[0];
+    for (size_t end = pattern[0], *places;
+         (places = match_backwards(trace, pattern, frames->length, end, reads)); end = places[0])
+        *APPEND(trace->arena, early) = places;
+    for (size_t i = early.count; i-- > 0;)
+        *APPEND(trace->arena, all) = early.items[i];
+    EACH (places, frames->places)
+        *APPEND(trace->arena, all) = *places;
+    frames->places = all;
+}
+
+/* An app's last frame may read back more than the others did, or less of what it only mapped to write to. */
+static bool is_last_frame(const struct trace *trace, size_t first, size_t length)
+{
+    bool reads = false;
+    for (size_t place = first; place < first + length; place++) {
+        if (place >= trace->operations.count ||
+            operation_at(trace, place)->token != operation_at(trace, place - length)->token)
+            return false;
+        reads |= reads_back(operation_at(trace, place), CROSSING_SHARED);
+    }
+    return reads && trace->ending == ENDING_EXIT;
+}
+
+static void cut_period(const struct trace *trace, const struct period *period, struct frames *frames)
+{
+    size_t first = period->start + choose_cut(trace, period);
+    frames->length = period->length;
+    for (; first + period->length <= period->end || is_last_frame(trace, first, period->length);
+         first += period->length)
+        *APPEND(trace->arena, frames->places) = consecutive(trace->arena, first, period->length);
+    add_early_frames(trace, period->reads, frames);
+}
+
+static size_t last_read_before(const struct trace *trace, size_t end, const struct event *like)
+{
+    while (end-- > 0)
+        if (reads_back(operation_at(trace, end), CROSSING_SHARED) &&
+            (!like || operation_at(trace, end)->token == like->token))
+            return end;
+    return NONE;
+}
+
+static bool has_launch(const struct trace *trace, size_t first, size_t end)
+{
+    for (; first < end; first++)
+        if (operation_at(trace, first)->command.operation == OP_LAUNCH)
+            return true;
+    return false;
+}
+
+/* Two frames, of which the first did more, do not repeat exactly. */
+static bool find_second_frame(const struct trace *trace, size_t last_read, struct frames *frames)
+{
+    size_t first_read = last_read_before(trace, last_read, operation_at(trace, last_read));
+    if (first_read == NONE || !has_launch(trace, first_read + 1, last_read + 1))
+        return false;
+    struct frames found = {.length = last_read - first_read};
+    *APPEND(trace->arena, found.places) = consecutive(trace->arena, first_read + 1, found.length);
+    add_early_frames(trace, CROSSING_CALL, &found);
+    if (found.places.count > 1)
+        *frames = found;
+    return found.places.count > 1;
+}
+
+/* One kernel whose results are read again and again, but never by the same commands. */
+static thneed_status check_not_aperiodic(const struct trace *trace)
+{
+    enum { SUSPICIOUS_COUNT = 3 };
+    struct table counts = {0};
+    EACH (item, trace->operations) {
+        if ((*item)->command.operation != OP_LAUNCH || !reads_back(*item, CROSSING_CALL))
+            continue;
+        const struct launch *launch = &(*item)->command.launch;
+        uint64_t key = hash_bytes(0, bytes_of_text(launch->kernel));
+        size_t count = table_get(&counts, key) == NONE ? 1 : table_get(&counts, key) + 1;
+        table_set(&counts, trace->arena, key, count);
+        if (count > SUSPICIOUS_COUNT)
+            return FAIL(THNEED_ERROR_UNSUPPORTED,
+                        "the app's frames never repeat: it reads the results of %s again and again, but each "
+                        "time after "
+                        "other launches or with other sizes",
+                        launch->kernel);
+    }
+    return THNEED_OK;
+}
+
+bool is_guessed_input(const struct event *upload)
+{
+    if (upload->verdict != VERDICT_NONE)
+        return upload->verdict == VERDICT_INPUT;
+    return upload->crossing != CROSSING_CREATION && !is_unchanged(upload);
+}
+
+static bool scalars_differ_from_twin(const struct event *operation)
+{
+    for (size_t i = 0;
+         operation->command.operation == OP_LAUNCH && i < operation->command.launch.arguments.count; i++)
+        if (scalar_differs_from_twin(operation, i))
+            return true;
+    return false;
+}
+
+/* What the app did before it had its first input is set-up. */
+static void guess_only_frame(const struct trace *trace, size_t end, struct frames *frames)
+{
+    size_t first_input = NONE, first = 0;
+    EACH (upload, trace->uploads)
+        if (is_guessed_input(*upload))
+            first_input = min_size(first_input, (*upload)->issued);
+    while (first_input != NONE && first + 1 < end && operation_at(trace, first)->issued < first_input &&
+           !reads_back(operation_at(trace, first), CROSSING_CALL) &&
+           !scalars_differ_from_twin(operation_at(trace, first)))
+        first++;
+    first = has_launch(trace, first, end) ? first : 0;
+    *frames = (struct frames){.length = end - first};
+    *APPEND(trace->arena, frames->places) = consecutive(trace->arena, first, frames->length);
+}
+
+thneed_status find_frames(const struct trace *trace, const struct period *period, struct frames *frames)
+{
+    *frames = (struct frames){0};
+    size_t last_read = last_read_before(trace, trace->operations.count, NULL);
+    if (period->length) {
+        cut_period(trace, period, frames);
+        return THNEED_OK;
+    }
+    if (trace->ending == ENDING_LIMIT)
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "the journal reached its size limit before a frame repeated; "
+                                              "THNEED_JOURNAL_LIMIT raises it");
+    if (trace->ending == ENDING_FAILURE)
+        return FAIL(THNEED_ERROR_IO, "the journal was cut short before a frame repeated");
+    if (!has_launch(trace, 0, trace->operations.count))
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app launched no kernel");
+    if (last_read == NONE || !has_launch(trace, 0, last_read + 1))
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app never read a kernel's results back");
+    TRY(check_not_aperiodic(trace));
+    /* What a killed app did after its last read-back may be the start of a second frame. */
+    if (!find_second_frame(trace, last_read, frames))
+        guess_only_frame(trace, trace->ending == ENDING_EXIT ? trace->operations.count : last_read + 1,
+                         frames);
+    return THNEED_OK;
+}
+
+struct frames frames_skip(struct frames frames, size_t count)
+{
+    frames.setup_end = frame_start(&frames, count);
+    frames.places.items += count;
+    frames.places.count -= count;
+    frames.places.capacity = 0;
+    frames.skipped += count;
+    return frames;
+}
+
+struct frames frames_join(struct arena *arena, struct frames frames, size_t factor)
+{
+    struct frames joined = {
+        .length = frames.length * factor, .skipped = frames.skipped / factor, .setup_end = frames.setup_end};
+    for (size_t first = 0; first + factor <= frames.places.count; first += factor) {
+        size_t *places = *APPEND(arena, joined.places) = NEW(arena, size_t, joined.length);
+        for (size_t i = 0; i < factor; i++)
+            memcpy(places + i * frames.length, frames.places.items[first + i],
+                   frames.length * sizeof *places);
+    }
+    return joined;
+}

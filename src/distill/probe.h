@@ -1,0 +1,38 @@
+/* Experiments on a frame: neither const nor argument info tells what a kernel reads and writes, so it is
+ * observed. */
+#pragma once
+
+#include "distill/draft.h"
+
+/* A recorded frame as it runs undisturbed. Each has the bytes of every allocation, or of every output
+ * channel. */
+struct baseline {
+    const uint8_t **before, **after;
+    uint8_t **outputs;
+};
+
+struct probe {
+    struct draft *draft;
+    thneed_session *session;
+    LIST(struct baseline) baselines; /* the first frames */
+    uint8_t **changed; /* for each allocation, a flag for each byte that a frame changed; NULL if none did */
+    uint8_t **spared;  /* likewise, for bytes where poison was found intact after a frame */
+    uint8_t *room;     /* for the largest allocation */
+    uint8_t **outputs;
+};
+
+/* Bytes whose value before a frame may not matter. */
+struct suspect {
+    size_t allocation;
+    struct span span;
+    bool only_changed; /* leave the bytes alone that no frame changed */
+    bool is_cleared;
+};
+
+/* The session has just run all the recorded frames. */
+THNEED_CHECKED thneed_status probe_start(struct draft *draft, thneed_session *session, struct probe *probe);
+/* Clears each suspect if, with poison in its place, nothing in memory or in the outputs is different after a
+ * frame. The poison itself may stay, but only in bytes that no frame changed. */
+THNEED_CHECKED thneed_status probe_suspects(struct probe *probe, struct suspect *suspects, size_t count);
+/* Whether the device overwrites all of an input before any use. */
+THNEED_CHECKED thneed_status probe_input(struct probe *probe, const struct channel *input, bool *is_dead);

@@ -1,0 +1,73 @@
+/* Which way of submitting is fastest depends on the driver and the frame, so it is measured. */
+#include "base/clock.h"
+#include "distill/draft.h"
+
+#include <stdlib.h>
+
+enum { MIN_ROUNDS = 5, MAX_ROUNDS = 101, FRAMES_PER_ROUND = 3 };
+static const double BUDGET_SECONDS = 0.6;
+static const double MIN_GAIN = 0.02;
+/* Beyond this for each launch, submitting it cannot be what takes the time. */
+static const double MAX_LAUNCH_SECONDS = 2e-3;
+
+static int compare_numbers(const void *one, const void *other)
+{
+    double a = *(const double *)one, b = *(const double *)other;
+    return a < b ? -1 : a > b;
+}
+
+static thneed_status time_frames(const struct draft *draft, thneed_session *session, uint8_t **buffers,
+                                 double *seconds)
+{
+    double start = clock_seconds();
+    for (size_t i = 0; i < FRAMES_PER_ROUND; i++) {
+        feed_frame(draft, session, session->memory.frame % draft->frame_count, buffers);
+        TRY(session_run_all_stages(session));
+    }
+    *seconds = clock_seconds() - start;
+    return THNEED_OK;
+}
+
+/* In interleaved rounds, each compared with plain submission in the same round. */
+static thneed_status race(const struct draft *draft, thneed_session **sessions, enum submission *winner)
+{
+    uint8_t **buffers = new_output_buffers(draft);
+    double ratios[SUBMISSION_COUNT][MAX_ROUNDS], seconds[SUBMISSION_COUNT], start = clock_seconds();
+    size_t rounds = 0;
+    for (; rounds < MAX_ROUNDS && (rounds < MIN_ROUNDS || clock_seconds() - start < BUDGET_SECONDS);
+         rounds++) {
+        for (size_t turn = 0; turn < SUBMISSION_COUNT; turn++) {
+            size_t way = (turn + rounds) % SUBMISSION_COUNT;
+            TRY(time_frames(draft, sessions[way], buffers, &seconds[way]));
+        }
+        for (size_t way = 0; way < SUBMISSION_COUNT; way++)
+            ratios[way][rounds] = seconds[way] / seconds[SUBMIT_PLAIN];
+    }
+    double best = 1 - MIN_GAIN;
+    for (enum submission way = SUBMIT_GATED; way < SUBMISSION_COUNT; way++) {
+        qsort(ratios[way], rounds, sizeof(double), compare_numbers);
+        if (sessions[way]->submission == way && ratios[way][rounds / 2] < best &&
+            ratios[way][rounds * 2 / 3] < 1) {
+            best = ratios[way][rounds / 2];
+            *winner = way;
+        }
+    }
+    return THNEED_OK;
+}
+
+thneed_status choose_submission(struct draft *draft, enum submission *submission)
+{
+    *submission = SUBMIT_PLAIN;
+    size_t launches = model_launch_number(&draft->model, draft->model.commands.count);
+    if (launches < 2 || draft->frame_seconds > MAX_LAUNCH_SECONDS * (double)launches)
+        return THNEED_OK;
+    thneed_session *sessions[SUBMISSION_COUNT] = {0};
+    thneed_status status = THNEED_OK;
+    for (enum submission way = 0; way < SUBMISSION_COUNT && status == THNEED_OK; way++)
+        status = session_create(draft->context, &draft->model, way, &sessions[way]);
+    if (status == THNEED_OK)
+        status = race(draft, sessions, submission);
+    for (size_t way = 0; way < SUBMISSION_COUNT; way++)
+        thneed_session_destroy(sessions[way]);
+    return status;
+}

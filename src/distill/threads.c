@@ -1,0 +1,89 @@
+/* Threads that work side by side interleave differently in every frame. Each frame still holds the same
+ * operations, so frames are found by their contents alone, and all are given the order of the last. That
+ * order did run, and the replay of the other frames shows whether it serves them too. */
+#include "distill/period.h"
+
+#include <string.h>
+
+struct blocks {
+    size_t start, end, length;
+};
+
+static bool has_threads(const struct trace *trace)
+{
+    EACH (operation, trace->operations)
+        if ((*operation)->thread != trace->operations.items[0]->thread)
+            return true;
+    return false;
+}
+
+/* sums[i] adds up the tokens before operation i, so that a block's sum does not depend on its order. */
+static struct blocks find_blocks(const uint64_t *sums, size_t count, size_t end)
+{
+    struct blocks best = {0};
+    for (size_t length = 2; 2 * length <= end; length++) {
+        uint64_t contents = sums[end] - sums[end - length];
+        struct blocks blocks = {end - length, end, length};
+        while (blocks.start >= length && sums[blocks.start] - sums[blocks.start - length] == contents)
+            blocks.start -= length;
+        while (blocks.end + length <= count && sums[blocks.end + length] - sums[blocks.end] == contents)
+            blocks.end += length;
+        if (blocks.end - blocks.start >= 2 * length && blocks.end - blocks.start > best.end - best.start)
+            best = blocks;
+    }
+    return best;
+}
+
+/* Operations with one token are told apart by their objects and scalars, as far as those persist. */
+static size_t likeness(const struct event *a, const struct event *b)
+{
+    size_t score = 1 + (a->thread == b->thread) + 2 * (size_t)(hash_scalars(a) == hash_scalars(b)),
+           cursor = 0;
+    EACH_VIEW (view, &a->command)
+        score += 4 * (size_t)(view == command_next_view(&b->command, &cursor));
+    return score;
+}
+
+static void put_in_order(struct event **block, struct event *const *model, size_t length)
+{
+    enum { LOOK_AHEAD = 1024 };
+    for (size_t place = 0; place < length; place++) {
+        size_t best = place, best_score = 0;
+        for (size_t i = place; i < length && (best_score == 0 || i < place + LOOK_AHEAD); i++) {
+            size_t score = block[i]->token == model[place]->token ? likeness(block[i], model[place]) : 0;
+            if (score > best_score) {
+                best = i;
+                best_score = score;
+            }
+        }
+        struct event *chosen = block[best];
+        memmove(&block[place + 1], &block[place], (best - place) * sizeof(struct event *));
+        block[place] = chosen;
+    }
+}
+
+bool untangle_threads(struct trace *trace, const struct period *strict)
+{
+    if (!has_threads(trace))
+        return false;
+    size_t count = trace->operations.count;
+    struct event **operations = trace->operations.items;
+    uint64_t *sums = NEW(trace->arena, uint64_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        sums[i + 1] = sums[i] + operations[i]->token + reads_back(operations[i], CROSSING_WRITE_MAP);
+    struct blocks best = {0};
+    index_list anchors = choose_anchors(trace, CROSSING_SHARED);
+    EACH (anchor, anchors) {
+        struct blocks blocks = find_blocks(sums, count, *anchor + 1);
+        if (blocks.end - blocks.start > best.end - best.start)
+            best = blocks;
+    }
+    if (best.end - best.start + best.length <= strict->end - strict->start || best.end <= strict->start)
+        return false;
+    bool interleaved = false;
+    for (size_t i = best.start; i < best.end; i++)
+        interleaved |= operations[i]->thread != operations[i - (i - best.start) % best.length]->thread;
+    for (size_t first = best.start; interleaved && first + best.length < best.end; first += best.length)
+        put_in_order(&operations[first], &operations[best.end - best.length], best.length);
+    return interleaved;
+}

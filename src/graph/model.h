@@ -1,0 +1,156 @@
+/* A model as plain data. docs/format.md describes each field. Things refer to each other by index. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "graph/geometry.h"
+
+enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMIT_COMMAND_BUFFER, SUBMISSION_COUNT };
+
+/* A driver that binaries were made for. */
+struct target {
+    const char *platform, *device, *driver;
+    enum submission submission; /* what measured fastest there */
+};
+
+enum unit_kind { UNIT_SOURCE, UNIT_IL, UNIT_OBJECT, UNIT_KIND_COUNT };
+
+struct unit {
+    enum unit_kind kind;
+    struct bytes code;
+    const char *options; /* for compiling it, when the program is linked */
+};
+
+struct binary {
+    size_t target;
+    struct bytes code;
+};
+
+struct program {
+    LIST(struct unit) units; /* none, if only binaries exist */
+    bool linked;
+    const char *options; /* for building or linking */
+    LIST(struct binary) binaries;
+};
+
+enum role { ROLE_WEIGHTS, ROLE_STATE, ROLE_SCRATCH, ROLE_COUNT };
+
+struct range {
+    size_t offset, size;
+    enum role role;
+    struct bytes data; /* before the first frame; none means zeros */
+};
+
+enum access { ACCESS_READ_WRITE, ACCESS_READ, ACCESS_WRITE, ACCESS_COUNT };
+
+struct allocation {
+    size_t size;
+    enum access access; /* by kernels */
+    struct image_layout image;
+    LIST(struct range) ranges; /* in order, covering every byte */
+};
+
+/* What commands name: a whole allocation, a sub-buffer, or an image over either. */
+struct view {
+    size_t allocation, offset, size;
+    struct image_layout image;
+};
+
+enum argument_kind {
+    ARGUMENT_VIEW,
+    ARGUMENT_SCALAR,
+    ARGUMENT_INPUT,
+    ARGUMENT_LOCAL,
+    ARGUMENT_NULL,
+    ARGUMENT_SAMPLER,
+    ARGUMENT_KIND_COUNT
+};
+
+struct argument {
+    enum argument_kind kind;
+    union {
+        size_t view, input, local_size;
+        struct bytes scalar;
+        size_t sampler[3]; /* normalized coordinates, addressing mode, filter mode */
+    };
+};
+
+struct launch {
+    size_t program;
+    const char *kernel;
+    size_t dimensions;
+    size_t offset[3], global[3], local[3]; /* local is zero when the driver chooses */
+    LIST(struct argument) arguments;
+};
+
+struct region {
+    size_t view;
+    struct box box;
+};
+
+enum operation { OP_LAUNCH, OP_WRITE, OP_READ, OP_COPY, OP_FILL, OPERATION_COUNT };
+
+struct command {
+    enum operation operation;
+    size_t stage;
+    size_t phase; /* 0 for every frame, else 1 + the phase of the frames in which it runs */
+    union {
+        struct launch launch;
+        struct {
+            struct region source; /* read, copy */
+            struct region target; /* write, copy, fill */
+            size_t port;          /* write, read */
+            struct bytes pattern; /* fill */
+        };
+    };
+};
+
+struct port {
+    thneed_port info;
+    struct bytes initial; /* an optional input's default, or a fed-back input's first value */
+    size_t feedback_output, feedback_offset;
+};
+typedef LIST(struct port) port_list;
+
+typedef LIST(struct bytes) bytes_list;
+
+struct recorded_frame {
+    bytes_list inputs, outputs; /* one for each port */
+};
+
+struct thneed_model {
+    struct arena arena;
+    struct mapped_file file; /* that the bytes lie in, if the model was loaded from one */
+    const char *app;
+    LIST(const char *) warnings;
+    LIST(struct target) targets;
+    LIST(struct program) programs;
+    LIST(struct allocation) allocations;
+    LIST(struct view) views;
+    LIST(index_list) rotations; /* after each frame, every listed allocation takes the next one's memory */
+    port_list inputs, outputs;
+    size_t stage_count;
+    size_t phase_count; /* a frame's phase is its number modulo this */
+    LIST(struct command) commands;
+    LIST(struct recorded_frame) frames;
+};
+
+enum { MAX_RANK = 8, MAX_ROTATION = 4096, FILL_COLOR_SIZE = 16 };
+
+THNEED_CHECKED thneed_status model_validate(const thneed_model *model);
+THNEED_CHECKED thneed_status region_validate(const thneed_model *model, const struct region *region);
+
+/* NONE if there is none. */
+size_t port_find(const port_list *ports, const char *name);
+size_t model_region_size(const thneed_model *model, const struct region *region);
+size_t model_role_size(const thneed_model *model, enum role role);
+/* Counts the launches before this command, a launch's variants for all phases as one. */
+size_t model_launch_number(const thneed_model *model, size_t command);
+/* Fills a zeroed block of the allocation's size with its bytes before the first frame. */
+void allocation_initial_bytes(const struct allocation *allocation, uint8_t *bytes);
+bool target_equal(const struct target *a, const struct target *b);
+/* Equal for programs that build to the same thing. */
+uint64_t program_identity(const struct program *program);
+
+/* The views that a command names, one for each cursor value from 0; NONE after the last. */
+size_t command_next_view(const struct command *command, size_t *cursor);

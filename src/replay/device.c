@@ -1,0 +1,110 @@
+#include "replay/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 64 };
+
+const char *device_text(struct arena *arena, cl_device_id id, cl_device_info name)
+{
+    size_t size = 0;
+    char *text = clGetDeviceInfo(id, name, 0, NULL, &size) == CL_SUCCESS ? NEW(arena, char, size + 1) : NULL;
+    return text && clGetDeviceInfo(id, name, size, text, NULL) == CL_SUCCESS ? text : "";
+}
+
+bool device_has_extension(struct arena *arena, cl_device_id id, const char *extension)
+{
+    size_t length = strlen(extension);
+    for (const char *at = device_text(arena, id, CL_DEVICE_EXTENSIONS); (at = strstr(at, extension));
+         at += length)
+        if (at[length] == ' ' || at[length] == 0)
+            return true;
+    return false;
+}
+
+thneed_status device_describe(struct arena *arena, cl_device_id id, struct device *device)
+{
+    char platform[256] = "";
+    *device = (struct device){.id = id};
+    TRY_OPENCL(clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform, NULL),
+               "query the device");
+    TRY_OPENCL(clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL),
+               "query the platform");
+    device->target.platform = arena_format(arena, "%s", platform);
+    device->target.device = device_text(arena, id, CL_DEVICE_NAME);
+    device->target.driver = device_text(arena, id, CL_DRIVER_VERSION);
+    return device->target.platform ? THNEED_OK : FAIL_MEMORY();
+}
+
+size_t device_find_target(const struct device *device, const thneed_model *model)
+{
+    EACH (target, model->targets)
+        if (target_equal(target, &device->target))
+            return INDEX_IN(model->targets, target);
+    return NONE;
+}
+
+/* Listing a platform's devices starts its driver, so the search ends as soon as it has one of the targets. */
+static thneed_status list_until_target(struct arena *arena, const thneed_model *model, device_list *devices)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    for (size_t platform = 0; platform < min_size(platform_count, MAX_PLATFORMS); platform++) {
+        cl_device_id ids[MAX_DEVICES];
+        cl_uint count = 0;
+        if (clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS)
+            continue;
+        for (size_t i = 0; i < min_size(count, MAX_DEVICES); i++) {
+            struct device *device = APPEND(arena, *devices);
+            if (!device)
+                return FAIL_MEMORY();
+            TRY(device_describe(arena, ids[i], device));
+            if (model && device_find_target(device, model) != NONE)
+                return THNEED_OK;
+        }
+    }
+    if (devices->count == 0)
+        return FAIL(THNEED_ERROR_DEVICE,
+                    "there is no OpenCL device: install a driver, such as pocl-opencl-icd");
+    return THNEED_OK;
+}
+
+thneed_status device_list_all(struct arena *arena, device_list *devices)
+{
+    return list_until_target(arena, NULL, devices);
+}
+
+static bool is_chosen(const char *choice, const struct device *device, size_t number)
+{
+    if (choice[strspn(choice, "0123456789")] == 0)
+        return strtoull(choice, NULL, 10) == number;
+    return strcasestr(device->target.device, choice) || strcasestr(device->target.platform, choice);
+}
+
+thneed_status device_pick(struct arena *arena, const char *choice, const thneed_model *model,
+                          struct device *picked)
+{
+    device_list devices = {0};
+    if (!choice || !*choice) {
+        TRY(list_until_target(arena, model, &devices));
+        *picked =
+            model && device_find_target(&LAST(devices), model) != NONE ? LAST(devices) : devices.items[0];
+        return THNEED_OK;
+    }
+    TRY(device_list_all(arena, &devices));
+    const char *known = "";
+    EACH (device, devices) {
+        size_t number = INDEX_IN(devices, device);
+        if (is_chosen(choice, device, number)) {
+            *picked = *device;
+            return THNEED_OK;
+        }
+        known = arena_format(arena, "%s%s%zu (%s, %s)", known, number ? ", " : "", number,
+                             device->target.device, device->target.platform);
+        if (!known)
+            return FAIL_MEMORY();
+    }
+    return FAIL(THNEED_ERROR_USAGE, "no device matches \"%s\", expected one of: %s", choice, known);
+}

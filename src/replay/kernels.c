@@ -1,0 +1,116 @@
+#include "replay/session.h"
+
+static thneed_status bind_sampler(thneed_session *session, cl_kernel kernel, cl_uint index,
+                                  const size_t *fields)
+{
+    cl_sampler *sampler = APPEND(&session->memory.arena, session->samplers);
+    if (!sampler)
+        return FAIL_MEMORY();
+    cl_int code;
+    *sampler = clCreateSampler(session->context->handle, (cl_bool)fields[0], (cl_addressing_mode)fields[1],
+                               (cl_filter_mode)fields[2], &code);
+    TRY_OPENCL(code, "create a sampler");
+    TRY_OPENCL(clSetKernelArg(kernel, index, sizeof(cl_sampler), sampler), "set it");
+    return THNEED_OK;
+}
+
+static thneed_status bind(thneed_session *session, cl_kernel kernel, cl_uint index,
+                          const struct argument *argument)
+{
+    cl_mem object = NULL;
+    const void *value = &object;
+    size_t size = sizeof(cl_mem);
+    switch (argument->kind) {
+    case ARGUMENT_SAMPLER:
+        return bind_sampler(session, kernel, index, argument->sampler);
+    case ARGUMENT_VIEW:
+        object = memory_view(&session->memory, argument->view);
+        break;
+    case ARGUMENT_SCALAR:
+        value = argument->scalar.data;
+        size = argument->scalar.size;
+        break;
+    case ARGUMENT_INPUT:
+        value = session_input(session, argument->input);
+        size = session->model->inputs.items[argument->input].info.size;
+        break;
+    case ARGUMENT_LOCAL:
+        value = NULL;
+        size = argument->local_size;
+        break;
+    default:
+        break;
+    }
+    TRY_OPENCL(clSetKernelArg(kernel, index, size, value), "set it");
+    return THNEED_OK;
+}
+
+static bool changes(const thneed_session *session, const struct argument *argument)
+{
+    return argument->kind == ARGUMENT_INPUT ||
+           (argument->kind == ARGUMENT_VIEW && memory_view_rotates(&session->memory, argument->view));
+}
+
+static thneed_status bind_arguments(thneed_session *session, size_t command, bool changing)
+{
+    const struct launch *launch = &session->model->commands.items[command].launch;
+    struct step *step = &session->steps[command];
+    EACH (argument, launch->arguments) {
+        cl_uint index = (cl_uint)INDEX_IN(launch->arguments, argument);
+        if (changes(session, argument) == changing)
+            TRY_WITHIN(bind(session, step->kernel, index, argument), "argument %u", index);
+        else
+            step->rebinds = true;
+    }
+    return THNEED_OK;
+}
+
+thneed_status kernels_rebind(thneed_session *session, size_t command)
+{
+    return bind_arguments(session, command, true);
+}
+
+static thneed_status create_kernel(thneed_session *session, size_t command, cl_program *programs)
+{
+    const struct launch *launch = &session->model->commands.items[command].launch;
+    if (!programs[launch->program])
+        TRY(context_get_program(session->context, session->model, launch->program,
+                                &programs[launch->program]));
+    cl_int code;
+    cl_kernel kernel = session->steps[command].kernel =
+        clCreateKernel(programs[launch->program], launch->kernel, &code);
+    TRY_OPENCL(code, "create its kernel");
+    cl_uint count = 0;
+    TRY_OPENCL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), "query its kernel");
+    if (count != launch->arguments.count)
+        return FAIL(THNEED_ERROR_FORMAT, "it has %zu arguments, expected %u", launch->arguments.count, count);
+    return bind_arguments(session, command, false);
+}
+
+thneed_status kernels_create(thneed_session *session)
+{
+    const thneed_model *model = session->model;
+    cl_program *programs = NEW(&session->memory.arena, cl_program, model->programs.count);
+    if (!programs)
+        return FAIL_MEMORY();
+    EACH (command, model->commands) {
+        size_t index = INDEX_IN(model->commands, command);
+        if (command->operation == OP_LAUNCH)
+            TRY_WITHIN(create_kernel(session, index, programs), "launch %zu (%s)",
+                       model_launch_number(model, index), command->launch.kernel);
+    }
+    return THNEED_OK;
+}
+
+void kernels_destroy(thneed_session *session)
+{
+    for (size_t i = 0; session->steps && i < session->model->commands.count; i++) {
+        if (session->steps[i].kernel)
+            clReleaseKernel(session->steps[i].kernel);
+        session->steps[i] = (struct step){0};
+    }
+    EACH (sampler, session->samplers)
+        if (*sampler)
+            clReleaseSampler(*sampler);
+    session->samplers = (__typeof__(session->samplers)){0};
+}

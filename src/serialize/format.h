@@ -1,0 +1,29 @@
+/* What the reader and the writer of docs/format.md share. */
+#pragma once
+
+#include "graph/model.h"
+
+#define FORMAT_MAGIC "\x89THNEED\n"
+
+enum {
+    FORMAT_VERSION = 1,
+    FORMAT_MAX_HEADER_SIZE = 256 << 20,
+    FORMAT_DATA_ALIGNMENT = 4096,
+};
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
+
+struct format_prefix {
+    char magic[8];
+    uint32_t version, header_size;
+    uint64_t header_checksum;
+};
+
+extern const char *const submission_names[SUBMISSION_COUNT];
+extern const char *const unit_kind_names[UNIT_KIND_COUNT];
+extern const char *const role_names[ROLE_COUNT];
+extern const char *const access_names[ACCESS_COUNT];
+extern const char *const argument_kind_names[ARGUMENT_KIND_COUNT];
+extern const char *const operation_names[OPERATION_COUNT];
+
+THNEED_CHECKED thneed_status model_write(const thneed_model *model, struct pending_file *file);
