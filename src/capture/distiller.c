@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "capture/settings.h"
+#include "serialize/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -110,6 +112,22 @@ bool distiller_start(const char *journal_path)
     return !error;
 }
 
+static void tell(char message)
+{
+    send(connection, &message, 1, MSG_NOSIGNAL);
+}
+
+/* An abstract socket name is a lock that leaves no file behind, however the app ends. */
+void distiller_claim_output(void)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "thneed %016llx",
+             (unsigned long long)hash_bytes(getuid(), bytes_of_text(settings()->output)));
+    if (is_connected() && bind(connection, (const struct sockaddr *)&address, sizeof address) != 0 &&
+        errno == EADDRINUSE)
+        tell(MESSAGE_NAME_TAKEN);
+}
+
 bool distiller_has_enough(void)
 {
     char message;
@@ -121,7 +139,7 @@ void distiller_notify_end(bool cut_short)
     if (!is_connected())
         return;
     if (cut_short)
-        send(connection, "!", 1, MSG_NOSIGNAL);
+        tell(MESSAGE_CUT_SHORT);
     shutdown(connection, SHUT_WR);
 }
 

@@ -5,6 +5,8 @@
 
 /* Says why on stderr, if it fails. */
 bool distiller_start(const char *journal_path);
+/* Of several apps with one output path, the first to call this gets it. */
+void distiller_claim_output(void);
 /* Never blocks. Also true once the distiller is gone. */
 bool distiller_has_enough(void);
 /* Tells it that the journal is complete, or that it was cut short. */

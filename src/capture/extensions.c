@@ -6,12 +6,13 @@
 
 #include <string.h>
 
-/* Their signatures are unknown, but no OpenCL function takes a float or more than this many words, and on the
- * supported ABIs it is harmless to pass on words that the caller never set. */
+/* Their signatures are unknown. So a watcher passes on as many words as any OpenCL function takes, and the
+ * floating-point argument registers: on the supported ABIs it is harmless if the caller never set them. */
+#define REALS double a, double b, double c, double d, double e, double f, double g, double h
 #define WORDS                                                                                                \
     uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,       \
         uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t
-typedef uintptr_t any_function(WORDS);
+typedef uintptr_t any_function(WORDS, REALS);
 
 enum { MAX_WATCHED = 64 };
 
@@ -35,10 +36,10 @@ static void refuse_extension(const char *name)
     EIGHT(f, 0) EIGHT(f, 1) EIGHT(f, 2) EIGHT(f, 3) EIGHT(f, 4) EIGHT(f, 5) EIGHT(f, 6) EIGHT(f, 7)
 
 #define DEFINE_WATCHER(high, low)                                                                            \
-    static uintptr_t watcher_##high##low(MAP(DECLARE, WORDS))                                                \
+    static uintptr_t watcher_##high##low(MAP(DECLARE, WORDS), REALS)                                         \
     {                                                                                                        \
         refuse_extension(watched[8 * (high) + (low)].name);                                                  \
-        return watched[8 * (high) + (low)].function(MAP(PASS, WORDS));                                       \
+        return watched[8 * (high) + (low)].function(MAP(PASS, WORDS), a, b, c, d, e, f, g, h);               \
     }
 #define LIST_WATCHER(high, low) watcher_##high##low,
 

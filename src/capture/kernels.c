@@ -1,6 +1,7 @@
 /* Arguments, samplers and launches. A launch's record holds all its arguments, so kernel objects need none.
  */
 #include "capture/command.h"
+#include "capture/distiller.h"
 #include "capture/programs.h"
 
 #include <stdlib.h>
@@ -176,6 +177,10 @@ static uint64_t record_name(cl_kernel kernel)
 static void end_launch(struct call *call, cl_kernel handle, cl_uint dimensions, const size_t *offset,
                        const size_t *global, const size_t *local)
 {
+    static bool has_launched;
+    if (!has_launched)
+        distiller_claim_output();
+    has_launched = true;
     cl_program program = NULL;
     driver.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
     call->record.launch.program = program_id(program);

@@ -187,6 +187,14 @@ static void check_inputs(struct draft *draft)
 {
     bool any = false, any_varies = false;
     EACH (input, draft->inputs) {
+        size_t uploads = 0;
+        for (size_t frame = 0; frame < draft->frame_count; frame++)
+            uploads += column_of(draft, input)->events[frame] != NULL;
+        if (input->fate == FATE_REQUIRED && uploads < draft->frame_count && !input->fed_back)
+            draft_note(
+                draft,
+                "warning: the app uploads %s in only %zu of %zu frames. Replay takes it in every frame",
+                draft->model.inputs.items[input->port].info.name, uploads, draft->frame_count);
         any |= input->fate == FATE_REQUIRED;
         any_varies |= input->fate == FATE_REQUIRED && input->varies;
     }

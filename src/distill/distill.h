@@ -13,6 +13,7 @@ struct distill_options {
     /* When following a live capture */
     long app_process;
     const char *output_stamp; /* as the capture began; if it is different now, the model gets another name */
+    bool name_is_taken;       /* by another app that is being captured */
     bool cut_short;           /* the shim could not write the journal to its end */
 };
 

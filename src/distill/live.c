@@ -24,7 +24,7 @@ static const double STILL_SECONDS = 10;
 static const double MIN_PAUSE = 0.05, PAUSE_PER_LOOK = 4;
 
 struct follower {
-    const struct distill_options *options;
+    struct distill_options *options;
     size_t size;                    /* of the journal at the last look */
     size_t period_start;            /* of the steady stretch seen then */
     double steady_since, fed_since; /* 0 while it is not so */
@@ -69,24 +69,27 @@ static bool look(struct follower *follower)
 }
 
 /* True if the shim has ended the recording, or the app has ended. */
-static bool wait_for_end(double seconds, bool *cut_short)
+static bool wait_for_end(double seconds, struct distill_options *options)
 {
     char message;
     struct pollfd shim = {SHIM, POLLIN, 0};
-    if (poll(&shim, 1, (int)(seconds * 1000)) <= 0)
-        return false;
-    *cut_short = recv(SHIM, &message, 1, 0) > 0;
-    return true;
+    while (poll(&shim, 1, (int)(seconds * 1000)) > 0) {
+        if (recv(SHIM, &message, 1, 0) <= 0)
+            return true;
+        options->cut_short |= message == MESSAGE_CUT_SHORT;
+        options->name_is_taken |= message == MESSAGE_NAME_TAKEN;
+    }
+    return false;
 }
 
-static void follow(struct follower *follower, bool *cut_short)
+static void follow(struct follower *follower)
 {
-    for (double pause = MIN_PAUSE; !wait_for_end(pause, cut_short);) {
+    for (double pause = MIN_PAUSE; !wait_for_end(pause, follower->options);) {
         double start = clock_seconds();
         if (look(follower)) {
             /* The shim notices at its next checkpoint. An idle app has none, and what is there will do. */
             send(SHIM, "!", 1, MSG_NOSIGNAL);
-            wait_for_end(1, cut_short);
+            wait_for_end(1, follower->options);
             return;
         }
         pause = fmax(MIN_PAUSE, PAUSE_PER_LOOK * (clock_seconds() - start));
@@ -130,7 +133,7 @@ int distill_live(struct distill_options options)
         return EXIT_FAILURE;
     }
     struct follower follower = {.options = &options};
-    follow(&follower, &options.cut_short);
+    follow(&follower);
     struct distill_outcome outcome = distill(&options);
     if ((keep && *keep && strcmp(keep, "0") != 0) ||
         (outcome.needs_journal && follower.has_launches && !options.cut_short))

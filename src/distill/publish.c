@@ -66,14 +66,14 @@ static thneed_status commit_under_free_name(const struct distill_options *option
         open(dirname(arena_format(draft->arena, "%s", file->path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder >= 0)
         flock(folder, LOCK_EX);
-    if (options->output_stamp && access(file->path, F_OK) == 0 &&
-        strcmp(output_stamp(file->path).text, options->output_stamp) != 0) {
+    bool was_written = options->output_stamp && access(file->path, F_OK) == 0 &&
+                       strcmp(output_stamp(file->path).text, options->output_stamp) != 0;
+    if (was_written || options->name_is_taken) {
         const char *name = strrchr(file->path, '/'), *dot = strrchr(name ? name : file->path, '.');
         int stem = (int)(dot ? (size_t)(dot - file->path) : strlen(file->path));
         char *other = arena_format(draft->arena, "%.*s.%ld%s", stem, file->path, options->app_process,
                                    file->path + stem);
-        draft_note(draft, "another process has written %s meanwhile, so this model has a name of its own",
-                   file->path);
+        draft_note(draft, "%s is another process's, so this model has a name of its own", file->path);
         free(file->path);
         file->path = strdup(other);
     }

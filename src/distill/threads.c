@@ -62,6 +62,39 @@ static void put_in_order(struct event **block, struct event *const *model, size_
     }
 }
 
+static bool names_bytes_of(const struct trace *trace, const struct event *operation,
+                           const struct event *transfer)
+{
+    const struct region *region = transfer_region(transfer);
+    EACH_VIEW (index, &operation->command) {
+        const struct view *view = trace_view(trace, index);
+        if (view->allocation == trace_view(trace, region->view)->allocation &&
+            spans_overlap(view_span(view), region_span(&trace->objects, region)))
+            return true;
+    }
+    return false;
+}
+
+/* Which thread was the first to use an upload, or the last before a read, was chance as well. */
+static void rehang(struct trace *trace, struct event **block, size_t length, size_t place, bool after)
+{
+    event_list *transfers = after ? &block[place]->after : &block[place]->before;
+    size_t kept = 0;
+    EACH (transfer, *transfers) {
+        size_t home = place;
+        for (size_t i = place; i < length; i += after ? 1 : NONE)
+            if ((block[i]->issued < (*transfer)->issued) == after &&
+                names_bytes_of(trace, block[i], *transfer))
+                home = i;
+        event_list *list = after ? &block[home]->after : &block[home]->before;
+        if (home == place)
+            transfers->items[kept++] = *transfer;
+        else
+            *APPEND(trace->arena, *list) = *transfer;
+    }
+    transfers->count = kept;
+}
+
 bool untangle_threads(struct trace *trace, const struct period *strict)
 {
     if (!has_threads(trace))
@@ -83,7 +116,12 @@ bool untangle_threads(struct trace *trace, const struct period *strict)
     bool interleaved = false;
     for (size_t i = best.start; i < best.end; i++)
         interleaved |= operations[i]->thread != operations[i - (i - best.start) % best.length]->thread;
-    for (size_t first = best.start; interleaved && first + best.length < best.end; first += best.length)
+    for (size_t first = best.start; interleaved && first + best.length < best.end; first += best.length) {
         put_in_order(&operations[first], &operations[best.end - best.length], best.length);
+        for (size_t place = 0; place < best.length; place++) {
+            rehang(trace, &operations[first], best.length, place, false);
+            rehang(trace, &operations[first], best.length, place, true);
+        }
+    }
     return interleaved;
 }

@@ -96,7 +96,8 @@ static thneed_status plan_restart(struct draft *draft, struct mismatch mismatch)
 }
 
 /* A driver's dying words would only alarm the user, so stderr is put aside. Gives its descriptor. */
-static int begin_experiment(const struct worker *worker, const struct draft *draft, enum experiment experiment)
+static int begin_experiment(const struct worker *worker, const struct draft *draft,
+                            enum experiment experiment)
 {
     if (worker->banned & experiment)
         return -1;

@@ -30,7 +30,9 @@ static bool takes_sampler(const struct launch *launch)
 static bool can_batch(const thneed_session *session, size_t command, size_t stage)
 {
     return command < session->model->commands.count && session->steps[command].kernel &&
-           !session->steps[command].rebinds && !takes_sampler(&session->model->commands.items[command].launch) && !session->model->commands.items[command].phase &&
+           !session->steps[command].rebinds &&
+           !takes_sampler(&session->model->commands.items[command].launch) &&
+           !session->model->commands.items[command].phase &&
            session->model->commands.items[command].stage == stage;
 }
 

@@ -118,6 +118,9 @@ struct record_end {
     uint64_t ending;
 };
 
+/* Beside the journal, the shim sends these to the distiller that follows it. */
+enum { MESSAGE_CUT_SHORT = 'c', MESSAGE_NAME_TAKEN = 'n' };
+
 /* Writing. The first failure sticks, and later calls do nothing. */
 
 struct journal_writer {
