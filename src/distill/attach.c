@@ -229,6 +229,10 @@ void attach_transfers(struct trace *trace, const event_list *events)
         else if (event->command.operation == OP_WRITE)
             break; /* the recording ended while its bytes were on their way */
     }
+    for (size_t root = 0; root < trace->objects.allocations.count; root++)
+        EACH (write, attacher.roots[root].waiting)
+            if (!is_unchanged(*write))
+                *APPEND(trace->arena, trace->unused_uploads) = *write;
     if (trace->uploads.count)
         qsort(trace->uploads.items, trace->uploads.count, sizeof(struct event *), compare_issue);
 }

@@ -203,7 +203,8 @@ static void add_transfers(struct draft *draft, size_t part, bool after)
                                 part,
                                 group->slot,
                                 {0},
-                                0};
+                                0,
+                                false};
         EACH (occurrence, group->occurrences)
             column.events[occurrence->frame] = occurrence->event;
         bool is_write = column_sample(&column)->command.operation == OP_WRITE;
@@ -254,7 +255,7 @@ void find_columns(struct draft *draft)
         for (size_t frame = 0; frame < draft->frame_count; frame++)
             events[frame] = frame_operation(draft->trace, &draft->frames, frame, part);
         *APPEND(draft->arena, draft->columns) =
-            (struct column){events, draft->frame_count - 1, part, NONE, {0}, 0};
+            (struct column){events, draft->frame_count - 1, part, NONE, {0}, 0, false};
         add_transfers(draft, part, true);
     }
     check_frame_length(draft);

@@ -12,6 +12,7 @@ struct column {
     size_t slot;                   /* for a transfer, which of that operation's views has its allocation */
     LIST(struct command) commands; /* in the model's terms: one, or one for each phase */
     size_t stage;
+    bool is_late; /* a write for a later frame, so the last ones were never used, and are missing */
 };
 
 enum fate {
@@ -75,6 +76,7 @@ struct draft {
 void find_columns(struct draft *draft);
 /* Gives the model its allocations, views, rotations and phases, and the columns their commands. */
 THNEED_CHECKED thneed_status place_objects(struct draft *draft);
+void move_late_writes(struct draft *draft);
 /* Runs what the app did before the first frame, and gives each allocation the bytes that this leaves. */
 THNEED_CHECKED thneed_status take_initial_bytes(struct draft *draft);
 void find_channels(struct draft *draft);

@@ -31,7 +31,7 @@ bool may_vary(const struct draft *draft, const struct channel *input)
     if (is_said_to_vary(draft, input) || draft->frame_count == 1)
         return true;
     EACH (other, draft->inputs)
-        if (other->fate != FATE_DROPPED && other->argument == NONE && is_said_to_vary(draft, other))
+        if (other->fate != FATE_DROPPED && is_said_to_vary(draft, other))
             return false;
     return channel_sample(draft, input)->verdict != VERDICT_WEIGHT;
 }

@@ -173,7 +173,14 @@ struct period find_period(struct trace *trace)
     struct period period = search_period(trace);
     if (untangle_threads(trace, &period))
         period = search_period(trace);
-    if (period.length && undo_pipelining(trace, &period))
-        period = search_period(trace);
+    event_list as_run = trace->operations;
+    if (!period.length || !undo_pipelining(trace, &period))
+        return period;
+    /* A pipeline has a prologue, which its frames now take in. Otherwise the app's own order was as good. */
+    struct period unpipelined = search_period(trace);
+    if (unpipelined.length == period.length && unpipelined.start < period.start &&
+        unpipelined.end + period.length > period.end)
+        return unpipelined;
+    trace->operations = as_run;
     return period;
 }

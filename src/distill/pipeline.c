@@ -86,7 +86,8 @@ bool undo_pipelining(struct trace *trace, const struct period *period)
     if (2 * moved_in_period < (period->end - period->start) / period->length)
         return false;
     qsort(order, count, sizeof *order, compare_places);
+    trace->operations = (event_list){0};
     for (size_t i = 0; i < count; i++)
-        operations[i] = order[i].operation;
+        *APPEND(trace->arena, trace->operations) = order[i].operation;
     return true;
 }

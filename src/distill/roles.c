@@ -94,25 +94,41 @@ static bool is_named(const struct draft *draft, size_t allocation)
     return false;
 }
 
-/* Weights that take turns are the layers of one longer frame, which only look alike. */
-static void check_for_alike_layers(struct judge *judge, const index_list *rotation)
+static bool holds_weights(const struct judge *judge, size_t allocation)
 {
-    bool differ = false;
-    EACH (member, *rotation) {
-        if (judge->probe.changed[*member])
-            return;
-        differ |= memcmp(judge->initial[*member], judge->initial[rotation->items[0]],
-                         whole_of(judge, *member).end) != 0;
+    struct bytes initial = {judge->initial[allocation], whole_of(judge, allocation).end};
+    return !judge->probe.changed[allocation] && !bytes_all_equal(initial, 0);
+}
+
+/* Where most weights are used only every few frames, by turns, those frames are the layers of one longer
+ * frame. */
+static void check_for_alike_layers(struct judge *judge)
+{
+    struct draft *draft = judge->draft;
+    size_t turns = 0, resting = 0, in_use = 0;
+    EACH (rotation, draft->model.rotations) {
+        bool all_weights = true;
+        EACH (member, *rotation)
+            all_weights &= holds_weights(judge, *member);
+        EACH (member, *rotation)
+            if (all_weights && !is_named(draft, *member)) {
+                resting += whole_of(judge, *member).end;
+                turns = max_size(turns, rotation->count);
+            }
     }
-    if (differ && rotation->count <= judge->draft->frame_count)
-        judge->draft->frames_to_join = max_size(judge->draft->frames_to_join, rotation->count);
+    for (size_t i = 0; turns && i < draft->model.allocations.count; i++)
+        in_use += is_named(draft, i) && holds_weights(judge, i) ? whole_of(judge, i).end : 0;
+    if (4 * resting >= 3 * in_use && turns <= draft->frame_count)
+        draft->frames_to_join = turns;
+    else if (turns)
+        draft_note(draft,
+                   "warning: some weights take turns from frame to frame, and replay follows the same turns");
 }
 
 /* Bytes that one member leaves alone reach the next, so a member is scratch only if they cannot matter there.
  */
 static void label_rotation(struct judge *judge, const index_list *rotation)
 {
-    check_for_alike_layers(judge, rotation);
     bool all_cleared = true, is_overwritten = false, is_scratch = false;
     EACH (member, *rotation)
         all_cleared &= judge->is_cleared[*member];
@@ -193,6 +209,7 @@ thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_
         judge.initial[i] = (uint8_t *)draft->model.allocations.items[i].ranges.items[0].data.data;
         draft->model.allocations.items[i].ranges.count = 0;
     }
+    check_for_alike_layers(&judge);
     EACH (rotation, draft->model.rotations)
         label_rotation(&judge, rotation);
     EACH (part, parts) {

@@ -41,6 +41,7 @@ struct trace {
     LIST(bool) needs_files; /* for each program */
     event_list operations;
     event_list uploads; /* that hang on an operation, in the app's order */
+    event_list unused_uploads;
     const char *refusal;
     enum ending ending;
 };

@@ -145,6 +145,7 @@ static thneed_status attempt(const struct worker *worker, struct draft *draft)
     if (wants_other_frames(draft))
         return THNEED_OK;
     TRY(place_objects(draft));
+    move_late_writes(draft);
     TRY(take_initial_bytes(draft));
     find_channels(draft);
     if (draft->outputs.count == 0)
