@@ -4,6 +4,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 WARNINGS ?= -Wall -Wextra
 PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
 
 OPENCL_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs OpenCL)
 CJSON_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson)
@@ -23,7 +24,7 @@ REPLAY := $(call objects,base/number.c base/pending_file.c $(addprefix cli/,repl
 TOOLBOX := $(filter-out %/replay_main.o,$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c cli/*.c))
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
-all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS) ## build everything; installs nothing
+all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -52,7 +53,67 @@ $(BUILD)/replay: $(REPLAY) $(LIBRARY)
 $(BUILD)/thneed: $(TOOLBOX)
 	$(LINK) $^ $(LIBS) -o $@
 
-include samples/samples.mk tests/apps/apps.mk bench/bench.mk
+include samples/samples.mk tests/tests.mk tests/apps/apps.mk bench/bench.mk
 -include $(wildcard $(BUILD)/objects/*/*/*.d)
 
 test-programs: all $(TEST_PROGRAMS)
+
+# These install first and then start make again, so that it sees the libraries that have just arrived.
+REMAKE = $(MAKE) --no-print-directory --silent -j$(JOBS)
+PYTEST = THNEED_BUILD=$(BUILD) $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS) $(PYTEST_FLAGS)
+
+deps: ## install the Debian packages that make needs
+	@scripts/deps.sh build
+
+demo: deps ## capture the sample app, replay it, and compare the two
+	@scripts/deps.sh demo
+	@$(REMAKE) all
+	@samples/demo.sh $(BUILD)
+
+test: deps ## run the tests that need no framework
+	@scripts/deps.sh test
+	@$(REMAKE) test-programs
+	$(PYTEST) --ignore=tests/frameworks
+
+test-frameworks: PYTHON = .venv/bin/python
+test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads a pretrained model
+	@scripts/deps.sh frameworks
+	@$(REMAKE) test-programs
+	$(PYTEST) tests/frameworks
+
+# PoCL and LLVM leak by design, and nothing can tell their leaks from the test apps'.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitizers: ## run the tests under ASan and UBSan
+	THNEED_TEST_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
+		$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers CFLAGS='-O1 -g $(SANITIZERS)'
+
+bench: deps ## run each sample app and its replay side by side
+	@scripts/deps.sh frameworks
+	@$(REMAKE) all $(BENCH_PROGRAMS)
+	THNEED_BUILD=$(BUILD) .venv/bin/python bench/run.py $(BENCH_FLAGS)
+
+C_FILES = $(shell find include src samples tests bench -name '*.[ch]')
+lint: deps ## check formatting, lint and types
+	@scripts/deps.sh lint
+	@clang-format --dry-run --Werror $(C_FILES) $(shell find tests -name '*.cpp')
+	@$(REMAKE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	shellcheck .ci/run scripts/*.sh samples/*.sh
+
+tidy/src/%.c:
+	clang-tidy --quiet src/$*.c -- $(SOURCE_FLAGS)
+
+tidy/%.c:
+	clang-tidy --quiet $*.c -- $(if $(filter tests/unit/%,$*),$(SOURCE_FLAGS),-Iinclude -Itests/apps)
+
+clean: ## remove the build folder
+	$(RM) -r $(BUILD)
+
+help: ## list these targets
+	@echo 'make                  build everything into $(BUILD)/; installs nothing'
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+.PHONY: all test-programs deps demo test test-frameworks test-sanitizers bench lint clean help
+.DELETE_ON_ERROR:

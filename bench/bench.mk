@@ -1,3 +1,5 @@
+BENCH_PROGRAMS += $(BUILD)/bench/tiny_launches
+
 TINY_LAUNCHES_SOURCES := bench/tiny_launches.c samples/model_runner/device.c samples/model_runner/frames.c
 
 $(BUILD)/bench/tiny_launches: $(TINY_LAUNCHES_SOURCES) $(wildcard samples/model_runner/*.h)

@@ -1,4 +1,5 @@
 /* replay: runs a model on a file of frames. It reaches the model through the public API alone. */
+#include "base/arena.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "cli/output_summary.h"
@@ -32,6 +33,7 @@ static const char help[] =
     "Example: replay model.thneed input.bin -o out.bin\n";
 
 struct replay {
+    struct arena arena;
     const char *model_path, *input_path, *output_path;
     thneed_session_options options;
     size_t frame_count; /* NONE until it is known */
@@ -141,8 +143,8 @@ static thneed_status open_output(struct replay *replay)
 
 static thneed_status bind_ports(struct replay *replay)
 {
-    uint8_t *input = replay->input_frame = malloc(replay->input_size + 1);
-    uint8_t *output = replay->output_frame = malloc(replay->output_size + 1);
+    uint8_t *input = replay->input_frame = NEW(&replay->arena, uint8_t, replay->input_size);
+    uint8_t *output = replay->output_frame = NEW(&replay->arena, uint8_t, replay->output_size);
     if (!input || !output)
         return FAIL_MEMORY();
     const thneed_port *port;
@@ -285,7 +287,6 @@ int main(int count, char **words)
         fclose(replay.input);
     thneed_session_destroy(replay.session);
     thneed_model_destroy(replay.model);
-    free(replay.input_frame);
-    free(replay.output_frame);
+    arena_free(&replay.arena);
     return status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -197,15 +197,16 @@ static void check_inputs(struct draft *draft)
                 "warning: the app uploads %s in only %zu of %zu frames. Replay takes it in every frame",
                 draft->model.inputs.items[input->port].info.name, uploads, draft->frame_count);
         any |= input->fate == FATE_REQUIRED;
- any_upload |= input->fate == FATE_REQUIRED && input->argument == NONE;
- any_optional |= input->fate == FATE_OPTIONAL;
+        any_upload |= input->fate == FATE_REQUIRED && input->argument == NONE;
+        any_optional |= input->fate == FATE_OPTIONAL;
         any_varies |= input->fate == FATE_REQUIRED && input->varies;
     }
     if (!any)
         draft_note(draft, "warning: no input was found: the app uploads nothing from frame to frame, so "
                           "replay needs --frames N");
     else if (any_optional && !any_upload)
-        draft_note(draft, "warning: only scalars changed from frame to frame, so every upload defaults to its recorded bytes");
+        draft_note(draft, "warning: only scalars changed from frame to frame, so every upload defaults to "
+                          "its recorded bytes");
     else if (!any_varies && draft->frame_count > 1)
         draft_note(
             draft,

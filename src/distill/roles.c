@@ -102,7 +102,7 @@ static bool holds_weights(const struct judge *judge, size_t allocation)
 
 /* Where most weights are used only every few frames, by turns, those frames are the layers of one longer
  * frame. */
-static void check_for_alike_layers(struct judge *judge)
+static void check_for_alike_layers(struct judge *judge, const suspect_list *parts)
 {
     struct draft *draft = judge->draft;
     size_t turns = 0, resting = 0, in_use = 0;
@@ -118,7 +118,10 @@ static void check_for_alike_layers(struct judge *judge)
     }
     for (size_t i = 0; turns && i < draft->model.allocations.count; i++)
         in_use += is_named(draft, i) && holds_weights(judge, i) ? whole_of(judge, i).end : 0;
-    if (4 * resting >= 3 * in_use && turns <= draft->frame_count)
+    bool has_state = false; /* which layers would not share */
+    EACH (part, *parts)
+        has_state |= !part->is_cleared;
+    if (!has_state && 4 * resting >= 3 * in_use && turns <= draft->frame_count)
         draft->frames_to_join = turns;
     else if (turns)
         draft_note(draft,
@@ -209,7 +212,7 @@ thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_
         judge.initial[i] = (uint8_t *)draft->model.allocations.items[i].ranges.items[0].data.data;
         draft->model.allocations.items[i].ranges.count = 0;
     }
-    check_for_alike_layers(&judge);
+    check_for_alike_layers(&judge, &parts);
     EACH (rotation, draft->model.rotations)
         label_rotation(&judge, rotation);
     EACH (part, parts) {

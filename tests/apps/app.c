@@ -104,7 +104,7 @@ void fill_noise(void *bytes, size_t size, uint32_t seed)
 
 cl_mem create_buffer(cl_mem_flags flags, size_t size, const void *host)
 {
-    return CREATE(clCreateBuffer, context, flags, size, (void *)(uintptr_t)host);
+    return CREATE(clCreateBuffer, context, flags, size, (void *)host);
 }
 
 void release(cl_mem memory)

@@ -134,7 +134,7 @@ static void change_directory(void)
 
 static void use_decimal_comma(void)
 {
-    if (!setlocale(LC_ALL, "") || strcmp(localeconv()->decimal_point, ","))
+    if (!setlocale(LC_ALL, "") || strcmp(localeconv()->decimal_point, ",") != 0)
         fail("the locale has no decimal comma");
 }
 

@@ -1,0 +1,52 @@
+#!/bin/sh
+# Installs what is missing of the named sets of dependencies, and says so.
+set -eu
+
+build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev pocl-opencl-icd"
+demo="python3 python3-numpy dataset-fashion-mnist"
+test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash libcmocka-dev oclgrind locales"
+frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-dev ffmpeg time ca-certificates"
+lint="python3-venv clang-format clang-tidy shellcheck"
+
+install_packages() {
+    missing=""
+    for package in $(printf '%s\n' "$@" | sort -u); do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    echo "Installing Debian packages:$missing"
+    as_root=""
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+}
+
+# Debian's OpenCV and NumPy are visible inside it.
+install_venv() {
+    cmp -s requirements.txt .venv/requirements.txt && return 0
+    echo "Installing requirements.txt into .venv"
+    /usr/bin/python3 -m venv --system-site-packages .venv
+    .venv/bin/pip install --quiet --requirement requirements.txt
+    cp requirements.txt .venv/requirements.txt
+}
+
+packages=""
+needs_venv=false
+for set in "$@"; do
+    case $set in
+    build) packages="$packages $build" ;;
+    demo) packages="$packages $demo" ;;
+    test) packages="$packages $test" ;;
+    frameworks) packages="$packages $demo $test $frameworks" needs_venv=true ;;
+    lint) packages="$packages $test $frameworks $lint" needs_venv=true ;;
+    *) echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks or lint" >&2 && exit 2 ;;
+    esac
+done
+if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. Its packages would be:$packages"
+else
+    # shellcheck disable=SC2086 # a list of words
+    install_packages $packages
+fi
+if $needs_venv; then install_venv; fi
