@@ -23,6 +23,16 @@ extern "C" {
 #define THNEED_API __attribute__((visibility("default")))
 #define THNEED_CHECKED __attribute__((warn_unused_result))
 
+/* OpenCL's handles, so that this header needs none of OpenCL's. */
+struct _cl_context;
+struct _cl_device_id;
+struct _cl_command_queue;
+struct _cl_mem;
+struct _cl_event;
+
+/* Frees what the library has handed over: reports and saved states. Takes NULL. */
+THNEED_API void thneed_free(void *memory);
+
 /* Errors */
 
 typedef enum thneed_status {
@@ -37,6 +47,9 @@ typedef enum thneed_status {
 
 /* One line on the calling thread's latest failure, valid until its next call to the library. */
 THNEED_API const char *thneed_last_error(void);
+/* After a session's THNEED_ERROR_MEMORY, the memory report as text, valid until the thread's next such
+ * failure. NULL if there was none, or no memory even for that. */
+THNEED_API const char *thneed_last_memory_report(void);
 
 /* Models: immutable, and safe to share between threads */
 
@@ -70,8 +83,12 @@ typedef struct thneed_port {
     bool fed_back; /* an input that the app took from the previous frame's output: see close_loops */
 } thneed_port;
 
-/* Maps the file and checks all of it. Needs no OpenCL device. */
+/* Maps the file and checks all of it. Needs no OpenCL device. While the model is in use, replace the file
+ * only by renaming another onto it. */
 THNEED_API THNEED_CHECKED thneed_status thneed_model_load(const char *path, thneed_model **model);
+/* Likewise, from a copy of the bytes, so the caller may free them. */
+THNEED_API THNEED_CHECKED thneed_status thneed_model_load_memory(const void *data, size_t size,
+                                                                 thneed_model **model);
 /* Destroy its sessions first. Takes NULL. */
 THNEED_API void thneed_model_destroy(thneed_model *model);
 
@@ -90,10 +107,15 @@ THNEED_API const char *thneed_model_warning(const thneed_model *model, size_t in
 THNEED_API const char *thneed_type_name(thneed_type type);
 THNEED_API size_t thneed_type_size(thneed_type type);
 
-/* Sessions: a model on a device, with its own state. One thread at a time may use a session. */
+/* Sessions: a model on a device, with its own state.
+ *
+ * Sessions run in parallel threads, but each in one at a time: a call to a session that is already in a call,
+ * from another thread or from its own observer, fails with THNEED_ERROR_USAGE. A model's sessions on one
+ * context share its programs and weights. Those that are given no context share one for each device. */
 
 typedef struct thneed_session thneed_session;
 
+/* It must not create, reset or destroy a session. */
 typedef void thneed_log_callback(void *user_data, const char *message);
 
 /* Zero is the default of every field but the first. */
@@ -105,29 +127,120 @@ typedef struct thneed_session_options {
     bool close_loops;         /* take each fed_back input from the previous frame's output */
     thneed_log_callback *log; /* told of slow paths, such as a rebuild from source */
     void *log_data;
+
+    /* To work inside the caller's OpenCL objects, which the session retains. A queue implies the other two,
+     * and a context its first device. */
+    struct _cl_command_queue *queue;
+    struct _cl_context *context;
+    struct _cl_device_id *device_id;
+
+    /* Weights that the app did not create as read-only could be written by a kernel on some rare input. So
+     * they are shared copy-on-write where the device uses host memory, and copied elsewhere. This shares them
+     * outright. */
+    bool trust_weights;
+
+    /* When memory runs out, the memory report goes to a time-stamped file: in this folder, else in
+     * $THNEED_DUMP_DIR, else in $TMPDIR or /tmp. no_dump or THNEED_DUMP=0 switches that off. */
+    const char *dump_folder;
+    bool no_dump;
 } thneed_session_options;
 
-/* options may be NULL. */
+/* options may be NULL. What the device lacks for this model is named here, not at the first run. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_create(const thneed_model *model,
                                                               const thneed_session_options *options,
                                                               thneed_session **session);
-/* Takes NULL. */
+/* Waits for its frames. Takes NULL. From the session's own observer, it does nothing. */
 THNEED_API void thneed_session_destroy(thneed_session *session);
 
-/* Points a port at the caller's memory, which each later run reads or writes; size must be the port's.
- * NULL undoes it: an optional input returns to its default, and an output is no longer read back. */
+/* Borrowed from the session: for making buffers to bind, and for enqueueing work around its frames. */
+THNEED_API struct _cl_context *thneed_session_context(const thneed_session *session);
+THNEED_API struct _cl_command_queue *thneed_session_queue(const thneed_session *session);
+
+/* Ports. Each is given either host memory or a memory object, and keeps it until the next of these calls.
+ * NULL undoes both: an optional input returns to its default, and an output is no longer delivered. */
+
+/* Each later run reads or writes this memory. size must be the port's. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_set_input(thneed_session *session, const char *name,
                                                                  const void *data, size_t size);
 THNEED_API THNEED_CHECKED thneed_status thneed_session_set_output(thneed_session *session, const char *name,
                                                                   void *data, size_t size);
+/* A buffer of at least the port's size or, for a port that is an image, an image like it, in the session's
+ * context. The session retains it. Swapping it between frames is cheap, also while earlier frames still run.
+ * Kernels use the object itself. Only where the app also kept other data in the port's memory, it is copied
+ * on the device, and the log says so. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_input(thneed_session *session, const char *name,
+                                                                  struct _cl_mem *object);
+THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_output(thneed_session *session, const char *name,
+                                                                   struct _cl_mem *object);
+
+/* Running. After a failure other than THNEED_ERROR_USAGE, reset the session or restore a state. */
 
 /* Runs one frame and waits for it. Refuses a model with host steps. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_run(thneed_session *session);
 /* Runs one stage and waits for it. Stages run in order, from 0; between two, compute the next one's inputs
  * from the outputs so far. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_run_stage(thneed_session *session, size_t stage);
-/* Returns to the state before the first frame, also after a failed run. Ports stay set. */
+/* Starts one frame after the given events, and returns. If done is not NULL, it gets an event for the frame's
+ * end, which the caller releases. Until then the ports' memory belongs to the frame. With close_loops or an
+ * observer, this waits for the frame all the same. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_enqueue(thneed_session *session, size_t wait_count,
+                                                               struct _cl_event *const *wait_list,
+                                                               struct _cl_event **done);
+/* Waits for the enqueued frames, and fails if they did. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_finish(thneed_session *session);
+
+/* State and memory. All of these first wait for enqueued frames, and leave the ports as they are. */
+
+/* Returns to the state before the first frame. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_reset(thneed_session *session);
+/* Between frames. The bytes suit any session of this model, on any device. Free them with thneed_free. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_save_state(thneed_session *session, void **state,
+                                                                  size_t *size);
+/* A damaged state, or another model's, is refused and changes nothing. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_restore_state(thneed_session *session,
+                                                                     const void *state, size_t size);
+/* Between frames, gives the working memory back. Weights, programs and state stay. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_release_memory(thneed_session *session);
+/* Takes it again. The next run would, too. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_allocate_memory(thneed_session *session);
+
+/* Observing */
+
+/* Valid during the callback. Later versions may add fields at its end. */
+typedef struct thneed_launch {
+    size_t number; /* in the frame, from 0 */
+    size_t frame;
+    const char *kernel;
+    size_t dimensions;
+    const size_t *global_size, *local_size; /* the latter is zeros when the driver chooses */
+    size_t argument_count;
+    const size_t *tensor_sizes; /* for each argument, its bytes if it is a buffer or an image, else 0 */
+} thneed_launch;
+
+/* Called when a launch has finished, on the thread that runs the frame. It may read the launch's tensors and
+ * run other sessions. */
+typedef void thneed_observer(void *user_data, thneed_session *session, const thneed_launch *launch);
+
+/* NULL removes it. While there is one, the session waits after every launch. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_set_observer(thneed_session *session,
+                                                                    thneed_observer *observer,
+                                                                    void *user_data);
+/* From the observer only. An image comes tightly packed; size must be the tensor's. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_read_tensor(thneed_session *session, size_t argument,
+                                                                   void *data, size_t size);
+
+/* Memory reports: totals, and a row for each object and launch. Free them with thneed_free. */
+
+typedef enum thneed_report_format { THNEED_REPORT_TEXT = 0, THNEED_REPORT_JSON } thneed_report_format;
+
+/* Needs no device. */
+THNEED_API THNEED_CHECKED thneed_status thneed_model_memory_report(const thneed_model *model,
+                                                                   thneed_report_format format,
+                                                                   char **report);
+/* Adds the device's limits, its driver, and the host's memory. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_memory_report(const thneed_session *session,
+                                                                     thneed_report_format format,
+                                                                     char **report);
 
 #ifdef __cplusplus
 }
