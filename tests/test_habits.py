@@ -8,7 +8,7 @@ import support
 from apps.runner import BLOCK, all_habits, habit, lines_with
 
 MEGABYTE = 1 << 20
-NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular"}
+NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular", "misleading"}
 EXACT = [name for name, entry in all_habits().items() if entry["family"] not in NOT_PLAINLY_REPLAYED]
 
 # The bytes of each output that return as the next frame's last input.
@@ -35,8 +35,10 @@ def header_of(name, directory):
 @pytest.mark.parametrize("name", EXACT)
 def test_replays_exactly(name, tmp_path):
     app = habit(name, tmp_path)
-    app.capture()
+    stderr = app.capture()
     app.assert_layout()
+    if all_habits()[name]["family"] != "startup":
+        assert not support.read_header(app.model).get("warnings"), stderr
     frames = app.unseen_frames()
     expected = app.run(frames).output
     # The headers and caches that the app made must not be needed any more.
@@ -55,6 +57,33 @@ def test_recording_with_repeated_inputs(name, order, tmp_path):
     app.capture([frames[ord(letter) - ord("a")] for letter in order])
     app.assert_layout()
     app.assert_replays()
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize(
+    "name", ["ping_pong", "state_updated_after_the_read", "double_buffered_launches", "histogram", "solver"]
+)
+def test_short_recording(name, count, tmp_path):
+    app = habit(name, tmp_path)
+    app.capture(app.random_frames(count))
+    app.assert_layout()
+    app.assert_replays()
+
+
+@pytest.mark.parametrize("limit", ["90K", "91K", "92K"])
+@pytest.mark.parametrize(
+    "name",
+    ["detector", "ring_and_ping_pong", "input_kept_for_the_next_frame", "set_up_like_the_end_of_a_frame"],
+)
+def test_recording_that_stops_in_mid_frame(name, limit, tmp_path):
+    app = habit(name, tmp_path)
+    app.capture(app.random_frames(200), {"THNEED_JOURNAL_LIMIT": limit})
+    app.assert_layout()
+    app.assert_replays()
+
+
+def test_tuning_loop_is_not_counted_as_frames(tmp_path):
+    assert " 8 frames verified" in habit("tuning_loop", tmp_path).capture()
 
 
 def test_recording_of_one_input_over_and_over(tmp_path):

@@ -75,6 +75,41 @@ def test_branch_taken_while_recording_is_never_passed_over(name, taken_in, tmp_p
     assert (support.WARNING if app.model.exists() else support.NO_MODEL) in stderr
 
 
+# What the warning must say about each.
+MISLEADING = {
+    "first_input_uploaded_as_reference": "first input",
+    "part_of_first_input_as_reference": "first input",
+    "reference_computed_from_first_input": "first input",
+    "first_input_only_primes": "first input",
+    "offset_picked_by_the_data": "offset",
+    "details_read_now_and_then": "in only 1 of 8 frames",
+    "state_read_before_the_launch": "in only 7 of 8 frames",
+    "reset_that_changes_nothing_yet": "in only 2 of 8 frames",
+}
+
+
+@pytest.mark.parametrize("name", MISLEADING)
+def test_model_that_fits_the_recorded_frames_only_gets_a_warning(name, tmp_path):
+    app = habit(name, tmp_path)
+    frames = app.random_frames()
+    frames[5] = app.rare_frame()
+    assert lines_with(MISLEADING[name], "\n".join(lines_with(support.WARNING, app.capture(frames))))
+
+
+@pytest.mark.parametrize("count", [2, 3, RECORDED_FRAMES])
+def test_read_of_varying_size_is_never_passed_over(count, tmp_path):
+    app = habit("read_of_varying_size", tmp_path)
+    stderr = app.record(app.random_frames(count))
+    assert (support.WARNING if app.model.exists() else support.NO_MODEL) in stderr
+
+
+def test_ring_needs_a_whole_lap(tmp_path):
+    app = habit("delay_line_of_sub_buffers", tmp_path)
+    assert_refused(app, app.record(), "ring")
+    app.capture(app.random_frames(14))
+    app.assert_replays()
+
+
 def test_branch_not_taken_after_a_read_back_gets_a_warning(tmp_path):
     assert support.WARNING in habit("branch_on_read_back", tmp_path).capture()
 

@@ -2,8 +2,6 @@
 #include "base/number.h"
 #include "distill/fates.h"
 
-#include <string.h>
-
 static bool has_state(const struct draft *draft)
 {
     bool any = model_role_size(&draft->model, ROLE_STATE) > 0;
@@ -106,6 +104,16 @@ static void check_after_last_frame(struct draft *draft)
                    describe_operation(draft->arena, extras.first));
 }
 
+/* What goes to a visitor never reaches its host in the model, though a later frame may look for it there. */
+static bool visits_what_lasts(const struct draft *draft, const struct allocation_facts *facts)
+{
+    if (facts->is_visitor)
+        EACH (range, draft->model.allocations.items[facts->host].ranges)
+            if (facts->offset_in_host < range->offset + range->size)
+                return range->role != ROLE_SCRATCH;
+    return false;
+}
+
 static thneed_status check_pools(const struct draft *draft)
 {
     EACH (facts, draft->facts) {
@@ -118,7 +126,7 @@ static thneed_status check_pools(const struct draft *draft)
                 channel_view(draft, input)->allocation == index)
                 matters = !input->varies && channel_sample(draft, input)->issued <
                                                 frame_operation(draft->trace, &draft->frames, 0, 0)->issued;
-        if (facts->is_unlapped && matters)
+        if ((facts->is_unlapped && matters) || visits_what_lasts(draft, facts))
             return FAIL(THNEED_ERROR_UNSUPPORTED,
                         "the app takes another buffer from a ring in each frame, and did not come round in "
                         "%zu frames, so "
@@ -128,68 +136,28 @@ static thneed_status check_pools(const struct draft *draft)
     return THNEED_OK;
 }
 
-/* Gives whatever looks like an input of the first frame, or of one before it, other bytes that the app has
- * used. */
-static struct bytes swap_first_input(const struct draft *draft, const struct event *write)
+/* A recording that was cut short may lack the last frame's reads, and a map to write to looks like a read. */
+static void check_outputs(struct draft *draft)
 {
-    EACH (input, draft->inputs) {
-        const struct event *first = column_of(draft, input)->events[0];
-        if (!input->varies || input->argument != NONE || input->fed_back || !first ||
-            write->data.size != input->size || write->issued > first->issued ||
-            bytes_all_equal(write->data, write->data.data[0]))
-            continue;
-        bool same_place = write->crossing != CROSSING_CREATION &&
-                          write->command.target.view == first->command.target.view &&
-                          write->command.target.box.origin[0] == first->command.target.box.origin[0];
-        for (size_t frame = 1;
-             (same_place || write->data.data == first->data.data) && frame < draft->frame_count; frame++)
-            if (!bytes_equal(input->values[frame], write->data))
-                return input->values[frame];
+    EACH (output, draft->outputs) {
+        const struct column *column = column_of(draft, output);
+        size_t reads = count_events(draft, column);
+        bool was_cut = draft->trace->ending != ENDING_EXIT && reads == column->sample + 1;
+        if (output->fate == FATE_REQUIRED && reads < draft->frame_count && !was_cut &&
+            column_sample(column)->crossing == CROSSING_CALL)
+            draft_warn(draft,
+                       "the app reads %s in only %zu of %zu frames. Replay gives it in every frame, as it is "
+                       "after %s",
+                       draft->model.outputs.items[output->port].info.name, reads, draft->frame_count,
+                       describe_column(draft, output->column));
     }
-    return write->data;
-}
-
-static bool is_input_target(const struct draft *draft, size_t allocation, size_t byte)
-{
-    EACH (input, draft->inputs)
-        if (input->argument == NONE && channel_view(draft, input)->allocation == allocation &&
-            span_contains(region_span(&draft->model, channel_region(draft, input)),
-                          (struct span){byte, byte + 1}))
-            return true;
-    return false;
-}
-
-static thneed_status check_seeded_state(struct draft *draft)
-{
-    if (draft->frame_count < 2 || draft->frames.skipped > 0 ||
-        frame_start(&draft->frames, 1) == draft->frames.length)
-        return THNEED_OK;
-    uint8_t **swapped;
-    TRY(run_setup(draft, 0, swap_first_input, &swapped));
-    EACH (facts, draft->facts) {
-        size_t index = INDEX_IN(draft->facts, facts);
-        EACH (range, draft->model.allocations.items[index].ranges)
-            for (size_t i = 0; range->role != ROLE_SCRATCH && i < range->size; i++) {
-                if (swapped[index][range->offset + i] == (range->data.size ? range->data.data[i] : 0) ||
-                    is_input_target(draft, index, range->offset + i))
-                    continue;
-                draft_warn(
-                    draft,
-                    "the app computed some of its state or weights from its first input. Replay starts "
-                    "from the recorded result, whatever its own first input is");
-                return THNEED_OK;
-            }
-    }
-    return THNEED_OK;
 }
 
 static void check_inputs(struct draft *draft)
 {
     bool any = false, any_varies = false, any_upload = false, any_optional = false;
     EACH (input, draft->inputs) {
-        size_t uploads = 0;
-        for (size_t frame = 0; frame < draft->frame_count; frame++)
-            uploads += column_of(draft, input)->events[frame] != NULL;
+        size_t uploads = count_events(draft, column_of(draft, input));
         if (input->fate == FATE_REQUIRED && uploads < draft->frame_count && !input->fed_back &&
             !column_of(draft, input)->is_late)
             draft_note(
@@ -220,5 +188,7 @@ thneed_status audit_draft(struct draft *draft)
     check_before_first_frame(draft);
     check_after_last_frame(draft);
     check_inputs(draft);
-    return check_seeded_state(draft);
+    check_outputs(draft);
+    check_phases(draft);
+    return check_seeding(draft);
 }

@@ -9,7 +9,7 @@ struct occurrence {
 /* The transfers, across frames, that hang on one operation in one way. */
 struct group {
     uint64_t key;
-    uint64_t loose_key; /* without the offset */
+    uint64_t loose_key; /* without the slot and the offset */
     size_t slot;
     LIST(struct occurrence) occurrences; /* last frame first */
 };
@@ -36,9 +36,9 @@ static struct group identify(const struct draft *draft, const struct event *oper
     }
     if (group.slot == NONE)
         return group;
-    group.loose_key = HASH_OBJECT(
-        hash_shape(hash_number(transfer->command.operation, group.slot), region->box), own->image);
-    group.key = hash_number(group.loose_key, span.start - anchor_view(draft, operation, group.slot)->offset);
+    group.loose_key = HASH_OBJECT(hash_shape(transfer->command.operation, region->box), own->image);
+    group.key = hash_number(hash_number(group.loose_key, group.slot),
+                            span.start - anchor_view(draft, operation, group.slot)->offset);
     if (own->image.type)
         group.key = HASH_OBJECT(group.key, region->box.origin);
     return group;
@@ -76,7 +76,8 @@ static bool is_partial(const struct draft *draft, const struct group *group)
            group->occurrences.items[0].frame > 0;
 }
 
-/* Transfers that differ only in their offset, one to a frame, are one transfer that walks through a ring. */
+/* Transfers that differ only in their offset or buffer, one to a frame, are one transfer that walks through a
+ * ring. */
 static void merge_walkers(struct draft *draft, group_list *groups, struct group *first,
                           const struct event **events)
 {
@@ -84,15 +85,18 @@ static void merge_walkers(struct draft *draft, group_list *groups, struct group 
     EACH (group, *groups)
         if (group->loose_key == first->loose_key && is_partial(draft, group))
             EACH (occurrence, group->occurrences) {
-                if (events[occurrence->frame])
+                const struct event **event = &events[occurrence->frame];
+                if (*event && occurrence->frame > 0)
                     return;
-                events[occurrence->frame] = occurrence->event;
-                count++;
+                count += !*event;
+                /* The set-up may have filled the whole ring before. */
+                if (!*event || (*event)->issued < occurrence->event->issued)
+                    *event = occurrence->event;
             }
     /* The first frame's may have been at an offset that never came round again. */
     EACH (group, *groups)
-        if (!events[0] && group->loose_key == first->loose_key && group->occurrences.count == 1 &&
-            !is_partial(draft, group) && count > 1) {
+        if (!events[0] && group->loose_key == first->loose_key && group->slot == first->slot &&
+            group->occurrences.count == 1 && !is_partial(draft, group) && count > 1) {
             events[0] = group->occurrences.items[0].event;
             count++;
         }
@@ -118,18 +122,12 @@ static const struct event *find_stray_write(const struct draft *draft, const str
             continue;
         }
         EACH (write, draft->trace->operations.items[place]->before)
-            if (identify(draft, operation, *write).key == group->key)
+            if (identify(draft, operation, *write).key == group->key &&
+                ((*write)->crossing == CROSSING_CREATION) ==
+                    (group->occurrences.items[0].event->crossing == CROSSING_CREATION))
                 return *write;
     }
     return NULL;
-}
-
-static size_t count_present(const struct draft *draft, const struct event **events)
-{
-    size_t count = 0;
-    for (size_t frame = 0; frame < draft->frame_count; frame++)
-        count += events[frame] != NULL;
-    return count;
 }
 
 static bool all_equal(const struct draft *draft, const struct column *column)
@@ -140,10 +138,25 @@ static bool all_equal(const struct draft *draft, const struct column *column)
     return true;
 }
 
+/* The same bytes, put into the same map in every frame, change it once at most. Without even that, as when a
+ * flag that is rarely set gets cleared, only a map for nothing but writing tells. */
+static bool is_rewritten_in_map(const struct draft *draft, const struct column *column)
+{
+    const struct event *sample = column_sample(column), *first = column->events[0];
+    for (size_t frame = 1; frame < draft->frame_count; frame++)
+        if (!column->events[frame] || column->events[frame]->data.data != sample->data.data)
+            return false;
+    if (first && first->data.data != sample->data.data)
+        return false;
+    return sample->crossing == CROSSING_WRITE_MAP ||
+           (sample->crossing == CROSSING_MAP && first && first->crossing == CROSSING_MAP &&
+            !is_unchanged(first));
+}
+
 static bool is_steady_write(const struct draft *draft, const struct column *column)
 {
     const struct event **events = column->events;
-    size_t count = draft->frame_count, present = count_present(draft, events);
+    size_t count = draft->frame_count, present = count_events(draft, column);
     bool renewed = false, all_first_touch = true, said_input = false, said_weight = true;
     for (size_t frame = 0; frame < count; frame++) {
         if (!events[frame])
@@ -159,12 +172,8 @@ static bool is_steady_write(const struct draft *draft, const struct column *colu
         return said_input;
     if (all_first_touch)
         return present >= 2 && events[count - 1];
-    if (!renewed) {
-        /* The same input, put into the same map in every frame, changes it only once. */
-        enum crossing crossing = column_sample(column)->crossing;
-        return present == count && (crossing == CROSSING_MAP || crossing == CROSSING_WRITE_MAP) &&
-               events[0]->crossing == crossing && !is_unchanged(events[0]) && all_equal(draft, column);
-    }
+    if (!renewed)
+        return is_rewritten_in_map(draft, column);
     /* Now and then the same bytes as at the start: a reset, not an input. */
     return !events[0] || !all_equal(draft, column) ||
            (2 * present > count && events[count - 1] && events[count - 2]);
@@ -173,7 +182,7 @@ static bool is_steady_write(const struct draft *draft, const struct column *colu
 static bool is_steady_read(struct draft *draft, const struct column *column)
 {
     const struct event *sample = column_sample(column);
-    if (2 * count_present(draft, column->events) <= draft->frame_count)
+    if (2 * count_events(draft, column) <= draft->frame_count)
         return false;
     size_t root = trace_view(draft->trace, sample->command.source.view)->allocation;
     bool changed = draft->trace->objects.allocations.items[root].access == ACCESS_WRITE;
@@ -186,6 +195,20 @@ static bool only_in_first_frame_unsaid(const struct draft *draft, const struct g
 {
     const struct occurrence *last = &group->occurrences.items[0];
     return draft->frame_count > 1 && last->frame == 0 && last->event->verdict != VERDICT_INPUT;
+}
+
+/* The app asked for this transfer in some frames. The first use of a buffer, though, is set-up. */
+static void warn_of_omission(struct draft *draft, const struct column *column)
+{
+    enum { MAX_WARNINGS = 3 };
+    const struct event *sample = column_sample(column);
+    if (column->sample == 0 || sample->crossing != CROSSING_CALL || sample->first_touch ||
+        draft->model.warnings.count >= MAX_WARNINGS)
+        return;
+    bool is_write = sample->command.operation == OP_WRITE;
+    draft_warn(draft, "the app %s %zu bytes %s %s in only %zu of %zu frames. The model never does",
+               is_write ? "uploads" : "reads", sample->data.size, is_write ? "for" : "after",
+               describe_part(draft, column->part), count_events(draft, column), draft->frame_count);
 }
 
 static void add_transfers(struct draft *draft, size_t part, bool after)
@@ -213,6 +236,8 @@ static void add_transfers(struct draft *draft, size_t part, bool after)
                 column.events[frame] = find_stray_write(draft, group, frame, part);
         if (is_write ? is_steady_write(draft, &column) : is_steady_read(draft, &column))
             *APPEND(draft->arena, draft->columns) = column;
+        else
+            warn_of_omission(draft, &column);
     }
 }
 
@@ -247,6 +272,24 @@ static void check_frame_length(struct draft *draft)
     draft->frames_to_join = presence_period(draft, rare);
 }
 
+/* Repetitions before the host began to feed the frame are a tuning loop that runs the same commands. */
+static void check_unfed_start(struct draft *draft)
+{
+    size_t first_fed = NONE;
+    EACH (column, draft->columns) {
+        if (column_sample(column)->command.operation != OP_WRITE || all_equal(draft, column))
+            continue;
+        size_t first = 1; /* the loop's own data hangs on frame 0 */
+        while (!column->events[first])
+            first++;
+        if (count_events(draft, column) < draft->frame_count - first + (column->events[0] != NULL))
+            return;
+        first_fed = min_size(first_fed, first);
+    }
+    if (first_fed > 2 && add_sizes(first_fed, 2) <= draft->frame_count)
+        draft->frames_to_skip = first_fed;
+}
+
 void find_columns(struct draft *draft)
 {
     for (size_t part = 0; part < draft->frames.length; part++) {
@@ -259,4 +302,6 @@ void find_columns(struct draft *draft)
         add_transfers(draft, part, true);
     }
     check_frame_length(draft);
+    if (!draft->frames_to_join)
+        check_unfed_start(draft);
 }

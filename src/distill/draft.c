@@ -44,9 +44,22 @@ void feed_frame(const struct draft *draft, thneed_session *session, size_t frame
             session->outputs[output->port] = buffers[INDEX_IN(draft->outputs, output)];
 }
 
+size_t count_events(const struct draft *draft, const struct column *column)
+{
+    size_t count = 0;
+    for (size_t frame = 0; frame < draft->frame_count; frame++)
+        count += column->events[frame] != NULL;
+    return count;
+}
+
 const char *describe_column(const struct draft *draft, size_t column)
 {
-    size_t part = draft->columns.items[column].part, number = 0;
+    return describe_part(draft, draft->columns.items[column].part);
+}
+
+const char *describe_part(const struct draft *draft, size_t part)
+{
+    size_t number = 0;
     for (size_t earlier = 0; earlier < part; earlier++)
         number += frame_operation(draft->trace, &draft->frames, 0, earlier)->command.operation == OP_LAUNCH;
     const struct event *operation = frame_operation(draft->trace, &draft->frames, 0, part);

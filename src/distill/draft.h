@@ -34,9 +34,10 @@ struct channel {
     enum fate fate;
     size_t source, source_offset; /* a channel, for FATE_SAME, FATE_COPY and feedback */
     bool fed_back;
-    bool is_witness;   /* an output of ours: what the output source held before its operation ran */
-    bool is_passed_on; /* an output that its operation only read */
-    bool is_erratic;   /* an output that differs from run to run */
+    bool is_overwritten; /* an input whose bytes are gone by the end of the frame */
+    bool is_witness;     /* an output of ours: what the output source held before its operation ran */
+    bool is_passed_on;   /* an output that its operation only read */
+    bool is_erratic;     /* an output that differs from run to run */
     size_t port;
 };
 typedef LIST(struct channel) channel_list;
@@ -51,6 +52,8 @@ struct snapshot {
 struct allocation_facts {
     bool is_fresh;    /* the app makes it anew in each frame */
     bool is_unlapped; /* the app takes it from a pool, and was not seen to come round to any member again */
+    bool is_visitor;  /* the app moves it about in memory that is, in the model, another allocation's */
+    size_t host, offset_in_host;
 };
 
 struct draft {
@@ -100,6 +103,10 @@ void decide_fates(struct draft *draft);
 void find_stages(struct draft *draft);
 /* Looks for signs that the model is right for the recorded frames only. */
 THNEED_CHECKED thneed_status audit_draft(struct draft *draft);
+/* Parts of the audit: offsets that may only seem to repeat, and state or weights made from the first input.
+ */
+void check_phases(struct draft *draft);
+THNEED_CHECKED thneed_status check_seeding(struct draft *draft);
 THNEED_CHECKED thneed_status choose_submission(struct draft *draft, enum submission *submission);
 /* Keeps the programs that the frame uses, with this driver's binaries. */
 THNEED_CHECKED thneed_status take_programs(struct draft *draft);
@@ -112,11 +119,16 @@ void draft_note(struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
 /* Also kept in the model, for whoever replays it. */
 void draft_warn(struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
 
-/* The set-up run. Memory that nothing wrote holds the byte undefined. replace, if given, may swap a write's
- * bytes. The result has each allocation's bytes. */
-typedef struct bytes write_replacer(const struct draft *draft, const struct event *write);
-THNEED_CHECKED thneed_status run_setup(const struct draft *draft, uint8_t undefined, write_replacer *replace,
-                                       uint8_t ***initial);
+struct replacement {
+    const struct event *write;
+    struct bytes data;
+};
+typedef LIST(struct replacement) replacement_list;
+
+/* The set-up run. Memory that nothing wrote holds the byte undefined. The replacements, if given, swap some
+ * writes' bytes. The result has each allocation's bytes. */
+THNEED_CHECKED thneed_status run_setup(const struct draft *draft, uint8_t undefined,
+                                       const replacement_list *replacements, uint8_t ***initial);
 
 /* Points the session's ports at the frame's recorded inputs and at buffers, one for each output channel. */
 void feed_frame(const struct draft *draft, thneed_session *session, size_t frame, uint8_t *const *buffers);
@@ -124,6 +136,9 @@ uint8_t **new_output_buffers(const struct draft *draft);
 
 /* "launch 3 (conv3x3)", for the column's operation. */
 const char *describe_column(const struct draft *draft, size_t column);
+const char *describe_part(const struct draft *draft, size_t part);
+/* The number of frames in which the column's command ran. */
+size_t count_events(const struct draft *draft, const struct column *column);
 
 static inline const struct column *column_of(const struct draft *draft, const struct channel *channel)
 {

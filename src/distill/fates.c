@@ -36,13 +36,25 @@ bool may_vary(const struct draft *draft, const struct channel *input)
     return channel_sample(draft, input)->verdict != VERDICT_WEIGHT;
 }
 
+bool is_telling(struct bytes bytes)
+{
+    return bytes.size >= MIN_UNVARIED_MATCH && memcmp(bytes.data, bytes.data + 4, bytes.size - 4) != 0;
+}
+
+/* The recording lacks a late write's last values, which no frame used. */
+static size_t last_known_frame(const struct draft *draft, const struct channel *channel)
+{
+    const struct column *column = column_of(draft, channel);
+    return column->is_late ? column->sample : draft->frame_count - 1;
+}
+
 /* Whether, in each frame, the part is the whole's bytes at an offset, of that many frames before. */
 static bool is_part_at(const struct draft *draft, const struct channel *part, const struct channel *whole,
                        size_t offset, size_t lag)
 {
     if (add_sizes(offset, part->size) > whole->size)
         return false;
-    for (size_t frame = lag; frame < draft->frame_count; frame++) {
+    for (size_t frame = lag; frame <= last_known_frame(draft, part); frame++) {
         const uint8_t *one = part->values[frame].data, *other = whole->values[frame - lag].data;
         if (one && other && memcmp(one, other + offset, part->size) != 0)
             return false;
@@ -50,16 +62,14 @@ static bool is_part_at(const struct draft *draft, const struct channel *part, co
     return true;
 }
 
-/* The offset, or NONE. Bytes that never vary could be equal by chance, as two zeros are, unless they are
- * many. */
+/* The offset, or NONE. Bytes that never vary could be equal by chance. */
 static size_t find_part(const struct draft *draft, const struct channel *input, const struct channel *output,
                         size_t lag)
 {
-    size_t last = draft->frame_count - 1;
+    size_t last = last_known_frame(draft, input);
     struct bytes needle = input->values[last];
-    bool is_telling =
-        needle.size >= MIN_UNVARIED_MATCH && memcmp(needle.data, needle.data + 4, needle.size - 4) != 0;
-    if (last < lag || !output->values[last - lag].data || (!is_telling && (!input->varies || last == lag)))
+    if (last < lag || !output->values[last - lag].data ||
+        (!is_telling(needle) && (!input->varies || last == lag)))
         return NONE;
     if (!input->varies && !may_vary(draft, input))
         return NONE;
@@ -175,12 +185,15 @@ static void demote_returned_outputs(struct draft *draft)
 static void find_duplicate(struct draft *draft, struct channel *input)
 {
     /* Two scalars that are equal in just two frames may well be so by chance. */
-    bool is_telling = input->varies && (input->size >= MIN_UNVARIED_MATCH || draft->frame_count > 2);
-    for (const struct channel *earlier = draft->inputs.items; is_telling && earlier < input; earlier++)
+    bool can_tell = input->varies && (input->size >= MIN_UNVARIED_MATCH || draft->frame_count > 2);
+    for (const struct channel *earlier = draft->inputs.items; can_tell && earlier < input; earlier++)
         if (earlier->fate == FATE_REQUIRED && earlier->size == input->size &&
             is_part_at(draft, input, earlier, 0, 0)) {
             input->fate = FATE_SAME;
             input->source = INDEX_IN(draft->inputs, earlier);
+            draft_note(draft, "the %zu bytes for %s always equal those for %s, so both are one input",
+                       input->size, describe_column(draft, input->column),
+                       describe_column(draft, earlier->column));
             return;
         }
 }

@@ -60,6 +60,50 @@ static size_t choose_cut(const struct trace *trace, const struct period *period)
     return ran_to_exit && likely[at_end] ? at_end : earliest;
 }
 
+/* Which operations, within so many after this one, name its allocations next, and where. */
+static uint64_t hash_next_uses(const struct trace *trace, size_t place, size_t horizon)
+{
+    uint64_t hash = 0;
+    EACH_VIEW (view, &operation_at(trace, place)->command) {
+        uint64_t use = 0;
+        for (size_t distance = 1; distance <= horizon && !use; distance++)
+            EACH_VIEW (other, &operation_at(trace, place + distance)->command)
+                if (trace_view(trace, other)->allocation == trace_view(trace, view)->allocation)
+                    use = hash_number(distance, other_cursor);
+        hash = hash_number(hash, use);
+    }
+    return hash;
+}
+
+static bool has_steady_scalars(const struct trace *trace, const struct period *period, size_t place)
+{
+    size_t count = 0;
+    for (size_t later = place + period->length; later < period->end; later += period->length, count++)
+        if (hash_scalars(operation_at(trace, later)) != hash_scalars(operation_at(trace, place)))
+            return false;
+    return count > 0;
+}
+
+/* The set-up may end with commands like those that end a frame, and so seem to begin the first. Their
+ * scalars, or where their results go, give them away. Nothing feeds them, so the cycle can as well be cut
+ * after them. */
+static size_t count_look_alikes(const struct trace *trace, const struct period *period, size_t first)
+{
+    size_t length = period->length, count = 0;
+    size_t most = trace->ending == ENDING_EXIT ? (period->end - first) % length : length;
+    for (size_t place = first; place < first + most && place + 2 * length < period->end; place++) {
+        const struct event *operation = operation_at(trace, place),
+                           *next = operation_at(trace, place + length);
+        if (takes_upload(next) || reads_back(next, period->reads) ||
+            !has_steady_scalars(trace, period, place + length))
+            break;
+        if (hash_scalars(operation) != hash_scalars(next) ||
+            hash_next_uses(trace, place, length) != hash_next_uses(trace, place + length, length))
+            count = place + 1 - first;
+    }
+    return count;
+}
+
 static size_t *consecutive(struct arena *arena, size_t first, size_t length)
 {
     size_t *places = NEW(arena, size_t, length);
@@ -116,6 +160,7 @@ static bool is_last_frame(const struct trace *trace, size_t first, size_t length
 static void cut_period(const struct trace *trace, const struct period *period, struct frames *frames)
 {
     size_t first = period->start + choose_cut(trace, period);
+    first += count_look_alikes(trace, period, first);
     frames->length = period->length;
     for (; first + period->length <= period->end || is_last_frame(trace, first, period->length);
          first += period->length)

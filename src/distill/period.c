@@ -50,6 +50,7 @@ struct search {
     const struct trace *trace;
     uint64_t *tokens; /* with the read-backs */
     size_t *launches; /* before each operation */
+    size_t *reads;    /* likewise */
     size_t *matches;
 };
 
@@ -97,7 +98,8 @@ static struct period period_at(const struct search *search, size_t anchor, enum 
     for (size_t length = 1; 2 * length <= anchor + 1; length++) {
         size_t covered = length + search->matches[length];
         bool has_launch = search->launches[anchor + 1] > search->launches[anchor + 1 - length];
-        if (has_launch && covered >= 2 * length && covered > period.end - period.start) {
+        bool has_read = search->reads[anchor + 1] > search->reads[anchor + 1 - length];
+        if (has_launch && has_read && covered >= 2 * length && covered > period.end - period.start) {
             period.start = period.end - covered;
             period.length = length;
         }
@@ -137,12 +139,17 @@ static bool is_better(const struct period *a, const struct period *b)
 static void search_with_reads(struct search *search, enum crossing reads, struct period *best)
 {
     EACH (operation, search->trace->operations) {
-        uint64_t *token = &search->tokens[INDEX_IN(search->trace->operations, operation)];
+        size_t place = INDEX_IN(search->trace->operations, operation);
+        uint64_t *token = &search->tokens[place];
+        search->reads[place + 1] = search->reads[place] + reads_back(*operation, reads);
         *token = (*operation)->token;
         EACH (transfer, (*operation)->after)
             *token += counts_as_read(*transfer, reads) ? hash_number(0, (*transfer)->data.size) : 0;
     }
     index_list anchors = choose_anchors(search->trace, reads);
+    /* Two frames that go on after their read-backs repeat only when seen from the very end. */
+    if (anchors.count)
+        *APPEND(search->trace->arena, anchors) = search->trace->operations.count - 1;
     EACH (anchor, anchors) {
         struct period period = period_at(search, *anchor, reads);
         if (!period.length || (period.start == best->start && period.end == best->end))
@@ -158,7 +165,7 @@ static struct period search_period(const struct trace *trace)
     static const enum crossing levels[] = {CROSSING_CALL, CROSSING_WRITE_MAP, CROSSING_SHARED};
     size_t count = trace->operations.count;
     struct search search = {trace, NEW(trace->arena, uint64_t, count), NEW(trace->arena, size_t, count + 1),
-                            NEW(trace->arena, size_t, count)};
+                            NEW(trace->arena, size_t, count + 1), NEW(trace->arena, size_t, count)};
     for (size_t i = 0; i < count; i++)
         search.launches[i + 1] =
             search.launches[i] + (trace->operations.items[i]->command.operation == OP_LAUNCH);

@@ -224,7 +224,7 @@ thneed_status probe_suspects(struct probe *probe, struct suspect *suspects, size
     return probe_suspects(probe, suspects + count / 2, count - count / 2);
 }
 
-thneed_status probe_input(struct probe *probe, const struct channel *input, bool *is_dead)
+thneed_status probe_input(struct probe *probe, struct channel *input, bool *is_dead)
 {
     const struct draft *draft = probe->draft;
     *is_dead = false;
@@ -239,6 +239,7 @@ thneed_status probe_input(struct probe *probe, const struct channel *input, bool
             is_still_there &&
             memcmp(after, input->values[INDEX_IN(probe->baselines, baseline)].data, input->size) == 0;
     }
+    input->is_overwritten = !is_still_there;
     if (is_still_there || draft->model.allocations.items[allocation].access == ACCESS_READ)
         return THNEED_OK;
     return run_trials(probe, (struct trial){.input = input}, is_dead);

@@ -35,4 +35,4 @@ THNEED_CHECKED thneed_status probe_start(struct draft *draft, thneed_session *se
  * frame. The poison itself may stay, but only in bytes that no frame changed. */
 THNEED_CHECKED thneed_status probe_suspects(struct probe *probe, struct suspect *suspects, size_t count);
 /* Whether the device overwrites all of an input before any use. */
-THNEED_CHECKED thneed_status probe_input(struct probe *probe, const struct channel *input, bool *is_dead);
+THNEED_CHECKED thneed_status probe_input(struct probe *probe, struct channel *input, bool *is_dead);

@@ -69,6 +69,27 @@ static void note_origins(struct linker *linker)
     }
 }
 
+static void note_visitors(struct linker *linker)
+{
+    struct draft *draft = linker->draft;
+    size_t last = draft->frame_count - 1;
+    EACH (variable, *linker->variables) {
+        if (last == 0 || memory_in_frame(draft, variable, last) == memory_in_frame(draft, variable, last - 1))
+            continue;
+        struct allocation_facts *facts = &draft->facts.items[INDEX_IN(*linker->variables, variable)];
+        size_t root = view_in_frame(draft, last, variable->part, variable->slot)->allocation;
+        size_t start = variable->span.start;
+        EACH (host, *linker->variables)
+            if (view_in_frame(draft, last, host->part, host->slot)->allocation == root &&
+                memory_in_frame(draft, host, last) == memory_in_frame(draft, host, last - 1) &&
+                span_contains(host->span, (struct span){start, start + 1})) {
+                facts->is_visitor = true;
+                facts->host = INDEX_IN(*linker->variables, host);
+                facts->offset_in_host = start - host->span.start;
+            }
+    }
+}
+
 static void add_member(struct linker *linker, index_list *members, size_t index)
 {
     struct draft *draft = linker->draft;
@@ -109,6 +130,7 @@ void find_rotations(struct draft *draft, const variable_list *variables)
     struct linker linker = {draft, variables, NEW(draft->arena, struct link, variables->count)};
     find_links(&linker);
     note_origins(&linker);
+    note_visitors(&linker);
     bool *is_source = NEW(draft->arena, bool, variables->count),
          *placed = NEW(draft->arena, bool, variables->count);
     for (size_t index = 0; index < variables->count; index++)

@@ -14,7 +14,7 @@ struct setup {
     LIST(const void *) inputs;
     uint8_t **snapshots;
     uint8_t undefined;
-    write_replacer *replace;
+    const replacement_list *replacements;
 };
 
 static size_t need_root(struct setup *setup, size_t root)
@@ -43,6 +43,15 @@ static size_t need_object(struct setup *setup, size_t object)
     return setup->view_of_object[object] - 1;
 }
 
+static struct bytes bytes_to_write(const struct setup *setup, const struct event *write)
+{
+    if (setup->replacements)
+        EACH (replacement, *setup->replacements)
+            if (replacement->write == write)
+                return replacement->data;
+    return write->data;
+}
+
 /* Going backwards, a command is needed if it names memory that a later, needed one does. */
 static void add_if_needed(struct setup *setup, const struct event *event)
 {
@@ -60,8 +69,7 @@ static void add_if_needed(struct setup *setup, const struct event *event)
             *slot_view(&command, slot) = need_object(setup, *slot_view(&command, slot));
     if (command.operation == OP_WRITE) {
         command.port = setup->inputs.count;
-        *APPEND(&setup->arena, setup->inputs) =
-            (setup->replace ? setup->replace(setup->draft, event) : event->data).data;
+        *APPEND(&setup->arena, setup->inputs) = bytes_to_write(setup, event).data;
         APPEND(&setup->arena, setup->model.inputs);
     }
     *APPEND(&setup->arena, setup->model.commands) = command;
@@ -127,12 +135,12 @@ static thneed_status run(struct setup *setup)
     return status;
 }
 
-thneed_status run_setup(const struct draft *draft, uint8_t undefined, write_replacer *replace,
+thneed_status run_setup(const struct draft *draft, uint8_t undefined, const replacement_list *replacements,
                         uint8_t ***initial)
 {
     const thneed_model *objects = &draft->trace->objects;
     struct setup setup = {
-        draft, {.exhausted = exit_out_of_memory}, .undefined = undefined, .replace = replace};
+        draft, {.exhausted = exit_out_of_memory}, .undefined = undefined, .replacements = replacements};
     setup.model = (thneed_model){
         .targets = objects->targets, .programs = objects->programs, .stage_count = 1, .phase_count = 1};
     setup.allocation_of_root = NEW(&setup.arena, size_t, objects->allocations.count);

@@ -1,4 +1,4 @@
-#include "distill/variables.h"
+#include "distill/phases.h"
 
 #include <string.h>
 
@@ -7,96 +7,32 @@ enum { SAFE_ALIGNMENT = 4096 }; /* of a sub-buffer, on any device */
 struct placer {
     struct draft *draft;
     variable_list variables;
-    size_t **variable_at; /* for each part and slot */
-    bool views_have_phases;
+    struct phases phases;
+    size_t **variable_at; /* for each part and slot that is not anchored */
+    struct table by_root; /* the variables of those that are */
     struct table view_by_hash;
 };
 
-static const struct command *sample_command(const struct draft *draft, size_t part)
-{
-    return &frame_operation(draft->trace, &draft->frames, draft->frame_count - 1, part)->command;
-}
-
-static bool keeps_allocation(const struct draft *draft, size_t part, size_t slot)
-{
-    for (size_t frame = 1; frame < draft->frame_count; frame++)
-        if (view_in_frame(draft, frame, part, slot)->allocation !=
-            view_in_frame(draft, 0, part, slot)->allocation)
-            return false;
-    return true;
-}
-
-/* Phases: offsets that walk through a ring. */
-
-static uint64_t hash_offsets(const struct draft *draft, const struct column *column, size_t frame)
-{
-    const struct event *event = column->events[frame];
-    const struct command *command = &event->command;
-    if (command->operation == OP_LAUNCH)
-        return HASH_OBJECT(0, command->launch.offset);
-    if (!is_transfer(event))
-        return HASH_OBJECT(HASH_OBJECT(0, command->source.box.origin), command->target.box.origin);
-    const struct region *region = transfer_region(event);
-    size_t start = region_span(&draft->trace->objects, region).start -
-                   view_in_frame(draft, frame, column->part, column->slot)->offset;
-    return trace_view(draft->trace, region->view)->image.type ? HASH_OBJECT(start, region->box.origin)
-                                                              : start;
-}
-
-static bool offsets_repeat(const struct draft *draft, const struct column *column, size_t period,
-                           bool of_views)
-{
-    const struct command *command = &column_sample(column)->command;
-    for (size_t frame = period; frame < draft->frame_count; frame++)
-        if (column->events[frame] && column->events[frame - period] &&
-            hash_offsets(draft, column, frame) != hash_offsets(draft, column, frame - period))
-            return false;
-    for (size_t slot = 0; of_views && column->slot == NONE && slot < slot_count(command); slot++)
-        for (size_t frame = period; slot_view(command, slot) && frame < draft->frame_count; frame++)
-            if (view_in_frame(draft, frame, column->part, slot)->offset !=
-                view_in_frame(draft, frame - period, column->part, slot)->offset) {
-                if (keeps_allocation(draft, column->part, slot))
-                    return false;
-                break;
-            }
-    return true;
-}
-
-/* 0 if the offsets were not seen to come round, with a column that shows it. */
-static size_t count_phases(const struct draft *draft, bool of_views, const struct column **wanderer)
-{
-    for (size_t period = 1; period == 1 || (period < draft->frame_count && period <= MAX_ROTATION);
-         period++) {
-        const struct column *failed = NULL;
-        for (size_t i = 0; i < draft->columns.count && !failed; i++)
-            failed = offsets_repeat(draft, &draft->columns.items[i], period, of_views)
-                         ? NULL
-                         : &draft->columns.items[i];
-        if (!failed)
-            return period;
-        *wanderer = failed;
-    }
-    return 0;
-}
-
-static thneed_status find_phases(struct placer *placer)
-{
-    struct draft *draft = placer->draft;
-    const struct column *wanderer = NULL;
-    draft->model.phase_count = count_phases(draft, true, &wanderer);
-    placer->views_have_phases = draft->model.phase_count > 0;
-    if (!placer->views_have_phases)
-        draft->model.phase_count = count_phases(draft, false, &wanderer);
-    if (draft->model.phase_count > 0)
-        return THNEED_OK;
-    return FAIL(
-        THNEED_ERROR_UNSUPPORTED,
-        "the app's frames never repeat: an offset at %s is different in each of %zu frames. If it walks "
-        "through a ring, record a whole lap and more (THNEED_FRAMES)",
-        describe_column(draft, INDEX_IN(draft->columns, wanderer)), draft->frame_count);
-}
-
 /* Variables */
+
+/* For a slot's own view, or that of a transfer that hangs on it. */
+static size_t variable_of(const struct placer *placer, size_t part, size_t slot, const struct view *view)
+{
+    size_t index =
+        is_anchored(&placer->phases, part, slot) ? table_get(&placer->by_root, view->allocation) : NONE;
+    return index == NONE ? placer->variable_at[part][slot] : index;
+}
+
+static size_t variable_in_frame(const struct placer *placer, size_t frame, size_t part, size_t slot)
+{
+    return variable_of(placer, part, slot, view_in_frame(placer->draft, frame, part, slot));
+}
+
+static size_t transfer_variable(const struct placer *placer, const struct column *column, size_t frame)
+{
+    size_t view = transfer_region(column->events[frame])->view;
+    return variable_of(placer, column->part, column->slot, trace_view(placer->draft->trace, view));
+}
 
 static void widen(struct variable *variable, struct span span)
 {
@@ -117,8 +53,9 @@ static struct span span_of_use(const struct draft *draft, const struct variable 
 static size_t find_variable(struct placer *placer, struct table *by_history, size_t part, size_t slot)
 {
     const struct draft *draft = placer->draft;
-    struct variable use = {
-        part, slot, part, !(placer->views_have_phases && keeps_allocation(draft, part, slot)), {0}};
+    struct variable use = {part, slot, part, !is_anchored(&placer->phases, part, slot), {0}};
+    if (!use.drifts && !keeps_allocation(draft, part, slot))
+        return NONE; /* it takes turns among other slots' variables */
     uint64_t history = 0;
     for (size_t frame = 0; frame < draft->frame_count; frame++)
         history = hash_number(hash_number(history, view_in_frame(draft, frame, part, slot)->allocation),
@@ -128,17 +65,14 @@ static size_t find_variable(struct placer *placer, struct table *by_history, siz
         table_set(by_history, draft->arena, history, index = placer->variables.count);
         *APPEND(draft->arena, placer->variables) = use;
     }
-    struct variable *variable = &placer->variables.items[index];
-    variable->last_part = part;
-    for (size_t frame = 0; frame < draft->model.phase_count; frame++)
-        widen(variable, span_of_use(draft, variable, frame, part, slot));
+    if (!use.drifts)
+        table_set(&placer->by_root, draft->arena, view_in_frame(draft, 0, part, slot)->allocation, index);
     return index;
 }
 
 static struct span transfer_span(const struct placer *placer, const struct column *column, size_t frame)
 {
-    const struct variable *variable =
-        &placer->variables.items[placer->variable_at[column->part][column->slot]];
+    const struct variable *variable = &placer->variables.items[transfer_variable(placer, column, frame)];
     struct span span = region_span(&placer->draft->trace->objects, transfer_region(column->events[frame]));
     size_t drift = variable_drift(placer->draft, variable, frame);
     return (struct span){span.start - drift, span.end - drift};
@@ -156,11 +90,32 @@ static void find_variables(struct placer *placer)
             if (slot_view(command, slot))
                 placer->variable_at[part][slot] = find_variable(placer, &by_history, part, slot);
     }
+}
+
+static void measure_operation(struct placer *placer, size_t part)
+{
+    const struct draft *draft = placer->draft;
+    const struct command *command = sample_command(draft, part);
+    for (size_t slot = 0; slot < slot_count(command); slot++)
+        for (size_t frame = 0; slot_view(command, slot) && frame < draft->model.phase_count; frame++) {
+            struct variable *variable =
+                &placer->variables.items[variable_in_frame(placer, frame, part, slot)];
+            variable->last_part = part;
+            widen(variable, span_of_use(draft, variable, frame, part, slot));
+        }
+}
+
+static void measure_variables(struct placer *placer)
+{
+    const struct draft *draft = placer->draft;
+    for (size_t part = 0; part < draft->frames.length; part++)
+        measure_operation(placer, part);
     EACH (column, draft->columns)
         for (size_t frame = 0; column->slot != NONE && frame < draft->frame_count; frame++) {
-            struct variable *variable =
-                &placer->variables.items[placer->variable_at[column->part][column->slot]];
-            struct span span = column->events[frame] ? transfer_span(placer, column, frame) : variable->span;
+            if (!column->events[frame])
+                continue;
+            struct variable *variable = &placer->variables.items[transfer_variable(placer, column, frame)];
+            struct span span = transfer_span(placer, column, frame);
             if (span.start < variable->span.start)
                 span.start -= span.start % SAFE_ALIGNMENT;
             widen(variable, span);
@@ -205,11 +160,12 @@ static void add_allocations(struct placer *placer)
         for (size_t slot = 0; slot < slot_count(sample_command(draft, part)); slot++) {
             if (!slot_view(sample_command(draft, part), slot))
                 continue;
-            const struct variable *variable = &placer->variables.items[placer->variable_at[part][slot]];
-            if (!span_contains(span_of_use(draft, variable, 0, variable->part, variable->slot),
+            size_t index = variable_in_frame(placer, 0, part, slot);
+            const struct variable *variable = &placer->variables.items[index];
+            if (part < variable->part ||
+                !span_contains(span_of_use(draft, variable, 0, variable->part, variable->slot),
                                variable->span))
-                add_snapshot(draft, variable, span_of_use(draft, variable, 0, part, slot), 0, part,
-                             placer->variable_at[part][slot]);
+                add_snapshot(draft, variable, span_of_use(draft, variable, 0, part, slot), 0, part, index);
         }
 }
 
@@ -233,7 +189,7 @@ static struct command place_transfer(struct placer *placer, const struct column 
 {
     struct command command = column->events[frame]->command;
     struct region *region = command.operation == OP_READ ? &command.source : &command.target;
-    size_t index = placer->variable_at[column->part][column->slot];
+    size_t index = transfer_variable(placer, column, frame);
     struct image_layout image = trace_view(placer->draft->trace, region->view)->image;
     struct span span = transfer_span(placer, column, frame), whole = placer->variables.items[index].span;
     if (!image.type)
@@ -250,11 +206,13 @@ static struct command place_operation(struct placer *placer, const struct column
         command.launch.arguments.items = arena_copy(draft->arena, command.launch.arguments.items,
                                                     command.launch.arguments.count * sizeof(struct argument));
     for (size_t slot = 0; slot < slot_count(&command); slot++) {
-        size_t *view = slot_view(&command, slot), index = placer->variable_at[column->part][slot];
-        if (view)
-            *view = model_view(placer, index,
-                               span_of_use(draft, &placer->variables.items[index], frame, column->part, slot),
-                               trace_view(draft->trace, *view)->image);
+        size_t *view = slot_view(&command, slot);
+        if (!view)
+            continue;
+        size_t index = variable_in_frame(placer, frame, column->part, slot);
+        *view = model_view(placer, index,
+                           span_of_use(draft, &placer->variables.items[index], frame, column->part, slot),
+                           trace_view(draft->trace, *view)->image);
     }
     return command;
 }
@@ -262,8 +220,7 @@ static struct command place_operation(struct placer *placer, const struct column
 static void place_column(struct placer *placer, struct column *column)
 {
     struct draft *draft = placer->draft;
-    size_t phases =
-        offsets_repeat(draft, column, 1, placer->views_have_phases) ? 1 : draft->model.phase_count;
+    size_t phases = places_repeat(draft, &placer->phases, column, 1) ? 1 : draft->model.phase_count;
     /* A transfer's offset counts from its operation's view, so it has phases if that has. */
     for (size_t frame = 0; column->slot != NONE && frame < draft->frame_count; frame++)
         if (column->events[frame] &&
@@ -284,8 +241,9 @@ static void place_column(struct placer *placer, struct column *column)
 thneed_status place_objects(struct draft *draft)
 {
     struct placer placer = {.draft = draft};
-    TRY(find_phases(&placer));
+    TRY(find_phases(draft, &placer.phases));
     find_variables(&placer);
+    measure_variables(&placer);
     add_allocations(&placer);
     find_rotations(draft, &placer.variables);
     EACH (column, draft->columns)

@@ -13,6 +13,11 @@ struct variable {
 };
 typedef LIST(struct variable) variable_list;
 
+static inline const struct command *sample_command(const struct draft *draft, size_t part)
+{
+    return &frame_operation(draft->trace, &draft->frames, draft->frame_count - 1, part)->command;
+}
+
 static inline const struct view *view_in_frame(const struct draft *draft, size_t frame, size_t part,
                                                size_t slot)
 {

@@ -133,3 +133,38 @@ kernel void use_longs(global uint *out, global const uint *in, ulong start, ulon
     uint i = get_global_id(0);
     out[i] = hash(in[i] + (uint)(end - start)) + (uint)((end - start) >> 32);
 }
+
+kernel void blend_three(global uint *out, global const uint *a, global const uint *b, global const uint *c)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(hash(a[i]) + b[i]) + c[i];
+}
+
+kernel void exchange(global uint *a, global uint *b, global const uint *in)
+{
+    uint i = get_global_id(0), old = a[i];
+    a[i] = hash(b[i]) + in[i];
+    b[i] = hash(old + in[i]);
+}
+
+/* Reads the slot after the one that the frame writes. */
+kernel void read_oldest(global uint *out, global const uint *ring, global uint *position, uint slots)
+{
+    uint i = get_global_id(0);
+    out[i] += ring[++position[i] % slots * WORDS + i];
+}
+
+kernel void count_values(global uint *bins, global const uint *in)
+{
+    atomic_inc(&bins[in[get_global_id(0)] % WORDS]);
+}
+
+/* Any other value in `places` than the app's own is far outside `trail`. */
+kernel void walk(global uint *out, global const uint *in, global uint *places, global uint *trail)
+{
+    uint i = get_global_id(0);
+    ulong place = (ulong)places[i] * WORDS + i;
+    out[i] = trail[place];
+    trail[place] = hash(in[i]);
+    places[i] = in[i] % 4;
+}

@@ -46,6 +46,11 @@ void wait_and_release(cl_event event)
     CHECK(clReleaseEvent(event));
 }
 
+bool is_rare(const void *bytes)
+{
+    return !memcmp(bytes, "\xff\xff\xff\xff", 4);
+}
+
 bool device_lists(cl_device_info query, const char *word)
 {
     static char text[1 << 14];

@@ -183,7 +183,55 @@ static void host_pointer_weights_and_scratch(void)
     }
 }
 
+/* The portable way to say that a host pointer has changed, or is wanted. */
+static void host_pointers_transferred_to_themselves(void)
+{
+    Net net = {.weights = weights(1)};
+    net.in = keep(create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, host_in));
+    net.out = keep(create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, host_out));
+    while (next_frame()) {
+        upload(net.in, memcpy(host_in, take(BLOCK), BLOCK));
+        infer(net);
+        download(net.out, host_out);
+        memcpy(emit(BLOCK), host_out, BLOCK);
+    }
+}
+
+static void one_arena_mapped_for_good(void)
+{
+    need_shared_memory();
+    cl_mem arena = noise_buffer(0, 3 * BLOCK, 1);
+    Net net = {keep(create_view(arena, 0, BLOCK)), keep(create_view(arena, BLOCK, BLOCK)),
+               keep(create_view(arena, 2 * BLOCK, BLOCK))};
+    uint8_t *mapped = CREATE(clEnqueueMapBuffer, queue, arena, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                             3 * BLOCK, NO_EVENTS);
+    while (next_frame()) {
+        memcpy(mapped, take(BLOCK), BLOCK);
+        infer(net);
+        finish();
+        memcpy(emit(BLOCK), mapped + 2 * BLOCK, BLOCK);
+    }
+    unmap(arena, mapped);
+}
+
+/* No recorded frame sets the flags, so clearing them never changes a byte. */
+static void flags_cleared_through_a_map(void)
+{
+    static const uint8_t zeros[BLOCK];
+    Net net = {buffer(BLOCK), keep(create_buffer(CL_MEM_COPY_HOST_PTR, BLOCK, zeros)), buffer(BLOCK)};
+    while (next_frame()) {
+        unmap(net.weights, memset(map_block(net.weights, CL_MAP_WRITE, 0), 0, BLOCK));
+        feed(net.in);
+        launch(BIND(kernel("write_rarely"), net.weights, net.in));
+        infer(net);
+        collect(net.out);
+    }
+}
+
 const Habit host_memory_habits[] = {
+    HABIT(host_pointers_transferred_to_themselves),
+    HABIT(one_arena_mapped_for_good),
+    HABIT(flags_cleared_through_a_map),
     HABIT(map_and_unmap),
     HABIT(mapped_host_pointers),
     HABIT(non_blocking_maps_at_offsets),

@@ -22,12 +22,6 @@ static void growing_launch_size(void)
     }
 }
 
-/* Like the rare kernels, these branch on a frame of all ones. */
-static bool is_rare(const void *bytes)
-{
-    return !memcmp(bytes, "\xff\xff\xff\xff", 4);
-}
-
 static void branch_on_read_back(void)
 {
     Net net = new_net();

@@ -15,11 +15,15 @@ static const struct {
     {"arguments", argument_habits},
     {"programs", program_habits},
     {"state", state_habits},
+    {"rings", ring_habits},
+    {"late_uploads", late_upload_habits},
+    {"workloads", workload_habits},
     {"startup", startup_habits},
     {"feedback", feedback_habits},
     {"host_steps", host_step_habits},
     {"unrecordable", unrecordable_habits},
     {"irregular", irregular_habits},
+    {"misleading", misleading_habits},
 };
 
 static void list_habits(void)

@@ -1,0 +1,162 @@
+/* Apps of which a model can reproduce every recorded frame, and be wrong for others. */
+#include "habit.h"
+
+static void run_seeded(void (*seed)(Net, const void *first))
+{
+    Net net = new_net();
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        upload(net.in, block);
+        if (frame == 0)
+            seed(net, block);
+        infer(net);
+        collect(net.out);
+    }
+}
+
+static void seed_by_upload(Net net, const void *first)
+{
+    upload(net.weights, first);
+}
+
+static void seed_by_part(Net net, const void *first)
+{
+    write_range(net.weights, CL_TRUE, 0, HALF, (const uint8_t *)first + 64);
+}
+
+static void seed_by_kernel(Net net, const void *first)
+{
+    (void)first;
+    scramble(net.weights, net.in, 1);
+}
+
+static void first_input_uploaded_as_reference(void)
+{
+    run_seeded(seed_by_upload);
+}
+
+static void part_of_first_input_as_reference(void)
+{
+    run_seeded(seed_by_part);
+}
+
+static void reference_computed_from_first_input(void)
+{
+    run_seeded(seed_by_kernel);
+}
+
+/* As optical flow does it: the first picture has nothing to be compared with. */
+static void first_input_only_primes(void)
+{
+    Net net = {.in = buffer(BLOCK), .weights = buffer(BLOCK), .out = buffer(BLOCK)};
+    while (next_frame()) {
+        feed(net.in);
+        if (frame > 0) {
+            infer(net);
+            collect(net.out);
+        } else {
+            emit(BLOCK);
+        }
+        swap(&net.in, &net.weights);
+    }
+}
+
+/* The CPU picks a window by the data, which is the usual one but for a frame of all ones. */
+static void offset_picked_by_the_data(void)
+{
+    Net net = new_net();
+    cl_mem table = noise_buffer(0, 2 * BLOCK, 2);
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        upload(net.in, block);
+        copy_range(net.weights, 0, table, is_rare(block) ? BLOCK : 0, BLOCK);
+        infer(net);
+        collect(net.out);
+    }
+}
+
+static void details_read_now_and_then(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        uint8_t *out = emit(BLOCK);
+        upload(net.in, block);
+        infer(net);
+        read_range(net.out, CL_TRUE, 0, HALF, out);
+        if (is_rare(block))
+            read_range(net.out, CL_TRUE, HALF, HALF, out + HALF);
+    }
+}
+
+/* A detector reads how much it found, and then that much. */
+static void read_of_varying_size(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        uint8_t *out = emit(BLOCK);
+        feed(net.in);
+        infer(net);
+        read_range(net.out, CL_TRUE, 0, 4, out);
+        read_range(net.out, CL_TRUE, 4, 1 + (size_t)out[0], out + 4);
+    }
+}
+
+/* What it reads first is the frame before's, so a model that hands it out in that frame is one ahead. */
+static void state_read_before_the_launch(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        read_range(net.weights, CL_TRUE, 0, HALF, emit(HALF));
+        feed(net.in);
+        blend(net.weights, net.weights, net.in);
+        scramble(net.out, net.weights, 1);
+        read_range(net.out, CL_TRUE, 0, HALF, emit(HALF));
+    }
+}
+
+/* While recording, the reset only ever meets bytes that it would not change. */
+static void reset_that_changes_nothing_yet(void)
+{
+    static const uint8_t zeros[BLOCK];
+    Net net = new_net();
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        upload(net.in, block);
+        if (frame == 0 || frame == 2)
+            upload(net.weights, zeros);
+        launch(BIND(kernel("write_rarely"), net.weights, net.in));
+        infer(net);
+        collect(net.out);
+    }
+}
+
+/* The tests record less than a lap, so no recorded output shows what the frames store. */
+static void delay_line_of_sub_buffers(void)
+{
+    enum { SLOTS = 12 };
+    cl_mem data = buffer(BLOCK), position = buffer(BLOCK), ring = noise_buffer(0, SLOTS * BLOCK, 1);
+    CHECK(clEnqueueFillBuffer(queue, position, "", 1, 0, BLOCK, NO_EVENTS));
+    while (next_frame()) {
+        cl_mem slot = create_view(ring, frame % SLOTS * BLOCK, BLOCK);
+        feed(data);
+        scramble(slot, data, 1);
+        launch(set_uint(BIND(kernel("read_oldest"), data, ring, position), 3, SLOTS));
+        collect(data);
+        release(slot);
+    }
+}
+
+const Habit misleading_habits[] = {
+    HABIT(delay_line_of_sub_buffers),
+    HABIT(first_input_uploaded_as_reference),
+    HABIT(part_of_first_input_as_reference),
+    HABIT(reference_computed_from_first_input),
+    HABIT(first_input_only_primes),
+    HABIT(offset_picked_by_the_data),
+    HABIT(details_read_now_and_then),
+    HABIT(read_of_varying_size),
+    HABIT_WITH(state_read_before_the_launch, {BLOCK}, {HALF, HALF}),
+    HABIT(reset_that_changes_nothing_yet),
+    END_OF_HABITS,
+};
