@@ -1,6 +1,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 CFLAGS ?= -O2 -g
 WARNINGS ?= -Wall -Wextra
 PYTHON ?= /usr/bin/python3
@@ -43,7 +44,12 @@ $(BUILD)/libthneed.so.0: $(LIBRARY)
 $(BUILD)/libthneed.so: | $(BUILD)/libthneed.so.0
 	ln -sf libthneed.so.0 $@
 
-$(BUILD)/libthneed.a: $(LIBRARY)
+# Hidden names are still global in an archive, where they could clash with an app's. In one object they can be local.
+$(BUILD)/objects/libthneed.o: $(LIBRARY)
+	$(CC) -r -nostdlib $^ -o $@
+	$(OBJCOPY) --localize-hidden $@
+
+$(BUILD)/libthneed.a: $(BUILD)/objects/libthneed.o
 	$(RM) $@
 	$(AR) rcs $@ $^
 
@@ -53,7 +59,7 @@ $(BUILD)/replay: $(REPLAY) $(LIBRARY)
 $(BUILD)/thneed: $(TOOLBOX)
 	$(LINK) $^ $(LIBS) -o $@
 
-include samples/samples.mk tests/tests.mk tests/apps/apps.mk bench/bench.mk
+include samples/samples.mk tests/tests.mk tests/apps/apps.mk bench/bench.mk packaging/packaging.mk
 -include $(wildcard $(BUILD)/objects/*/*/*.d)
 
 test-programs: all $(TEST_PROGRAMS)
@@ -73,13 +79,27 @@ demo: deps ## capture the sample app, replay it, and compare the two
 test: deps ## run the tests that need no framework
 	@scripts/deps.sh test
 	@$(REMAKE) test-programs
-	$(PYTEST) --ignore=tests/frameworks
+	$(PYTEST) $(addprefix --ignore=tests/,drivers frameworks shipping)
 
 test-frameworks: PYTHON = .venv/bin/python
 test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads a pretrained model
 	@scripts/deps.sh frameworks
 	@$(REMAKE) test-programs
 	$(PYTEST) tests/frameworks
+
+# Outside the checkout, so that the download outlives make clean.
+DRIVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/thneed/drivers
+test-drivers: deps ## test on PoCL 7 and Intel's CPU runtime; downloads them with micromamba
+	@scripts/deps.sh test
+	@scripts/drivers.sh "$(abspath $(DRIVERS))"
+	@$(REMAKE) test-programs
+	THNEED_TEST_DRIVERS="$(abspath $(DRIVERS))" $(PYTEST) tests/drivers
+
+# In one process, because these tests share one installation.
+test-shipping: deps ## test make install, make deb, the libraries' symbols and the manual pages
+	@scripts/deps.sh shipping
+	@$(REMAKE) test-programs
+	$(PYTEST) --numprocesses=0 tests/shipping
 
 # PoCL and LLVM leak by design, and nothing can tell their leaks from the test apps'.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -100,7 +120,7 @@ lint: deps ## check formatting, lint and types
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	shellcheck .ci/run scripts/*.sh samples/*.sh
+	shellcheck .ci/run packaging/*.sh scripts/*.sh samples/*.sh
 
 tidy/src/%.c:
 	clang-tidy --quiet src/$*.c -- $(SOURCE_FLAGS)
@@ -113,7 +133,7 @@ clean: ## remove the build folder
 
 help: ## list these targets
 	@echo 'make                  build everything into $(BUILD)/; installs nothing'
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-.PHONY: all test-programs deps demo test test-frameworks test-sanitizers bench lint clean help
+.PHONY: all test-programs deps demo test test-frameworks test-drivers test-shipping test-sanitizers bench lint clean help
 .DELETE_ON_ERROR:
