@@ -19,7 +19,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(addprefix src/,$(1))))
 LIBRARY := $(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) graph/*.c replay/*.c \
-	$(addprefix serialize/,format.c json_reader.c model_read.c))
+	$(addprefix serialize/,format.c json_reader.c memory_report.c model_read.c))
 SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_write.c)
 REPLAY := $(call objects,base/number.c base/pending_file.c $(addprefix cli/,replay_main.c output_summary.c progress.c))
 TOOLBOX := $(filter-out %/replay_main.o,$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c cli/*.c))
@@ -27,9 +27,13 @@ DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
 
+# The library spends its time in the driver and in hashing, so the rest of it is built for size.
+OBJECT_CFLAGS = $(CFLAGS)
+$(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS))
+
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+	$(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(OBJECT_CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libcapture.so: $(SHIM) src/capture/versions.map
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=src/capture/versions.map $(SHIM) -o $@

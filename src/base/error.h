@@ -5,6 +5,10 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* Names come from files and logs from drivers: neither may break a line or steer a terminal. Gives the text.
+ */
+char *make_printable(char *text);
+
 void error_set(const char *format, ...) PRINTF_LIKE(1);
 void error_prefix(const char *format, ...) PRINTF_LIKE(1);
 

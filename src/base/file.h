@@ -13,6 +13,8 @@ struct mapped_file {
 
 /* An empty file gives empty bytes. */
 THNEED_CHECKED thneed_status file_map(const char *path, struct mapped_file *file);
+/* A copy, in a file without a name. */
+THNEED_CHECKED thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
 
 struct pending_file {

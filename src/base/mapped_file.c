@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-thneed_status file_map(const char *path, struct mapped_file *file)
+/* Takes the descriptor, which may be a failure's. */
+static thneed_status map_descriptor(int descriptor, struct mapped_file *file)
 {
     *file = (struct mapped_file){0};
     thneed_status status = THNEED_OK;
     struct stat facts;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0 || fstat(descriptor, &facts) != 0) {
         status = FAIL(THNEED_ERROR_IO, "%s", strerror(errno));
     } else if (!S_ISREG(facts.st_mode)) {
@@ -29,6 +29,26 @@ thneed_status file_map(const char *path, struct mapped_file *file)
     if (descriptor >= 0)
         close(descriptor);
     return status;
+}
+
+thneed_status file_map(const char *path, struct mapped_file *file)
+{
+    return map_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), file);
+}
+
+thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file)
+{
+    int descriptor = memfd_create("thneed model", MFD_CLOEXEC);
+    for (size_t done = 0; descriptor >= 0 && done < bytes.size;) {
+        ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
+        if (written < 0 && errno != EINTR) {
+            error_set("cannot copy it: %s", strerror(errno));
+            close(descriptor);
+            return THNEED_ERROR_MEMORY;
+        }
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return map_descriptor(descriptor, file);
 }
 
 void file_unmap(struct mapped_file *file)

@@ -29,8 +29,11 @@ static port_list make_ports(struct draft *draft, channel_list *channels, const c
     EACH (channel, *channels) {
         channel->port = channel->fate == FATE_SAME ? channels->items[channel->source].port : NONE;
         size_t stage = column_of(draft, channel)->stage;
-        if (channel->fate == FATE_SAME)
-            ports.items[channel->port].info.stage = min_size(ports.items[channel->port].info.stage, stage);
+        if (channel->fate == FATE_SAME) {
+            struct port *same = &ports.items[channel->port];
+            same->info.stage = min_size(same->info.stage, stage);
+            same->is_preserved &= channel->is_preserved;
+        }
         if (channel->fate != FATE_REQUIRED && channel->fate != FATE_OPTIONAL)
             continue;
         bool optional = channel->fate == FATE_OPTIONAL;
@@ -44,6 +47,7 @@ static port_list make_ports(struct draft *draft, channel_list *channels, const c
         port->info.name =
             arena_format(draft->arena, "%s%zu", optional ? optional_name : required_name, counts[optional]++);
         give_shape(draft, channel, &port->info);
+        port->is_preserved = channel->is_preserved;
         if (channels == &draft->inputs && (optional || channel->fed_back))
             port->initial = channel->values[0];
         if (channel->fed_back) {

@@ -35,6 +35,7 @@ struct channel {
     size_t source, source_offset; /* a channel, for FATE_SAME, FATE_COPY and feedback */
     bool fed_back;
     bool is_overwritten; /* an input whose bytes are gone by the end of the frame */
+    bool is_preserved;   /* the opposite. Where nothing could be probed, an input is neither. */
     bool is_witness;     /* an output of ours: what the output source held before its operation ran */
     bool is_passed_on;   /* an output that its operation only read */
     bool is_erratic;     /* an output that differs from run to run */

@@ -240,6 +240,7 @@ thneed_status probe_input(struct probe *probe, struct channel *input, bool *is_d
             memcmp(after, input->values[INDEX_IN(probe->baselines, baseline)].data, input->size) == 0;
     }
     input->is_overwritten = !is_still_there;
+    input->is_preserved = is_still_there;
     if (is_still_there || draft->model.allocations.items[allocation].access == ACCESS_READ)
         return THNEED_OK;
     return run_trials(probe, (struct trial){.input = input}, is_dead);

@@ -25,6 +25,11 @@ size_t thneed_type_size(thneed_type type)
     return types[(size_t)type < COUNT_OF(types) ? type : THNEED_TYPE_UNKNOWN].size;
 }
 
+void thneed_free(void *memory)
+{
+    free(memory);
+}
+
 void thneed_model_destroy(thneed_model *model)
 {
     if (!model)
@@ -71,8 +76,7 @@ size_t model_role_size(const thneed_model *model, enum role role)
 {
     size_t size = 0;
     EACH (allocation, model->allocations)
-        EACH (range, allocation->ranges)
-            size += range->role == role ? range->size : 0;
+        size += allocation_role_size(allocation, role);
     return size;
 }
 
@@ -121,6 +125,27 @@ void allocation_initial_bytes(const struct allocation *allocation, uint8_t *byte
     EACH (range, allocation->ranges)
         if (range->data.size)
             memcpy(bytes + range->offset, range->data.data, range->size);
+}
+
+size_t allocation_role_size(const struct allocation *allocation, enum role role)
+{
+    size_t size = 0;
+    EACH (range, allocation->ranges)
+        size += range->role == role ? range->size : 0;
+    return size;
+}
+
+bool is_2d_image_over_buffer(const thneed_model *model, const struct view *view)
+{
+    return view->image.row_pitch && !model->allocations.items[view->allocation].image.type;
+}
+
+bool model_has_images_over_buffers(const thneed_model *model)
+{
+    EACH (view, model->views)
+        if (is_2d_image_over_buffer(model, view))
+            return true;
+    return false;
 }
 
 bool target_equal(const struct target *a, const struct target *b)

@@ -109,6 +109,7 @@ struct port {
     thneed_port info;
     struct bytes initial; /* an optional input's default, or a fed-back input's first value */
     size_t feedback_output, feedback_offset;
+    bool is_preserved; /* an input whose bytes no kernel was seen to overwrite */
 };
 typedef LIST(struct port) port_list;
 
@@ -148,6 +149,9 @@ size_t model_role_size(const thneed_model *model, enum role role);
 size_t model_launch_number(const thneed_model *model, size_t command);
 /* Fills a zeroed block of the allocation's size with its bytes before the first frame. */
 void allocation_initial_bytes(const struct allocation *allocation, uint8_t *bytes);
+size_t allocation_role_size(const struct allocation *allocation, enum role role);
+bool is_2d_image_over_buffer(const thneed_model *model, const struct view *view);
+bool model_has_images_over_buffers(const thneed_model *model);
 bool target_equal(const struct target *a, const struct target *b);
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);

@@ -60,8 +60,11 @@ static void record(thneed_session *session, const struct recorder *recorder, siz
 
 void batches_create(thneed_session *session)
 {
+    if (session->submission != SUBMIT_COMMAND_BUFFER)
+        return;
     struct recorder recorder;
     bool available =
+        !session->memory.emulates &&
         device_has_extension(&session->memory.arena, session->context->device.id, "cl_khr_command_buffer") &&
         look_up(session, "clCreateCommandBufferKHR", &recorder.create) &&
         look_up(session, "clCommandNDRangeKernelKHR", &recorder.add_launch) &&
@@ -85,6 +88,8 @@ void batches_create(thneed_session *session)
 void batches_destroy(thneed_session *session)
 {
     for (size_t i = 0; session->steps && i < session->model->commands.count; i++)
-        if (session->steps[i].batch)
+        if (session->steps[i].batch) {
             session->release_batch(session->steps[i].batch);
+            session->steps[i].batch = NULL;
+        }
 }

@@ -1,55 +1,71 @@
-#include "replay/context.h"
+#include "replay/storage.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
-static thneed_status open_device(struct context *context, const char *device, const thneed_model *model)
+static thneed_status open_device(struct context *context, cl_device_id id, cl_context handle)
 {
-    TRY(device_pick(&context->arena, device, model, &context->device));
+    TRY(device_describe(&context->arena, id, &context->device));
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)context->device.platform, 0};
-    cl_int code;
-    context->handle = clCreateContext(properties, 1, &context->device.id, NULL, NULL, &code);
+    cl_int code = handle ? clRetainContext(handle) : CL_SUCCESS;
+    if (!handle)
+        handle = clCreateContext(properties, 1, &id, NULL, NULL, &code);
     TRY_OPENCL(code, "create a context");
-    cl_bool unified = CL_FALSE;
-    clGetDeviceInfo(context->device.id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
-    context->shares_host_memory = unified;
+    context->handle = handle;
+    context->shares_host_memory = device_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    context->is_cpu = device_number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    if (device_has_extension(&context->arena, id, "cl_khr_image2d_from_buffer"))
+        context->pitch_alignment = max_size(device_number(id, CL_DEVICE_IMAGE_PITCH_ALIGNMENT), 1);
     return THNEED_OK;
 }
 
-thneed_status context_create(const char *device, const thneed_model *model, struct context **created)
+thneed_status context_open(cl_device_id device, cl_context handle, struct context **context)
 {
-    struct context *context = calloc(1, sizeof *context);
-    thneed_status status = context ? open_device(context, device, model) : FAIL_MEMORY();
+    *context = calloc(1, sizeof **context);
+    if (!*context)
+        return FAIL_MEMORY();
+    pthread_mutex_init(&(*context)->lock, NULL);
+    thneed_status status = open_device(*context, device, handle);
     if (status != THNEED_OK) {
-        context_destroy(context);
-        context = NULL;
+        context_destroy(*context);
+        *context = NULL;
     }
-    *created = context;
     return status;
+}
+
+thneed_status context_create(const char *choice, const thneed_model *model, struct context **context)
+{
+    cl_device_id device;
+    *context = NULL;
+    TRY(device_pick(choice, model, &device));
+    return context_open(device, NULL, context);
 }
 
 void context_destroy(struct context *context)
 {
     if (!context)
         return;
+    for (size_t i = 0; context->weights && i < context->model->allocations.count; i++)
+        storage_destroy(&context->weights[i]);
     EACH (program, context->programs)
         if (*program)
             clReleaseProgram(*program);
     if (context->handle)
         clReleaseContext(context->handle);
+    pthread_mutex_destroy(&context->lock);
     arena_free(&context->arena);
     free(context);
 }
 
-void context_log(const struct context *context, const char *format, ...)
+void write_log(const thneed_session_options *options, const char *format, ...)
 {
-    if (!context->log)
+    if (!options || !options->log)
         return;
     char line[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    context->log(context->log_data, line);
+    options->log(options->log_data, line);
 }

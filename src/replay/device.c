@@ -3,13 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 64 };
-
 const char *device_text(struct arena *arena, cl_device_id id, cl_device_info name)
 {
     size_t size = 0;
     char *text = clGetDeviceInfo(id, name, 0, NULL, &size) == CL_SUCCESS ? NEW(arena, char, size + 1) : NULL;
     return text && clGetDeviceInfo(id, name, size, text, NULL) == CL_SUCCESS ? text : "";
+}
+
+uint64_t device_number(cl_device_id id, cl_device_info name)
+{
+    uint64_t value = 0; /* a narrower answer lands in its low bytes, since hosts are little-endian */
+    return clGetDeviceInfo(id, name, sizeof value, &value, NULL) == CL_SUCCESS ? value : 0;
 }
 
 bool device_has_extension(struct arena *arena, cl_device_id id, const char *extension)
@@ -71,11 +75,6 @@ static thneed_status list_until_target(struct arena *arena, const thneed_model *
     return THNEED_OK;
 }
 
-thneed_status device_list_all(struct arena *arena, device_list *devices)
-{
-    return list_until_target(arena, NULL, devices);
-}
-
 static bool is_chosen(const char *choice, const struct device *device, size_t number)
 {
     if (choice[strspn(choice, "0123456789")] == 0)
@@ -83,22 +82,22 @@ static bool is_chosen(const char *choice, const struct device *device, size_t nu
     return strcasestr(device->target.device, choice) || strcasestr(device->target.platform, choice);
 }
 
-thneed_status device_pick(struct arena *arena, const char *choice, const thneed_model *model,
-                          struct device *picked)
+static thneed_status pick(struct arena *arena, const char *choice, const thneed_model *model,
+                          cl_device_id *picked)
 {
     device_list devices = {0};
     if (!choice || !*choice) {
         TRY(list_until_target(arena, model, &devices));
-        *picked =
-            model && device_find_target(&LAST(devices), model) != NONE ? LAST(devices) : devices.items[0];
+        *picked = model && device_find_target(&LAST(devices), model) != NONE ? LAST(devices).id
+                                                                             : devices.items[0].id;
         return THNEED_OK;
     }
-    TRY(device_list_all(arena, &devices));
+    TRY(list_until_target(arena, NULL, &devices));
     const char *known = "";
     EACH (device, devices) {
         size_t number = INDEX_IN(devices, device);
         if (is_chosen(choice, device, number)) {
-            *picked = *device;
+            *picked = device->id;
             return THNEED_OK;
         }
         known = arena_format(arena, "%s%s%zu (%s, %s)", known, number ? ", " : "", number,
@@ -107,4 +106,12 @@ thneed_status device_pick(struct arena *arena, const char *choice, const thneed_
             return FAIL_MEMORY();
     }
     return FAIL(THNEED_ERROR_USAGE, "no device matches \"%s\", expected one of: %s", choice, known);
+}
+
+thneed_status device_pick(const char *choice, const thneed_model *model, cl_device_id *device)
+{
+    struct arena arena = {0};
+    thneed_status status = pick(&arena, choice, model, device);
+    arena_free(&arena);
+    return status;
 }

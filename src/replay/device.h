@@ -4,6 +4,8 @@
 #include "graph/model.h"
 #include "replay/opencl.h"
 
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 64 };
+
 struct device {
     cl_platform_id platform;
     cl_device_id id;
@@ -12,13 +14,12 @@ struct device {
 typedef LIST(struct device) device_list;
 
 THNEED_CHECKED thneed_status device_describe(struct arena *arena, cl_device_id id, struct device *device);
-/* Every platform's devices, in the order that numbers them. */
-THNEED_CHECKED thneed_status device_list_all(struct arena *arena, device_list *devices);
 /* See thneed_session_options.device. Without a choice, a device among the model's targets comes first. */
-THNEED_CHECKED thneed_status device_pick(struct arena *arena, const char *choice, const thneed_model *model,
-                                         struct device *device);
+THNEED_CHECKED thneed_status device_pick(const char *choice, const thneed_model *model, cl_device_id *device);
 /* An index into the model's targets, or NONE. */
 size_t device_find_target(const struct device *device, const thneed_model *model);
 /* Empty if the driver does not answer. */
 const char *device_text(struct arena *arena, cl_device_id id, cl_device_info name);
+/* Any integer or flag. 0 if the driver does not answer. */
+uint64_t device_number(cl_device_id id, cl_device_info name);
 bool device_has_extension(struct arena *arena, cl_device_id id, const char *extension);

@@ -1,4 +1,5 @@
 #include "replay/session.h"
+#include "replay/support.h"
 
 static thneed_status bind_sampler(thneed_session *session, cl_kernel kernel, cl_uint index,
                                   const size_t *fields)
@@ -48,7 +49,7 @@ static thneed_status bind(thneed_session *session, cl_kernel kernel, cl_uint ind
 static bool changes(const thneed_session *session, const struct argument *argument)
 {
     return argument->kind == ARGUMENT_INPUT ||
-           (argument->kind == ARGUMENT_VIEW && memory_view_rotates(&session->memory, argument->view));
+           (argument->kind == ARGUMENT_VIEW && memory_view_varies(&session->memory, argument->view));
 }
 
 static thneed_status bind_arguments(thneed_session *session, size_t command, bool changing)
@@ -59,8 +60,6 @@ static thneed_status bind_arguments(thneed_session *session, size_t command, boo
         cl_uint index = (cl_uint)INDEX_IN(launch->arguments, argument);
         if (changes(session, argument) == changing)
             TRY_WITHIN(bind(session, step->kernel, index, argument), "argument %u", index);
-        else
-            step->rebinds = true;
     }
     return THNEED_OK;
 }
@@ -68,6 +67,15 @@ static thneed_status bind_arguments(thneed_session *session, size_t command, boo
 thneed_status kernels_rebind(thneed_session *session, size_t command)
 {
     return bind_arguments(session, command, true);
+}
+
+void kernels_note_changing(thneed_session *session)
+{
+    EACH (command, session->model->commands)
+        if (command->operation == OP_LAUNCH)
+            EACH (argument, command->launch.arguments)
+                session->steps[INDEX_IN(session->model->commands, command)].rebinds |=
+                    changes(session, argument);
 }
 
 static thneed_status create_kernel(thneed_session *session, size_t command, cl_program *programs)
@@ -84,7 +92,8 @@ static thneed_status create_kernel(thneed_session *session, size_t command, cl_p
     TRY_OPENCL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), "query its kernel");
     if (count != launch->arguments.count)
         return FAIL(THNEED_ERROR_FORMAT, "it has %zu arguments, expected %u", launch->arguments.count, count);
-    return bind_arguments(session, command, false);
+    TRY(bind_arguments(session, command, false));
+    return check_work_group(session->context, kernel, launch);
 }
 
 thneed_status kernels_create(thneed_session *session)
@@ -99,6 +108,7 @@ thneed_status kernels_create(thneed_session *session)
             TRY_WITHIN(create_kernel(session, index, programs), "launch %zu (%s)",
                        model_launch_number(model, index), command->launch.kernel);
     }
+    kernels_note_changing(session);
     return THNEED_OK;
 }
 

@@ -1,100 +1,62 @@
 #include "replay/memory.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "replay/support.h"
 
-enum {
-    MIN_MAPPED_SIZE = 32 * 1024, /* below this, a copy is cheaper than a mapping */
-    HUGE_PAGE_SIZE = 2 << 20,
-};
-
-static const cl_mem_flags access_flags[] = {[ACCESS_READ_WRITE] = CL_MEM_READ_WRITE,
-                                            [ACCESS_READ] = CL_MEM_READ_ONLY,
-                                            [ACCESS_WRITE] = CL_MEM_WRITE_ONLY};
-
-static thneed_status create_image(struct context *context, const struct image_layout *image,
-                                  cl_mem_flags flags, cl_mem buffer, void *bytes, cl_mem *object)
+thneed_status memory_prepare(struct memory *memory, struct arena *arena, const thneed_model *model)
 {
-    cl_image_format format = {(cl_channel_order)image->channel_order, (cl_channel_type)image->channel_type};
-    cl_image_desc description = {.image_type = (cl_mem_object_type)image->type,
-                                 .image_width = image->extent[0],
-                                 .image_height = image->extent[1],
-                                 .image_depth = image->extent[2],
-                                 .image_row_pitch = image->row_pitch,
-                                 .buffer = buffer};
-    if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
-        description.image_array_size = image->extent[1];
-        description.image_height = 1;
-    } else if (image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY) {
-        description.image_array_size = image->extent[2];
-        description.image_depth = 1;
-    }
-    cl_int code;
-    *object = clCreateImage(context->handle, flags, &format, &description, bytes, &code);
-    TRY_OPENCL(code, buffer ? "create an image over a buffer" : "create an image");
-    return THNEED_OK;
-}
-
-static thneed_status create_object(struct context *context, const struct allocation *allocation,
-                                   cl_mem_flags host_flag, void *bytes, cl_mem *object)
-{
-    cl_mem_flags flags = access_flags[allocation->access] | host_flag;
-    if (allocation->image.type)
-        return create_image(context, &allocation->image, flags, NULL, bytes, object);
-    cl_int code;
-    *object = clCreateBuffer(context->handle, flags, allocation->size, bytes, &code);
-    TRY_OPENCL(code, "create a buffer");
-    return THNEED_OK;
-}
-
-static thneed_status create_by_copy(struct context *context, const struct allocation *allocation,
-                                    cl_mem *object)
-{
-    struct bytes whole = allocation->ranges.items[0].data;
-    if (whole.size == allocation->size)
-        return create_object(context, allocation, CL_MEM_COPY_HOST_PTR, (void *)whole.data, object);
-    uint8_t *bytes = calloc(allocation->size, 1);
-    if (!bytes)
+    *memory =
+        (struct memory){.model = model, .storages = NEW(arena, struct storage, model->allocations.count)};
+    if (!memory->storages)
         return FAIL_MEMORY();
-    allocation_initial_bytes(allocation, bytes);
-    thneed_status status = create_object(context, allocation, CL_MEM_COPY_HOST_PTR, bytes, object);
-    free(bytes);
-    return status;
+    EACH (rotation, model->rotations)
+        EACH (member, *rotation) {
+            memory->storages[*member].rotation = rotation;
+            memory->storages[*member].rotation_place = INDEX_IN(*rotation, member);
+        }
+    return THNEED_OK;
 }
 
-/* The mapping is private, so a kernel that does write to "weights" changes neither the file nor another
- * session. */
-static void place_range(const struct mapped_file *file, const struct range *range, uint8_t *destination,
-                        size_t page)
+static cl_mem storage_in_frame(const struct memory *memory, size_t allocation, size_t frame)
 {
-    size_t in_file = (uintptr_t)range->data.data - (uintptr_t)file->bytes.data;
-    size_t mapped = range->size / page * page;
-    bool can_map = in_file < file->bytes.size && in_file % page == 0 && range->offset % page == 0 && mapped;
-    if (!can_map || mmap(destination, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
-                         file->descriptor, (off_t)in_file) == MAP_FAILED)
-        mapped = 0;
-    memcpy(destination + mapped, range->data.data + mapped, range->size - mapped);
+    const struct storage *storage = &memory->storages[allocation];
+    const index_list *rotation = storage->rotation;
+    if (rotation)
+        storage = &memory->storages[rotation->items[(storage->rotation_place + frame) % rotation->count]];
+    return storage->object;
 }
 
-static thneed_status create_by_mapping(struct context *context, const thneed_model *model,
-                                       const struct allocation *allocation, struct storage *storage)
+cl_mem memory_allocation(const struct memory *memory, size_t allocation)
 {
-    /* A spare page at each end: kernels that read a little past a buffer get away with it in the app, too. */
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), size = round_up(allocation->size, page) + 2 * page;
-    uint8_t *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
-        return FAIL(THNEED_ERROR_MEMORY, "cannot map host memory: %s", strerror(errno));
-    storage->mapping = mapping;
-    storage->mapping_size = size;
-    if (size >= HUGE_PAGE_SIZE)
-        madvise(mapping, size, MADV_HUGEPAGE);
-    EACH (range, allocation->ranges)
-        if (range->data.size)
-            place_range(&model->file, range, mapping + page + range->offset, page);
-    return create_object(context, allocation, CL_MEM_USE_HOST_PTR, mapping + page, &storage->object);
+    return storage_in_frame(memory, allocation, memory->frame);
+}
+
+bool memory_is_working(const struct memory *memory, size_t allocation)
+{
+    const index_list *rotation = memory->storages[allocation].rotation;
+    for (size_t i = 0; i < (rotation ? rotation->count : 1); i++)
+        if (allocation_role_size(
+                &memory->model->allocations.items[rotation ? rotation->items[i] : allocation], ROLE_SCRATCH))
+            return true;
+    return false;
+}
+
+static thneed_status create_storage(struct memory *memory, struct context *context, size_t index,
+                                    bool trust_weights)
+{
+    const struct allocation *allocation = &memory->model->allocations.items[index];
+    struct storage *storage = &memory->storages[index];
+    if (allocation->image.type && device_find_target(&context->device, memory->model) == NONE)
+        TRY_WITHIN(check_image_support(context, &allocation->image, access_flags[allocation->access]),
+                   "allocation %zu", index);
+    storage->is_shared = context->weights && !storage->rotation &&
+                         allocation_role_size(allocation, ROLE_WEIGHTS) == allocation->size &&
+                         (trust_weights || allocation->access == ACCESS_READ);
+    if (!storage->is_shared)
+        return storage_create(context, memory->model, index, storage);
+    if (!context->weights[index].object)
+        TRY(storage_create(context, memory->model, index, &context->weights[index]));
+    storage->object = context->weights[index].object;
+    return THNEED_OK;
 }
 
 static thneed_status create_view_object(struct context *context, const struct allocation *allocation,
@@ -114,31 +76,27 @@ static thneed_status create_view_object(struct context *context, const struct al
         return THNEED_OK;
     cl_mem buffer = *object;
     thneed_status status =
-        create_image(context, &view->image, access_flags[allocation->access], buffer, NULL, object);
+        image_create(context, &view->image, access_flags[allocation->access], buffer, NULL, object);
     clReleaseMemObject(buffer); /* the image holds it */
     return status;
 }
 
-static cl_mem storage_in_frame(const struct memory *memory, size_t allocation, size_t frame)
+static void release_view(struct view_objects *objects)
 {
-    const struct storage *storage = &memory->storages[allocation];
-    const index_list *rotation = storage->rotation;
-    if (rotation)
-        storage = &memory->storages[rotation->items[(storage->rotation_place + frame) % rotation->count]];
-    return storage->object;
+    EACH (object, objects->turns)
+        if (*object)
+            clReleaseMemObject(*object);
+    if (objects->packed_rows)
+        clReleaseMemObject(objects->packed_rows);
+    *objects = (struct view_objects){0};
 }
 
-cl_mem memory_allocation(const struct memory *memory, size_t allocation)
-{
-    return storage_in_frame(memory, allocation, memory->frame);
-}
-
-static thneed_status create_view(struct memory *memory, struct context *context, size_t index)
+static thneed_status create_real_view(struct memory *memory, struct context *context, size_t index)
 {
     const struct view *view = &memory->model->views.items[index];
     const index_list *rotation = memory->storages[view->allocation].rotation;
     for (size_t turn = 0; turn < (rotation ? rotation->count : 1); turn++) {
-        cl_mem *object = APPEND(&memory->arena, memory->views[index]);
+        cl_mem *object = APPEND(&memory->arena, memory->views[index].turns);
         if (!object)
             return FAIL_MEMORY();
         TRY(create_view_object(context, &memory->model->allocations.items[view->allocation], view,
@@ -147,45 +105,65 @@ static thneed_status create_view(struct memory *memory, struct context *context,
     return THNEED_OK;
 }
 
-thneed_status memory_create(struct memory *memory, struct context *context, const thneed_model *model)
+static thneed_status create_emulated_view(struct memory *memory, struct context *context, size_t index)
 {
-    *memory = (struct memory){.model = model};
-    memory->storages = NEW(&memory->arena, struct storage, model->allocations.count);
-    memory->views = NEW(&memory->arena, view_objects, model->views.count);
-    if (!memory->storages || !memory->views)
+    struct view_objects *objects = &memory->views[index];
+    const struct view *view = &memory->model->views.items[index];
+    struct image_layout image = view->image;
+    size_t row_size = image.extent[0] * image_pixel_size(&image);
+    cl_mem *object = APPEND(&memory->arena, objects->turns);
+    if (!object)
         return FAIL_MEMORY();
-    EACH (allocation, model->allocations) {
-        size_t index = INDEX_IN(model->allocations, allocation);
-        struct storage *storage = &memory->storages[index];
-        bool map =
-            context->shares_host_memory && !allocation->image.type && allocation->size >= MIN_MAPPED_SIZE;
-        TRY_WITHIN(map ? create_by_mapping(context, model, allocation, storage)
-                       : create_by_copy(context, allocation, &storage->object),
-                   "allocation %zu (%zu bytes)", index, allocation->size);
-    }
-    EACH (rotation, model->rotations)
-        EACH (member, *rotation) {
-            memory->storages[*member].rotation = rotation;
-            memory->storages[*member].rotation_place = INDEX_IN(*rotation, member);
-        }
+    if (!memory->emulates)
+        write_log(context->options,
+                  "%s cannot lay the model's 2D images over buffers, so they are copied for each use",
+                  context->device.target.device);
+    memory->emulates = objects->is_emulated = true;
+    cl_int code;
+    objects->packed_rows =
+        clCreateBuffer(context->handle, CL_MEM_READ_WRITE, row_size * image.extent[1], NULL, &code);
+    TRY_OPENCL(code, "create a buffer");
+    image.row_pitch = 0;
+    cl_mem_flags flags = access_flags[memory->model->allocations.items[view->allocation].access];
+    TRY(check_image_support(context, &image, flags));
+    return image_create(context, &image, flags, NULL, NULL, object);
+}
+
+static thneed_status create_view(struct memory *memory, struct context *context, size_t index)
+{
+    const struct view *view = &memory->model->views.items[index];
+    if (!is_2d_image_over_buffer(memory->model, view))
+        return create_real_view(memory, context, index);
+    size_t pitch_unit = context->pitch_alignment * image_pixel_size(&view->image);
+    if (pitch_unit && view->image.row_pitch % pitch_unit == 0 &&
+        create_real_view(memory, context, index) == THNEED_OK)
+        return THNEED_OK;
+    release_view(&memory->views[index]);
+    return create_emulated_view(memory, context, index);
+}
+
+thneed_status memory_allocate(struct memory *memory, struct context *context, bool trust_weights)
+{
+    const thneed_model *model = memory->model;
+    memory->views = NEW(&memory->arena, struct view_objects, model->views.count);
+    if (!memory->views)
+        return FAIL_MEMORY();
+    for (size_t index = 0; index < model->allocations.count; index++)
+        if (!memory->storages[index].object)
+            TRY(create_storage(memory, context, index, trust_weights));
     for (size_t view = 0; view < model->views.count; view++)
         TRY_WITHIN(create_view(memory, context, view), "view %zu", view);
     return THNEED_OK;
 }
 
-void memory_destroy(struct memory *memory)
+void memory_release(struct memory *memory, bool all)
 {
     for (size_t view = 0; memory->views && view < memory->model->views.count; view++)
-        EACH (object, memory->views[view])
-            if (*object)
-                clReleaseMemObject(*object);
-    for (size_t i = 0; memory->storages && i < memory->model->allocations.count; i++) {
-        const struct storage *storage = &memory->storages[i];
-        if (storage->object)
-            clReleaseMemObject(storage->object);
-        if (storage->mapping)
-            munmap(storage->mapping, storage->mapping_size);
-    }
+        release_view(&memory->views[view]);
+    for (size_t i = 0; memory->storages && i < memory->model->allocations.count; i++)
+        if (!memory->storages[i].is_shared && (all || memory_is_working(memory, i)))
+            storage_destroy(&memory->storages[i]);
     arena_free(&memory->arena);
-    *memory = (struct memory){0};
+    memory->views = NULL;
+    memory->emulates = false;
 }

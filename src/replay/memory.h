@@ -1,43 +1,48 @@
-/* A model's allocations and views on a device. */
+/* A model's allocations and views, in one session. */
 #pragma once
 
-#include "replay/context.h"
+#include "replay/storage.h"
 
-struct storage {
-    cl_mem object;
-    void *mapping; /* the host memory behind it, if it is ours */
-    size_t mapping_size;
-    const index_list *rotation; /* NULL if the allocation keeps its memory */
-    size_t rotation_place;
+struct view_objects {
+    LIST(cl_mem) turns; /* one for each turn of the allocation's rotation */
+    /* A 2D image that the device cannot lay over its buffer is an image of its own: see emulation.c. */
+    bool is_emulated;
+    cl_mem packed_rows; /* on their way, and afterwards the record of what the image held */
 };
-
-/* One object for each turn of the allocation's rotation. */
-typedef LIST(cl_mem) view_objects;
 
 struct memory {
-    struct arena arena;
     const thneed_model *model;
     struct storage *storages; /* for each allocation, as they are in the first frame */
-    view_objects *views;
-    size_t frame; /* frames completed */
+    size_t frame;             /* frames completed */
+
+    /* Only while the memory is allocated */
+    struct arena arena;
+    struct view_objects *views;
+    bool emulates;
 };
 
-/* With the bytes that it has before the first frame. On failure, memory_destroy is still due. */
-THNEED_CHECKED thneed_status memory_create(struct memory *memory, struct context *context,
-                                           const thneed_model *model);
-/* No command that uses it may still be running. */
-void memory_destroy(struct memory *memory);
+THNEED_CHECKED thneed_status memory_prepare(struct memory *memory, struct arena *arena,
+                                            const thneed_model *model);
+/* Makes the storages that are missing, and the views. Needs the context's lock. */
+THNEED_CHECKED thneed_status memory_allocate(struct memory *memory, struct context *context,
+                                             bool trust_weights);
+/* Frees the views, and all storages or only the working memory. No command may still be using them. */
+void memory_release(struct memory *memory, bool all);
+/* Whether the allocation is among those that hold scratch. */
+bool memory_is_working(const struct memory *memory, size_t allocation);
 
 /* Both give the object for the present frame. */
 cl_mem memory_allocation(const struct memory *memory, size_t allocation);
 
 static inline cl_mem memory_view(const struct memory *memory, size_t view)
 {
-    const view_objects *objects = &memory->views[view];
-    return objects->items[memory->frame % objects->count];
+    const struct view_objects *objects = &memory->views[view];
+    cl_mem substitute = memory->storages[memory->model->views.items[view].allocation].substitute;
+    return substitute ? substitute : objects->turns.items[memory->frame % objects->turns.count];
 }
 
-static inline bool memory_view_rotates(const struct memory *memory, size_t view)
+static inline bool memory_view_varies(const struct memory *memory, size_t view)
 {
-    return memory->views[view].count > 1;
+    return memory->views[view].turns.count > 1 ||
+           memory->storages[memory->model->views.items[view].allocation].was_substituted;
 }

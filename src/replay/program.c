@@ -1,4 +1,4 @@
-#include "replay/context.h"
+#include "replay/support.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -113,7 +113,8 @@ static thneed_status build_program(struct context *context, const thneed_model *
         thneed_status status = release_if_failed(build_unit(context, &unit, "", false, built), built);
         if (status == THNEED_OK || program->units.count == 0)
             return status;
-        context_log(context, "program %zu: the driver refuses its binary: %s", index, thneed_last_error());
+        write_log(context->options, "program %zu: the driver refuses its binary: %s", index,
+                  thneed_last_error());
     }
     if (program->units.count == 0) {
         const struct target *there = &model->targets.items[program->binaries.items[0].target];
@@ -121,9 +122,15 @@ static thneed_status build_program(struct context *context, const thneed_model *
                     "it has no source, and its binary is for %s (driver %s), not %s (driver %s)",
                     there->device, there->driver, here->device, here->driver);
     }
-    context_log(context, "program %zu: building it from source for %s (driver %s)", index, here->device,
-                here->driver);
-    return program_build_units(context, program, "", built);
+    write_log(context->options, "program %zu: building it from source for %s (driver %s)", index,
+              here->device, here->driver);
+    /* Emulated images are cheaper where it is known that a kernel only reads them. */
+    bool wants_info = !context->pitch_alignment && model_has_images_over_buffers(model);
+    thneed_status status =
+        program_build_units(context, program, wants_info ? " -cl-kernel-arg-info" : "", built);
+    if (status == THNEED_ERROR_DEVICE)
+        TRY(check_extensions(context, program));
+    return status;
 }
 
 thneed_status context_get_program(struct context *context, const thneed_model *model, size_t index,

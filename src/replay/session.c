@@ -1,97 +1,152 @@
+/* The life of a session. */
 #include "replay/session.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const void *session_input(const thneed_session *session, size_t input)
+bool session_enter(thneed_session *session)
 {
-    if (session->looped_inputs[input])
-        return session->looped_inputs[input];
-    const struct port *port = &session->model->inputs.items[input];
-    return session->inputs[input] || !port->info.optional ? session->inputs[input] : port->initial.data;
+    if (!session)
+        error_set("the session is NULL");
+    else if (atomic_exchange(&session->is_in_call, true))
+        error_set("the session is already in a call: it cannot be re-entered from its observer, or used by "
+                  "two threads at once");
+    else
+        return true;
+    return false;
 }
 
-void *session_output(const thneed_session *session, size_t output)
+thneed_status session_leave(thneed_session *session, thneed_status status)
 {
-    return session->outputs[output] ? session->outputs[output] : session->looped_outputs[output];
+    if (status == THNEED_ERROR_MEMORY && session->context->model)
+        explain_memory_failure(session->model, session->context, &session->options);
+    session->is_in_call = false;
+    return status;
 }
 
-static void tear_down(thneed_session *session)
+void session_release(thneed_session *session, bool all)
 {
     batches_destroy(session);
     kernels_destroy(session);
-    memory_destroy(&session->memory);
+    memory_release(&session->memory, all);
+}
+
+thneed_status session_allocate(thneed_session *session)
+{
+    struct context *context = session->context;
+    pthread_mutex_lock(&context->lock);
+    context->options = &session->options;
+    thneed_status status = memory_allocate(&session->memory, context, session->options.trust_weights);
+    if (status == THNEED_OK)
+        status = kernels_create(session);
+    context->options = NULL;
+    pthread_mutex_unlock(&context->lock);
+    if (status == THNEED_OK)
+        batches_create(session);
+    return status;
+}
+
+static void abandon_frames(thneed_session *session)
+{
+    if (session->last_enqueued && session_wait(session) != THNEED_OK)
+        session->failed = true;
+    session_release(session, true);
+    free((void *)session->parked.data);
+    session->parked = (struct bytes){0};
+}
+
+thneed_status session_reset(thneed_session *session)
+{
+    abandon_frames(session);
+    session->next_stage = session->next_command = session->memory.frame = 0;
+    session->is_released = false;
+    ports_feed_loops(session, true);
+    thneed_status status = session_allocate(session);
+    session->failed = status != THNEED_OK;
+    return status;
 }
 
 thneed_status thneed_session_reset(thneed_session *session)
 {
-    const thneed_model *model = session->model;
-    tear_down(session);
-    session->failed = true;
-    session->next_stage = session->next_command = 0;
-    TRY(memory_create(&session->memory, session->context, model));
-    TRY(kernels_create(session));
-    if (session->submission == SUBMIT_COMMAND_BUFFER)
-        batches_create(session);
-    EACH (port, model->inputs)
-        if (session->looped_inputs[INDEX_IN(model->inputs, port)])
-            memcpy(session->looped_inputs[INDEX_IN(model->inputs, port)], port->initial.data,
-                   port->info.size);
-    session->failed = false;
-    return THNEED_OK;
+    return GUARDED(session, session_reset(session));
 }
 
-static thneed_status close_loops(thneed_session *session)
+static thneed_status open_queue(thneed_session *session)
 {
-    const thneed_model *model = session->model;
-    EACH (port, model->inputs) {
-        if (!port->info.fed_back)
-            continue;
-        uint8_t **input = &session->looped_inputs[INDEX_IN(model->inputs, port)];
-        uint8_t **output = &session->looped_outputs[port->feedback_output];
-        *input = arena_copy(&session->arena, port->initial.data, port->info.size);
-        if (!*output)
-            *output = NEW(&session->arena, uint8_t, model->outputs.items[port->feedback_output].info.size);
-        if (!*input || !*output)
-            return FAIL_MEMORY();
-    }
+    cl_command_queue queue = session->options.queue;
+    cl_int code = queue ? clRetainCommandQueue(queue) : CL_SUCCESS;
+    if (!queue)
+        queue = clCreateCommandQueue(session->context->handle, session->context->device.id, 0, &code);
+    TRY_OPENCL(code, "create a queue");
+    session->queue = queue;
+    cl_command_queue_properties properties = 0;
+    TRY_OPENCL(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL),
+               "query the queue");
+    session->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     return THNEED_OK;
 }
 
 static thneed_status set_up(thneed_session *session)
 {
-    const thneed_model *model = session->model;
-    session->steps = NEW(&session->arena, struct step, model->commands.count);
-    session->inputs = NEW(&session->arena, const void *, model->inputs.count);
-    session->looped_inputs = NEW(&session->arena, uint8_t *, model->inputs.count);
-    session->outputs = NEW(&session->arena, void *, model->outputs.count);
-    session->looped_outputs = NEW(&session->arena, uint8_t *, model->outputs.count);
-    if (!session->steps || !session->inputs || !session->looped_inputs || !session->outputs ||
-        !session->looped_outputs)
+    const char *folder = session->options.dump_folder;
+    session->options.dump_folder = folder ? arena_format(&session->arena, "%s", folder) : NULL;
+    session->options.device = NULL;
+    session->steps = NEW(&session->arena, struct step, session->model->commands.count);
+    if (!session->steps || (folder && !session->options.dump_folder))
         return FAIL_MEMORY();
-    cl_int code;
-    session->queue = clCreateCommandQueue(session->context->handle, session->context->device.id, 0, &code);
-    TRY_OPENCL(code, "create a queue");
-    return thneed_session_reset(session);
+    TRY(memory_prepare(&session->memory, &session->arena, session->model));
+    TRY(ports_create(session));
+    TRY(open_queue(session));
+    return session_reset(session);
 }
 
-static thneed_status destroy_if_failed(thneed_status status, thneed_session **session)
+static void free_session(thneed_session *session)
 {
-    if (status != THNEED_OK) {
-        thneed_session_destroy(*session);
-        *session = NULL;
-    }
+    abandon_frames(session);
+    ports_destroy(session);
+    if (session->queue)
+        clReleaseCommandQueue(session->queue);
+    arena_free(&session->arena);
+    free(session);
+}
+
+static thneed_status create(struct context *context, const thneed_model *model, enum submission submission,
+                            const thneed_session_options *options, thneed_session **created)
+{
+    thneed_session *session = calloc(1, sizeof *session);
+    if (!session)
+        return FAIL_MEMORY();
+    *session =
+        (thneed_session){.model = model, .options = *options, .context = context, .submission = submission};
+    thneed_status status = set_up(session);
+    if (status == THNEED_OK)
+        *created = session;
+    else
+        free_session(session);
     return status;
 }
 
 thneed_status session_create(struct context *context, const thneed_model *model, enum submission submission,
                              thneed_session **session)
 {
-    *session = calloc(1, sizeof **session);
-    if (!*session)
-        return FAIL_MEMORY();
-    **session = (thneed_session){.model = model, .context = context, .submission = submission};
-    return destroy_if_failed(set_up(*session), session);
+    *session = NULL;
+    return create(context, model, submission, &(thneed_session_options){0}, session);
+}
+
+/* A program built against another version has a shorter or a longer struct. */
+static thneed_status read_options(const thneed_session_options *given, thneed_session_options *options)
+{
+    *options = (thneed_session_options){0};
+    if (!given)
+        return THNEED_OK;
+    if (given->struct_size < sizeof given->struct_size)
+        return FAIL(THNEED_ERROR_USAGE, "the options' struct_size is not set");
+    size_t known = min_size(given->struct_size, sizeof *options);
+    if (!bytes_all_equal((struct bytes){(const uint8_t *)given + known, given->struct_size - known}, 0))
+        return FAIL(THNEED_ERROR_UNSUPPORTED,
+                    "the options use a field that needs a newer version than " THNEED_VERSION);
+    memcpy(options, given, known);
+    return THNEED_OK;
 }
 
 thneed_status thneed_session_create(const thneed_model *model, const thneed_session_options *given,
@@ -100,113 +155,56 @@ thneed_status thneed_session_create(const thneed_model *model, const thneed_sess
     if (!model || !session)
         return FAIL(THNEED_ERROR_USAGE, "thneed_session_create was given NULL");
     *session = NULL;
-    thneed_session_options options = {0};
-    if (given && given->struct_size < sizeof given->struct_size)
-        return FAIL(THNEED_ERROR_USAGE, "the options' struct_size is not set");
-    if (given)
-        memcpy(&options, given, min_size(given->struct_size, sizeof options));
-    struct context *context;
-    TRY(context_create(options.device, model, &context));
-    context->log = options.log;
-    context->log_data = options.log_data;
-    size_t target = device_find_target(&context->device, model);
-    thneed_status status = session_create(
-        context, model, target == NONE ? SUBMIT_PLAIN : model->targets.items[target].submission, session);
-    if (status != THNEED_OK) {
-        context_destroy(context);
-        return status;
+    thneed_session_options options;
+    TRY(read_options(given, &options));
+    struct context *context = NULL;
+    thneed_status status = context_acquire(model, &options, &context);
+    if (status == THNEED_OK) {
+        size_t target = device_find_target(&context->device, model);
+        status =
+            create(context, model, target == NONE ? SUBMIT_PLAIN : model->targets.items[target].submission,
+                   &options, session);
     }
-    (*session)->owns_context = true;
-    return options.close_loops ? destroy_if_failed(close_loops(*session), session) : THNEED_OK;
+    if (status == THNEED_ERROR_MEMORY)
+        explain_memory_failure(model, context, &options);
+    if (status != THNEED_OK && context)
+        context_release(context);
+    return status;
 }
 
 void thneed_session_destroy(thneed_session *session)
 {
-    if (!session)
+    if (!session || !session_enter(session))
         return;
-    tear_down(session);
-    if (session->queue)
-        clReleaseCommandQueue(session->queue);
-    if (session->owns_context)
-        context_destroy(session->context);
-    arena_free(&session->arena);
-    free(session);
+    struct context *context = session->context;
+    free_session(session);
+    if (context->model)
+        context_release(context);
 }
 
-static thneed_status find_port(const port_list *ports, const char *kind, const char *name, const void *data,
-                               size_t size, size_t *index)
+cl_context thneed_session_context(const thneed_session *session)
 {
-    *index = name ? port_find(ports, name) : NONE;
-    if (*index == NONE)
-        return FAIL(THNEED_ERROR_USAGE, "the model has no %s named \"%s\"", kind, name ? name : "");
-    size_t expected = ports->items[*index].info.size;
-    if (data && size != expected)
-        return FAIL(THNEED_ERROR_USAGE, "%s was given %zu bytes, expected %zu", name, size, expected);
-    return THNEED_OK;
+    return session->context->handle;
 }
 
-thneed_status thneed_session_set_input(thneed_session *session, const char *name, const void *data,
-                                       size_t size)
+cl_command_queue thneed_session_queue(const thneed_session *session)
 {
-    size_t index;
-    TRY(find_port(&session->model->inputs, "input", name, data, size, &index));
-    if (data && session->looped_inputs[index])
-        return FAIL(THNEED_ERROR_USAGE, "%s cannot be set, because its loop is closed", name);
-    session->inputs[index] = data;
-    return THNEED_OK;
+    return session->queue;
 }
 
-thneed_status thneed_session_set_output(thneed_session *session, const char *name, void *data, size_t size)
+static struct place place_of_allocation(const thneed_session *session, size_t index, cl_mem object)
 {
-    size_t index;
-    TRY(find_port(&session->model->outputs, "output", name, data, size, &index));
-    session->outputs[index] = data;
-    return THNEED_OK;
+    const struct allocation *allocation = &session->model->allocations.items[index];
+    return whole_place(object, &allocation->image, allocation->size);
 }
 
-static void end_frame(thneed_session *session)
+thneed_status session_read_object(thneed_session *session, size_t allocation, cl_mem object, void *bytes)
 {
-    const thneed_model *model = session->model;
-    session->next_stage = session->next_command = 0;
-    session->memory.frame++;
-    EACH (port, model->inputs) {
-        uint8_t *looped = session->looped_inputs[INDEX_IN(model->inputs, port)];
-        if (looped)
-            memcpy(looped, (uint8_t *)session_output(session, port->feedback_output) + port->feedback_offset,
-                   port->info.size);
-    }
+    return read_and_wait(session->queue, place_of_allocation(session, allocation, object), bytes);
 }
 
-thneed_status thneed_session_run_stage(thneed_session *session, size_t stage)
+thneed_status session_write_object(thneed_session *session, size_t allocation, cl_mem object,
+                                   const void *bytes)
 {
-    const thneed_model *model = session->model;
-    if (session->failed)
-        return FAIL(THNEED_ERROR_USAGE, "the session must be reset after a failure");
-    if (stage != session->next_stage)
-        return FAIL(THNEED_ERROR_USAGE, "stage %zu is out of turn, expected stage %zu", stage,
-                    session->next_stage);
-    EACH (port, model->inputs)
-        if (port->info.stage <= stage && !session_input(session, INDEX_IN(model->inputs, port)))
-            return FAIL(THNEED_ERROR_USAGE, "%s is not set, expected %zu bytes", port->info.name,
-                        port->info.size);
-    thneed_status status = submit_stage(session);
-    session->failed = status != THNEED_OK;
-    if (!session->failed && ++session->next_stage == model->stage_count)
-        end_frame(session);
-    return status;
-}
-
-thneed_status session_run_all_stages(thneed_session *session)
-{
-    for (size_t stage = 0; stage < session->model->stage_count; stage++)
-        TRY(thneed_session_run_stage(session, stage));
-    return THNEED_OK;
-}
-
-thneed_status thneed_session_run(thneed_session *session)
-{
-    if (session->model->stage_count == 1)
-        return thneed_session_run_stage(session, 0);
-    return FAIL(THNEED_ERROR_USAGE, "the model has a %s: run it with thneed_session_run_stage",
-                thneed_model_host_step(session->model, 1));
+    return write_and_wait(session->queue, place_of_allocation(session, allocation, object), bytes);
 }

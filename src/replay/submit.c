@@ -1,105 +1,56 @@
 /* Puts commands on the queue. */
 #include "replay/session.h"
 
-static const size_t no_origin[3];
-
-/* A box on the device. */
-struct place {
-    cl_mem object;
-    bool is_image;
-    struct box box;
-};
-
 static struct place place_of(const thneed_session *session, const struct region *region)
 {
     return (struct place){memory_view(&session->memory, region->view),
                           session->model->views.items[region->view].image.type != 0, region->box};
 }
 
-/* Rectangular transfers take an origin in bytes, rows and slices. A flat box gets the other side's shape. */
-static struct box as_rectangle(struct box box, const size_t extent[3])
+/* The caller's side of a transfer, unless its object is already in the model's place. */
+static bool caller_place(const struct binding *binding, const struct place *ours, size_t size,
+                         struct place *theirs)
 {
-    if (box_is_linear(&box))
-        return (struct box){
-            {box.origin[0]}, {extent[0], extent[1], extent[2]}, extent[0], extent[0] * extent[1]};
-    size_t in_slice = box.origin[0] % box.slice_pitch;
-    box.origin[2] = box.origin[0] / box.slice_pitch;
-    box.origin[1] = in_slice / box.row_pitch;
-    box.origin[0] = in_slice % box.row_pitch;
-    return box;
+    static const size_t no_origin[3];
+    *theirs =
+        (struct place){binding->object, binding->is_image,
+                       binding->is_image ? pixel_box(no_origin, ours->box.extent) : linear_box(0, size)};
+    return binding->object && binding->object != ours->object;
 }
 
-static cl_int enqueue_write(cl_command_queue queue, struct place to, const void *bytes)
+static cl_int enqueue_input(const thneed_session *session, const struct command *write)
 {
-    if (to.is_image)
-        return clEnqueueWriteImage(queue, to.object, CL_FALSE, to.box.origin, to.box.extent, 0, 0, bytes, 0,
-                                   NULL, NULL);
-    if (box_is_linear(&to.box))
-        return clEnqueueWriteBuffer(queue, to.object, CL_FALSE, to.box.origin[0], to.box.extent[0], bytes, 0,
-                                    NULL, NULL);
-    struct box box = as_rectangle(to.box, to.box.extent);
-    return clEnqueueWriteBufferRect(queue, to.object, CL_FALSE, box.origin, no_origin, box.extent,
-                                    box.row_pitch, box.slice_pitch, 0, 0, bytes, 0, NULL, NULL);
+    const struct binding *binding = &session->bound_inputs[write->port];
+    struct place to = place_of(session, &write->target), from;
+    if (caller_place(binding, &to, session->model->inputs.items[write->port].info.size, &from))
+        return enqueue_copy(session->queue, from, to);
+    return binding->object ? CL_SUCCESS
+                           : enqueue_write(session->queue, to, session_input(session, write->port));
 }
 
-static cl_int enqueue_read(cl_command_queue queue, struct place from, void *bytes)
+static cl_int enqueue_output(const thneed_session *session, const struct command *read)
 {
-    if (from.is_image)
-        return clEnqueueReadImage(queue, from.object, CL_FALSE, from.box.origin, from.box.extent, 0, 0, bytes,
-                                  0, NULL, NULL);
-    if (box_is_linear(&from.box))
-        return clEnqueueReadBuffer(queue, from.object, CL_FALSE, from.box.origin[0], from.box.extent[0],
-                                   bytes, 0, NULL, NULL);
-    struct box box = as_rectangle(from.box, from.box.extent);
-    return clEnqueueReadBufferRect(queue, from.object, CL_FALSE, box.origin, no_origin, box.extent,
-                                   box.row_pitch, box.slice_pitch, 0, 0, bytes, 0, NULL, NULL);
-}
-
-static cl_int enqueue_copy(cl_command_queue queue, struct place from, struct place to)
-{
-    if (from.is_image && to.is_image)
-        return clEnqueueCopyImage(queue, from.object, to.object, from.box.origin, to.box.origin,
-                                  from.box.extent, 0, NULL, NULL);
-    if (from.is_image)
-        return clEnqueueCopyImageToBuffer(queue, from.object, to.object, from.box.origin, from.box.extent,
-                                          to.box.origin[0], 0, NULL, NULL);
-    if (to.is_image)
-        return clEnqueueCopyBufferToImage(queue, from.object, to.object, from.box.origin[0], to.box.origin,
-                                          to.box.extent, 0, NULL, NULL);
-    if (box_is_linear(&from.box) && box_is_linear(&to.box))
-        return clEnqueueCopyBuffer(queue, from.object, to.object, from.box.origin[0], to.box.origin[0],
-                                   from.box.extent[0], 0, NULL, NULL);
-    const size_t *extent = box_is_linear(&from.box) ? to.box.extent : from.box.extent;
-    struct box source = as_rectangle(from.box, extent), target = as_rectangle(to.box, extent);
-    return clEnqueueCopyBufferRect(queue, from.object, to.object, source.origin, target.origin, extent,
-                                   source.row_pitch, source.slice_pitch, target.row_pitch, target.slice_pitch,
-                                   0, NULL, NULL);
-}
-
-static cl_int enqueue_fill(cl_command_queue queue, struct place to, struct bytes pattern)
-{
-    if (to.is_image)
-        return clEnqueueFillImage(queue, to.object, pattern.data, to.box.origin, to.box.extent, 0, NULL,
-                                  NULL);
-    return clEnqueueFillBuffer(queue, to.object, pattern.data, pattern.size, to.box.origin[0],
-                               to.box.extent[0], 0, NULL, NULL);
+    struct place from = place_of(session, &read->source), to;
+    cl_int code = CL_SUCCESS;
+    if (caller_place(&session->bound_outputs[read->port], &from,
+                     session->model->outputs.items[read->port].info.size, &to))
+        code = enqueue_copy(session->queue, from, to);
+    void *bytes = session_output(session, read->port);
+    return bytes && code == CL_SUCCESS ? enqueue_read(session->queue, from, bytes) : code;
 }
 
 static cl_int enqueue_transfer(const thneed_session *session, const struct command *command)
 {
-    cl_command_queue queue = session->queue;
     switch (command->operation) {
     case OP_WRITE:
-        return enqueue_write(queue, place_of(session, &command->target),
-                             session_input(session, command->port));
-    case OP_READ: {
-        void *bytes = session_output(session, command->port);
-        return bytes ? enqueue_read(queue, place_of(session, &command->source), bytes) : CL_SUCCESS;
-    }
+        return enqueue_input(session, command);
+    case OP_READ:
+        return enqueue_output(session, command);
     case OP_COPY:
-        return enqueue_copy(queue, place_of(session, &command->source), place_of(session, &command->target));
+        return enqueue_copy(session->queue, place_of(session, &command->source),
+                            place_of(session, &command->target));
     default:
-        return enqueue_fill(queue, place_of(session, &command->target), command->pattern);
+        return enqueue_fill(session->queue, place_of(session, &command->target), command->pattern);
     }
 }
 
@@ -107,10 +58,6 @@ static thneed_status enqueue_launch(thneed_session *session, size_t index)
 {
     const struct launch *launch = &session->model->commands.items[index].launch;
     const struct step *step = &session->steps[index];
-    if (step->batch) {
-        TRY_OPENCL(session->enqueue_batch(0, NULL, step->batch, 0, NULL, NULL), "enqueue its command buffer");
-        return THNEED_OK;
-    }
     if (step->rebinds)
         TRY(kernels_rebind(session, index));
     bool has_offset = launch->offset[0] || launch->offset[1] || launch->offset[2];
@@ -121,22 +68,45 @@ static thneed_status enqueue_launch(thneed_session *session, size_t index)
     return THNEED_OK;
 }
 
-static thneed_status enqueue_stage(thneed_session *session)
+thneed_status keep_order(const thneed_session *session)
+{
+    if (session->is_out_of_order)
+        TRY_OPENCL(clEnqueueBarrierWithWaitList(session->queue, 0, NULL, NULL), "enqueue a barrier");
+    return THNEED_OK;
+}
+
+static thneed_status enqueue_command(thneed_session *session, size_t index)
+{
+    const struct command *command = &session->model->commands.items[index];
+    if (session->memory.emulates)
+        TRY(emulation_load(session, command));
+    TRY(keep_order(session));
+    if (command->operation == OP_LAUNCH)
+        TRY_WITHIN(enqueue_launch(session, index), "launch %zu (%s)",
+                   model_launch_number(session->model, index), command->launch.kernel);
+    else
+        TRY_OPENCL(enqueue_transfer(session, command), "enqueue a transfer");
+    if (session->memory.emulates)
+        TRY(emulation_store(session, index));
+    return session->observer && command->operation == OP_LAUNCH ? observe_launch(session, index) : THNEED_OK;
+}
+
+static thneed_status enqueue_stage(thneed_session *session, bool in_batches)
 {
     const thneed_model *model = session->model;
     while (session->next_command < model->commands.count) {
         size_t index = session->next_command;
         const struct command *command = &model->commands.items[index];
+        const struct step *step = &session->steps[index];
         if (command->stage != session->next_stage)
             break;
-        session->next_command += max_size(session->steps[index].batch_length, 1);
-        if (command->phase && command->phase - 1 != session->memory.frame % model->phase_count)
-            continue;
-        if (command->operation == OP_LAUNCH)
-            TRY_WITHIN(enqueue_launch(session, index), "launch %zu (%s)", model_launch_number(model, index),
-                       command->launch.kernel);
-        else
-            TRY_OPENCL(enqueue_transfer(session, command), "enqueue a transfer");
+        bool is_batch = in_batches && step->batch;
+        session->next_command += is_batch ? step->batch_length : 1;
+        if (is_batch)
+            TRY_OPENCL(session->enqueue_batch(0, NULL, step->batch, 0, NULL, NULL),
+                       "enqueue a command buffer");
+        else if (!command->phase || command->phase - 1 == session->memory.frame % model->phase_count)
+            TRY(enqueue_command(session, index));
     }
     return THNEED_OK;
 }
@@ -149,40 +119,18 @@ static thneed_status enqueue_stage_behind_gate(thneed_session *session)
     TRY_OPENCL(code, "create an event");
     code = clEnqueueBarrierWithWaitList(session->queue, 1, &gate, NULL);
     thneed_status status =
-        code == CL_SUCCESS ? enqueue_stage(session) : FAIL_OPENCL(code, "enqueue a barrier");
+        code == CL_SUCCESS ? enqueue_stage(session, false) : FAIL_OPENCL(code, "enqueue a barrier");
     code = clSetUserEventStatus(gate, CL_COMPLETE);
     clReleaseEvent(gate);
     return status != THNEED_OK || code == CL_SUCCESS ? status : FAIL_OPENCL(code, "complete an event");
 }
 
-thneed_status submit_stage(thneed_session *session)
+thneed_status submit_stage(thneed_session *session, bool will_wait)
 {
-    bool gated = session->submission == SUBMIT_GATED;
-    thneed_status status = gated ? enqueue_stage_behind_gate(session) : enqueue_stage(session);
-    /* Also after a failure, since what was enqueued uses the caller's memory. */
-    cl_int code = clFinish(session->queue);
-    return status != THNEED_OK || code == CL_SUCCESS ? status : FAIL_OPENCL(code, "finish the frame");
-}
-
-static struct place whole(const thneed_session *session, size_t index, cl_mem object)
-{
-    const struct allocation *allocation = &session->model->allocations.items[index];
-    bool is_image = allocation->image.type != 0;
-    return (struct place){object, is_image,
-                          is_image ? image_box(&allocation->image) : linear_box(0, allocation->size)};
-}
-
-thneed_status session_read_object(thneed_session *session, size_t allocation, cl_mem object, void *bytes)
-{
-    TRY_OPENCL(enqueue_read(session->queue, whole(session, allocation, object), bytes), "read memory");
-    TRY_OPENCL(clFinish(session->queue), "read memory");
-    return THNEED_OK;
-}
-
-thneed_status session_write_object(thneed_session *session, size_t allocation, cl_mem object,
-                                   const void *bytes)
-{
-    TRY_OPENCL(enqueue_write(session->queue, whole(session, allocation, object), bytes), "write memory");
-    TRY_OPENCL(clFinish(session->queue), "write memory");
-    return THNEED_OK;
+    /* Observers and emulation wait in mid-frame, and a command buffer cannot be pending twice. */
+    bool is_undisturbed =
+        will_wait && !session->observer && !session->memory.emulates && !session->is_out_of_order;
+    if (is_undisturbed && session->submission == SUBMIT_GATED)
+        return enqueue_stage_behind_gate(session);
+    return enqueue_stage(session, is_undisturbed);
 }

@@ -196,6 +196,7 @@ static void read_port(struct reader *reader, const cJSON *json, void *item)
         json_fail(&reader->json, FIND("shape"), "at most 8 sizes");
     port->info.stage = SIZE(FIND("stage"));
     port->info.optional = json_flag(&reader->json, FIND("optional"));
+    port->is_preserved = json_flag(&reader->json, FIND("preserved"));
     read_blob(reader, FIND("initial"), &port->initial);
     json = FIND("feedback");
     if (json) {
@@ -343,19 +344,32 @@ static thneed_status read_model(struct bytes file, thneed_model *model)
     return status == THNEED_OK ? model_validate(model) : status;
 }
 
-thneed_status thneed_model_load(const char *path, thneed_model **loaded)
+/* From the path, or else from the bytes. */
+static thneed_status load(const char *path, struct bytes bytes, thneed_model **loaded)
 {
-    if (!path || !loaded)
-        return FAIL(THNEED_ERROR_USAGE, "thneed_model_load was given NULL");
+    if ((!path && !bytes.data) || !loaded)
+        return FAIL(THNEED_ERROR_USAGE, "a model cannot be loaded from NULL, or into NULL");
     *loaded = NULL;
     thneed_model *model = calloc(1, sizeof *model);
-    thneed_status status = model ? file_map(path, &model->file) : FAIL_MEMORY();
+    if (!model)
+        return FAIL_MEMORY();
+    thneed_status status = path ? file_map(path, &model->file) : file_map_copy(bytes, &model->file);
     if (status == THNEED_OK)
         status = read_model(model->file.bytes, model);
     if (status != THNEED_OK) {
         thneed_model_destroy(model);
-        return FAIL_WITHIN(status, "loading %s", path);
+        return FAIL_WITHIN(status, "loading %s", path ? path : "a model from memory");
     }
     *loaded = model;
     return THNEED_OK;
+}
+
+thneed_status thneed_model_load(const char *path, thneed_model **model)
+{
+    return load(path, (struct bytes){0}, model);
+}
+
+thneed_status thneed_model_load_memory(const void *data, size_t size, thneed_model **model)
+{
+    return load(NULL, (struct bytes){data, size}, model);
 }

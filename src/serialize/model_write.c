@@ -1,7 +1,7 @@
 #include "base/table.h"
 #include "serialize/format.h"
+#include "serialize/json_writer.h"
 
-#include <cjson/cJSON.h>
 #include <string.h>
 
 struct placed_blob {
@@ -18,21 +18,6 @@ struct writer {
     bool out_of_memory;
 };
 
-/* Adds to an object, or to an array when the key is NULL. */
-static cJSON *put(struct writer *writer, cJSON *parent, const char *key, cJSON *value)
-{
-    if (key ? cJSON_AddItemToObjectCS(parent, key, value) : cJSON_AddItemToArray(parent, value))
-        return value;
-    cJSON_Delete(value);
-    writer->out_of_memory = true;
-    return NULL;
-}
-
-#define PUT_OBJECT(parent, key) put(writer, parent, key, cJSON_CreateObject())
-#define PUT_ARRAY(parent, key) put(writer, parent, key, cJSON_CreateArray())
-#define PUT_TEXT(parent, key, text) put(writer, parent, key, cJSON_CreateString(text))
-#define PUT_SIZE(parent, key, size) put(writer, parent, key, cJSON_CreateNumber((double)(size)))
-#define PUT_TRUE(parent, key) put(writer, parent, key, cJSON_CreateTrue())
 #define PUT_LIST(parent, key, list, put_item)                                                                \
     do {                                                                                                     \
         cJSON *array = PUT_ARRAY(parent, key);                                                               \
@@ -189,6 +174,8 @@ static void put_port(struct writer *writer, cJSON *json, const struct port *port
     put_unless_zero(writer, json, "stage", port->info.stage);
     if (port->info.optional)
         PUT_TRUE(json, "optional");
+    if (port->is_preserved)
+        PUT_TRUE(json, "preserved");
     put_blob(writer, json, "initial", port->initial);
     if (port->info.fed_back) {
         cJSON *feedback = PUT_OBJECT(json, "feedback");

@@ -1,0 +1,184 @@
+#include "base/number.h"
+#include "cli/subcommands.h"
+#include "distill/report.h"
+#include "replay/session.h"
+#include "serialize/format.h"
+
+#include <getopt.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: thneed compile MODEL -o FILE [options]\n"
+    "\n"
+    "Adds a device's binaries to a model, so that it starts there without compiling. They are taken after "
+    "the\n"
+    "kernels have run with their real sizes, and checked by running them. FILE may be MODEL itself.\n"
+    "\n"
+    "  -o, --output FILE           the model to write\n"
+    "  -d, --device DEVICE         a device's number, or a part of its own or its platform's name (default "
+    "0)\n"
+    "      --strip-sources         leave out the sources: the result runs on its binaries' drivers only\n"
+    "      --strip-other-binaries  leave out the binaries for other devices and drivers\n"
+    "      --strip-frames          leave out the recorded frames\n"
+    "      --strip                 all three, for shipping\n"
+    "  -h, --help                  show this help\n"
+    "\n"
+    "Example: thneed compile model.thneed --strip -o shipped.thneed\n";
+
+enum { STRIP_SOURCES = 1, STRIP_OTHER_BINARIES = 2, STRIP_FRAMES = 4, STRIP_ALL = 7 };
+
+struct job {
+    const char *input, *output, *device;
+    unsigned strip;
+    thneed_model *model, *written;
+    struct context *context;
+    thneed_session *session;
+    struct pending_file file;
+};
+
+static thneed_status run_frame(struct job *job, const struct recorded_frame *frame, uint8_t **results)
+{
+    const thneed_model *model = job->model;
+    EACH (port, model->inputs) {
+        size_t index = INDEX_IN(model->inputs, port);
+        job->session->inputs[index] = frame ? frame->inputs.items[index].data
+                                      : port->initial.data
+                                          ? port->initial.data
+                                          : NEW(&job->model->arena, uint8_t, port->info.size);
+    }
+    EACH (port, model->outputs)
+        job->session->outputs[INDEX_IN(model->outputs, port)] = results[INDEX_IN(model->outputs, port)] =
+            NEW(&job->model->arena, uint8_t, port->info.size);
+    return session_run_all_stages(job->session);
+}
+
+/* Runs the recorded frames, or one of zeros, in a new context. Gives a hash of the outputs, and how many are
+ * not the app's. */
+static thneed_status exercise(struct job *job, const thneed_model *model, uint64_t *hash, size_t *different)
+{
+    thneed_session_destroy(job->session);
+    job->session = NULL;
+    context_destroy(job->context);
+    TRY(context_create(job->device, NULL, &job->context));
+    TRY(session_create(job->context, model, SUBMIT_PLAIN, &job->session));
+    uint8_t **results = NEW(&job->model->arena, uint8_t *, model->outputs.count);
+    *hash = *different = 0;
+    for (size_t i = 0; i < max_size(job->model->frames.count, 1); i++) {
+        const struct recorded_frame *frame = job->model->frames.count ? &job->model->frames.items[i] : NULL;
+        TRY(run_frame(job, frame, results));
+        EACH (port, model->outputs) {
+            struct bytes result = {results[INDEX_IN(model->outputs, port)], port->info.size};
+            *hash = hash_bytes(*hash, result);
+            *different += frame && !bytes_equal(result, frame->outputs.items[INDEX_IN(model->outputs, port)]);
+        }
+    }
+    return THNEED_OK;
+}
+
+static thneed_status replace_binaries(struct job *job, thneed_model *result)
+{
+    struct arena *arena = &job->model->arena;
+    size_t old = device_find_target(&job->context->device, job->model), target = old;
+    struct target here = job->context->device.target;
+    here = (struct target){arena_format(arena, "%s", here.platform), arena_format(arena, "%s", here.device),
+                           arena_format(arena, "%s", here.driver),
+                           old == NONE ? SUBMIT_PLAIN : job->model->targets.items[old].submission};
+    if (job->strip & STRIP_OTHER_BINARIES)
+        result->targets = (__typeof__(result->targets)){0};
+    if (old == NONE || job->strip & STRIP_OTHER_BINARIES) {
+        target = result->targets.count;
+        *APPEND(arena, result->targets) = here;
+    }
+    result->programs = (__typeof__(result->programs)){0};
+    EACH (source, job->model->programs) {
+        struct program *program = APPEND(arena, result->programs);
+        *program = (struct program){source->units, source->linked, source->options, {0}};
+        struct bytes code = {0};
+        EACH (binary, source->binaries)
+            if (binary->target == old)
+                code = binary->code;
+            else if (!(job->strip & STRIP_OTHER_BINARIES))
+                *APPEND(arena, program->binaries) = *binary;
+        cl_program built;
+        TRY(context_get_program(job->context, job->model, INDEX_IN(job->model->programs, source), &built));
+        if (code.size == 0)
+            TRY(program_get_binary(built, arena, &code));
+        if (code.size == 0)
+            return FAIL(THNEED_ERROR_UNSUPPORTED, "the driver of %s gives no binaries", here.device);
+        *APPEND(arena, program->binaries) = (struct binary){target, code};
+        if (job->strip & STRIP_SOURCES)
+            program->units.count = 0;
+    }
+    return THNEED_OK;
+}
+
+static thneed_status compile(struct job *job)
+{
+    uint64_t expected, actual;
+    size_t different;
+    TRY(thneed_model_load(job->input, &job->model));
+    job->model->arena.exhausted = exit_out_of_memory;
+    TRY(exercise(job, job->model, &expected, &different));
+    thneed_model result = *job->model;
+    TRY(replace_binaries(job, &result));
+    if (job->strip & STRIP_FRAMES)
+        result.frames.count = 0;
+    TRY(pending_file_open(job->output, &job->file));
+    if (!job->file.temporary_path)
+        return FAIL(THNEED_ERROR_USAGE, "%s is not a regular file, expected a path for the model",
+                    job->output);
+    TRY(model_write(&result, &job->file));
+    TRY(thneed_model_load(job->file.temporary_path, &job->written));
+    TRY_WITHIN(exercise(job, job->written, &actual, &different), "running the new binaries");
+    TRY(pending_file_commit(&job->file));
+    const struct target *here = &job->context->device.target;
+    report("wrote %s (%s): %zu program%s for %s (driver %s)", job->output,
+           format_size(job->written->file.bytes.size).text, result.programs.count,
+           plural(result.programs.count), here->device, here->driver);
+    if (actual != expected)
+        report("warning: two runs on this device gave different outputs, so the kernels are not "
+               "deterministic here");
+    if (different)
+        report("warning: on this device %zu of %zu recorded outputs differ from the app's. Drivers may round "
+               "differently",
+               different, job->model->frames.count * job->model->outputs.count);
+    return THNEED_OK;
+}
+
+int run_compile(int count, char **words)
+{
+    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
+                                          {"device", required_argument, NULL, 'd'},
+                                          {"strip-sources", no_argument, NULL, STRIP_SOURCES},
+                                          {"strip-other-binaries", no_argument, NULL, STRIP_OTHER_BINARIES},
+                                          {"strip-frames", no_argument, NULL, STRIP_FRAMES},
+                                          {"strip", no_argument, NULL, STRIP_ALL},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    struct job job = {0};
+    for (int option; (option = getopt_long(count, words, "o:d:h", known, NULL)) != -1;) {
+        if (option == 'o')
+            job.output = optarg;
+        else if (option == 'd')
+            job.device = optarg;
+        else if (option <= STRIP_ALL)
+            job.strip |= (unsigned)option;
+        else
+            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+    }
+    if (count - optind != 1 || !job.output)
+        return fail_usage("compile", "expected MODEL and -o FILE");
+    job.input = words[optind];
+    signal(SIGXFSZ, SIG_IGN);
+    thneed_status status = compile(&job);
+    if (status != THNEED_OK)
+        report("%s", thneed_last_error());
+    pending_file_close(&job.file);
+    thneed_session_destroy(job.session);
+    context_destroy(job.context);
+    thneed_model_destroy(job.written);
+    thneed_model_destroy(job.model);
+    return status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,53 @@
+/* Where the app gave a port an allocation of its own, the caller's object can simply take that one's place.
+ */
+#include "replay/session.h"
+
+static bool can_bypass(const thneed_model *model, const struct command *transfer, size_t allocation_index)
+{
+    const struct allocation *allocation = &model->allocations.items[allocation_index];
+    bool is_write = transfer->operation == OP_WRITE;
+    const struct port *port = &(is_write ? &model->inputs : &model->outputs)->items[transfer->port];
+    const struct range *range = &allocation->ranges.items[0];
+    if (transfer->phase || port->info.size != allocation->size)
+        return false;
+    if (is_write)
+        return port->is_preserved || allocation->access == ACCESS_READ;
+    return range->size == allocation->size && range->role == ROLE_SCRATCH && !range->data.size;
+}
+
+thneed_status bypasses_find(thneed_session *session)
+{
+    const thneed_model *model = session->model;
+    bool *is_named = NEW(&session->arena, bool, model->allocations.count);
+    bool *is_ruled_out = NEW(&session->arena, bool, model->allocations.count);
+    session->bypassable = NEW(&session->arena, size_t, model->allocations.count);
+    if (!is_named || !is_ruled_out || !session->bypassable)
+        return FAIL_MEMORY();
+    EACH (view, model->views) {
+        const struct allocation *allocation = &model->allocations.items[view->allocation];
+        is_ruled_out[view->allocation] |= view->size != allocation->size ||
+                                          view->image.type != allocation->image.type ||
+                                          session->memory.storages[view->allocation].rotation;
+    }
+    for (size_t i = 0; i < model->allocations.count; i++)
+        session->bypassable[i] = NONE;
+    /* A write must be the allocation's first use, a read its last, and either its only transfer. */
+    EACH (command, model->commands)
+        for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;) {
+            size_t allocation = model->views.items[view].allocation,
+                   *transfer = &session->bypassable[allocation];
+            bool is_transfer = command->operation == OP_WRITE || command->operation == OP_READ;
+            bool is_written = command->operation != OP_LAUNCH && command->operation != OP_READ && cursor == 1;
+            if (*transfer != NONE)
+                is_ruled_out[allocation] |=
+                    is_transfer || is_written || model->commands.items[*transfer].operation == OP_READ;
+            else if (is_transfer)
+                is_ruled_out[allocation] |=
+                    (is_written && is_named[allocation]) || !can_bypass(model, command, allocation);
+            *transfer = is_transfer ? INDEX_IN(model->commands, command) : *transfer;
+            is_named[allocation] = true;
+        }
+    for (size_t i = 0; i < model->allocations.count; i++)
+        session->bypassable[i] = is_ruled_out[i] ? NONE : session->bypassable[i];
+    return THNEED_OK;
+}

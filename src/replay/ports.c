@@ -1,0 +1,272 @@
+/* What the caller gives each input and output: host memory, or a memory object of its own. */
+#include "replay/session.h"
+
+#include <string.h>
+
+static thneed_status close_loops(thneed_session *session)
+{
+    const thneed_model *model = session->model;
+    EACH (port, model->inputs) {
+        if (!port->info.fed_back)
+            continue;
+        uint8_t **input = &session->looped_inputs[INDEX_IN(model->inputs, port)];
+        uint8_t **output = &session->looped_outputs[port->feedback_output];
+        *input = NEW(&session->arena, uint8_t, port->info.size);
+        if (!*output)
+            *output = NEW(&session->arena, uint8_t, model->outputs.items[port->feedback_output].info.size);
+        if (!*input || !*output)
+            return FAIL_MEMORY();
+    }
+    return THNEED_OK;
+}
+
+thneed_status ports_create(thneed_session *session)
+{
+    struct arena *arena = &session->arena;
+    size_t inputs = session->model->inputs.count, outputs = session->model->outputs.count;
+
+    session->inputs = NEW(arena, const void *, inputs);
+    session->outputs = NEW(arena, void *, outputs);
+    session->bound_inputs = NEW(arena, struct binding, inputs + outputs);
+    session->looped_inputs = NEW(arena, uint8_t *, inputs + outputs);
+    if (!session->inputs || !session->outputs || !session->bound_inputs || !session->looped_inputs)
+        return FAIL_MEMORY();
+    session->bound_outputs = session->bound_inputs + inputs;
+    session->looped_outputs = session->looped_inputs + inputs;
+    TRY(bypasses_find(session));
+    return session->options.close_loops ? close_loops(session) : THNEED_OK;
+}
+
+void ports_destroy(thneed_session *session)
+{
+    for (size_t i = 0;
+         session->bound_inputs && i < session->model->inputs.count + session->model->outputs.count; i++)
+        if (session->bound_inputs[i].object)
+            clReleaseMemObject(session->bound_inputs[i].object);
+}
+
+const void *session_input(const thneed_session *session, size_t input)
+{
+    if (session->looped_inputs[input])
+        return session->looped_inputs[input];
+    const struct port *port = &session->model->inputs.items[input];
+    return session->inputs[input] || !port->info.optional ? session->inputs[input] : port->initial.data;
+}
+
+void *session_output(const thneed_session *session, size_t output)
+{
+    return session->outputs[output] ? session->outputs[output] : session->looped_outputs[output];
+}
+
+void ports_feed_loops(thneed_session *session, bool first)
+{
+    EACH (port, session->model->inputs) {
+        uint8_t *looped = session->looped_inputs[INDEX_IN(session->model->inputs, port)];
+        if (looped)
+            memcpy(looped,
+                   first ? port->initial.data
+                         : (uint8_t *)session_output(session, port->feedback_output) + port->feedback_offset,
+                   port->info.size);
+    }
+}
+
+thneed_status ports_check(const thneed_session *session, size_t stage)
+{
+    const thneed_model *model = session->model;
+    EACH (port, model->inputs) {
+        size_t index = INDEX_IN(model->inputs, port);
+        if (port->info.stage <= stage && !session_input(session, index) &&
+            !session->bound_inputs[index].object)
+            return FAIL(THNEED_ERROR_USAGE, "%s is not set, expected %zu bytes", port->info.name,
+                        port->info.size);
+    }
+    EACH (port, model->outputs) {
+        const struct binding *output = &session->bound_outputs[INDEX_IN(model->outputs, port)];
+        for (const struct binding *other = session->bound_inputs; output->object && other < output; other++)
+            if (other->object == output->object)
+                return FAIL(THNEED_ERROR_USAGE, "the object bound to %s is also bound to another port",
+                            port->info.name);
+    }
+    return THNEED_OK;
+}
+
+/* One port of a session. */
+struct end {
+    thneed_session *session;
+    enum operation operation; /* of its transfers */
+    size_t index;
+    const thneed_port *info;
+};
+
+static thneed_status find_end(thneed_session *session, enum operation operation, const char *name,
+                              bool is_given, struct end *end)
+{
+    const port_list *ports = operation == OP_WRITE ? &session->model->inputs : &session->model->outputs;
+    size_t index = name ? port_find(ports, name) : NONE;
+    if (index == NONE)
+        return FAIL(THNEED_ERROR_USAGE, "the model has no %s named \"%s\"",
+                    operation == OP_WRITE ? "input" : "output", name ? name : "");
+    if (is_given && operation == OP_WRITE && session->looped_inputs[index])
+        return FAIL(THNEED_ERROR_USAGE, "%s cannot be set, because its loop is closed", name);
+    *end = (struct end){session, operation, index, &ports->items[index].info};
+    return THNEED_OK;
+}
+
+static const struct region *region_at(const struct end *end, const struct command *command)
+{
+    if (command->operation != end->operation || command->port != end->index)
+        return NULL;
+    return end->operation == OP_WRITE ? &command->target : &command->source;
+}
+
+static size_t memory_fact(cl_mem object, cl_mem_info name)
+{
+    uint64_t value = 0;
+    clGetMemObjectInfo(object, name, sizeof value, &value, NULL);
+    return (size_t)value;
+}
+
+static bool is_image_like(cl_mem object, const struct image_layout *image, const size_t extent[3])
+{
+    cl_image_format format = {0};
+    size_t sizes[4] = {0};
+    static const cl_image_info names[] = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH,
+                                          CL_IMAGE_ARRAY_SIZE};
+    clGetImageInfo(object, CL_IMAGE_FORMAT, sizeof format, &format, NULL);
+    bool same = memory_fact(object, CL_MEM_TYPE) == image->type &&
+                format.image_channel_order == image->channel_order &&
+                format.image_channel_data_type == image->channel_type;
+    size_t pixels = 1;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        clGetImageInfo(object, names[i], sizeof sizes[i], &sizes[i], NULL);
+        pixels *= max_size(sizes[i], 1);
+    }
+    return same && sizes[0] == extent[0] && (sizes[1] <= 1 || sizes[1] == extent[1]) &&
+           pixels == extent[0] * extent[1] * extent[2];
+}
+
+static thneed_status check_object(const struct end *end, cl_mem object, bool is_image)
+{
+    const thneed_model *model = end->session->model;
+    const char *name = end->info->name;
+    if (memory_fact(object, CL_MEM_CONTEXT) != (uintptr_t)end->session->context->handle)
+        return FAIL(THNEED_ERROR_USAGE, "%s was given an object of another context", name);
+    if (!is_image && memory_fact(object, CL_MEM_SIZE) < end->info->size)
+        return FAIL(THNEED_ERROR_USAGE, "%s was given a buffer of %zu bytes, expected at least %zu", name,
+                    memory_fact(object, CL_MEM_SIZE), end->info->size);
+    EACH (command, model->commands) {
+        const struct region *region = region_at(end, command);
+        if (region && is_image &&
+            !is_image_like(object, &model->views.items[region->view].image, region->box.extent))
+            return FAIL(THNEED_ERROR_USAGE,
+                        "%s was given an image unlike its own, expected a buffer of %zu bytes", name,
+                        end->info->size);
+        if (command->operation != OP_LAUNCH || end->operation != OP_WRITE)
+            continue;
+        EACH (argument, command->launch.arguments)
+            if (argument->kind == ARGUMENT_INPUT && argument->input == end->index)
+                return FAIL(THNEED_ERROR_USAGE, "%s is a kernel's scalar, which takes host memory only",
+                            name);
+    }
+    return THNEED_OK;
+}
+
+static bool kernels_may_use(cl_mem object, const struct allocation *allocation, enum operation operation)
+{
+    size_t flags = memory_fact(object, CL_MEM_FLAGS);
+    if (operation == OP_WRITE)
+        return !(flags & CL_MEM_WRITE_ONLY);
+    return !(flags & CL_MEM_READ_ONLY) &&
+           (!(flags & CL_MEM_WRITE_ONLY) || allocation->access == ACCESS_WRITE);
+}
+
+/* Gives whether each of the port's transfers is spared. */
+static bool substitute(const struct end *end, const struct binding *binding)
+{
+    thneed_session *session = end->session;
+    const thneed_model *model = session->model;
+    bool all = true, any_new = false;
+    EACH (command, model->commands) {
+        const struct region *region = region_at(end, command);
+        size_t index = region ? model->views.items[region->view].allocation : NONE;
+        if (!region || session->bypassable[index] != INDEX_IN(model->commands, command)) {
+            all &= !region;
+            continue;
+        }
+        const struct allocation *allocation = &model->allocations.items[index];
+        struct storage *storage = &session->memory.storages[index];
+        bool fits = binding->object && binding->is_image == (allocation->image.type != 0) &&
+                    kernels_may_use(binding->object, allocation, end->operation);
+        storage->substitute = fits ? binding->object : NULL;
+        any_new |= fits && !storage->was_substituted;
+        storage->was_substituted |= fits;
+        all &= fits;
+    }
+    if (any_new && session->memory.views && !session->failed) {
+        batches_destroy(session);
+        kernels_note_changing(session);
+        batches_create(session);
+    }
+    return all;
+}
+
+static thneed_status give(const struct end *end, void *data, cl_mem object)
+{
+    thneed_session *session = end->session;
+    struct binding *binding =
+        &(end->operation == OP_WRITE ? session->bound_inputs : session->bound_outputs)[end->index];
+    bool is_image = object && memory_fact(object, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER;
+    if (object) {
+        TRY(check_object(end, object, is_image));
+        TRY_OPENCL(clRetainMemObject(object), "retain the object");
+    }
+    if (end->operation == OP_WRITE)
+        session->inputs[end->index] = data;
+    else
+        session->outputs[end->index] = data;
+    if (!object && !binding->object)
+        return THNEED_OK;
+    if (binding->object)
+        clReleaseMemObject(binding->object);
+    binding->object = object;
+    binding->is_image = is_image;
+    if (!substitute(end, binding) && object && !binding->told_of_copy) {
+        write_log(
+            &session->options,
+            "%s is copied on the device: the model's own memory for it holds more, or is of another kind",
+            end->info->name);
+        binding->told_of_copy = true;
+    }
+    return THNEED_OK;
+}
+
+static thneed_status give_by_name(thneed_session *session, enum operation operation, const char *name,
+                                  void *data, size_t size, cl_mem object)
+{
+    struct end end;
+    TRY(find_end(session, operation, name, data || object, &end));
+    if (data && size != end.info->size)
+        return FAIL(THNEED_ERROR_USAGE, "%s was given %zu bytes, expected %zu", name, size, end.info->size);
+    return give(&end, data, object);
+}
+
+thneed_status thneed_session_set_input(thneed_session *session, const char *name, const void *data,
+                                       size_t size)
+{
+    return GUARDED(session, give_by_name(session, OP_WRITE, name, (void *)data, size, NULL));
+}
+
+thneed_status thneed_session_set_output(thneed_session *session, const char *name, void *data, size_t size)
+{
+    return GUARDED(session, give_by_name(session, OP_READ, name, data, size, NULL));
+}
+
+thneed_status thneed_session_bind_input(thneed_session *session, const char *name, cl_mem object)
+{
+    return GUARDED(session, give_by_name(session, OP_WRITE, name, NULL, 0, object));
+}
+
+thneed_status thneed_session_bind_output(thneed_session *session, const char *name, cl_mem object)
+{
+    return GUARDED(session, give_by_name(session, OP_READ, name, NULL, 0, object));
+}

@@ -1,0 +1,23 @@
+/* Building JSON. Running out of memory sets a flag and makes later calls harmless, so a caller checks once.
+ * The macros use a variable named writer, with a field out_of_memory. */
+#pragma once
+
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+
+/* Adds to an object, or to an array when the key is NULL. The key must outlive the tree. */
+static inline cJSON *json_put(bool *out_of_memory, cJSON *parent, const char *key, cJSON *value)
+{
+    if (key ? cJSON_AddItemToObjectCS(parent, key, value) : cJSON_AddItemToArray(parent, value))
+        return value;
+    cJSON_Delete(value);
+    *out_of_memory = true;
+    return NULL;
+}
+
+#define PUT(parent, key, value) json_put(&writer->out_of_memory, parent, key, value)
+#define PUT_OBJECT(parent, key) PUT(parent, key, cJSON_CreateObject())
+#define PUT_ARRAY(parent, key) PUT(parent, key, cJSON_CreateArray())
+#define PUT_TEXT(parent, key, text) PUT(parent, key, cJSON_CreateString(text))
+#define PUT_SIZE(parent, key, size) PUT(parent, key, cJSON_CreateNumber((double)(size)))
+#define PUT_TRUE(parent, key) PUT(parent, key, cJSON_CreateTrue())

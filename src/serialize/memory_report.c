@@ -1,0 +1,185 @@
+/* The report is built once, as JSON. The text is that tree laid out as lists and tables. */
+#include "serialize/memory_report.h"
+
+#include "serialize/format.h"
+#include "serialize/json_writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_COLUMNS = 8, MAX_WIDTH = 60 };
+
+struct writer {
+    bool out_of_memory;
+};
+
+static void put_totals(struct writer *writer, cJSON *json, const thneed_model *model)
+{
+    size_t programs = 0, total = 0;
+    EACH (program, model->programs) {
+        EACH (unit, program->units)
+            programs += unit->code.size;
+        EACH (binary, program->binaries)
+            programs += binary->code.size;
+    }
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        PUT_SIZE(json, role_names[role], model_role_size(model, role));
+        total += model_role_size(model, role);
+    }
+    PUT_SIZE(json, "programs", programs);
+    PUT_SIZE(json, "total", total + programs);
+}
+
+static void put_device(struct writer *writer, cJSON *root, const struct device_facts *device)
+{
+    cJSON *json = PUT_OBJECT(root, "device");
+    PUT_TEXT(json, "name", device->target.device);
+    PUT_TEXT(json, "platform", device->target.platform);
+    PUT_TEXT(json, "driver", device->target.driver);
+    PUT_SIZE(json, "global_memory", device->global_memory);
+    PUT_SIZE(json, "largest_allocation", device->largest_allocation);
+    PUT_SIZE(json, "local_memory", device->local_memory);
+    PUT_SIZE(json, "largest_work_group", device->largest_work_group);
+    PUT(json, "shares_host_memory", cJSON_CreateBool(device->shares_host_memory));
+    json = PUT_OBJECT(root, "host");
+    PUT_SIZE(json, "total", device->host_total);
+    PUT_SIZE(json, "free", device->host_free);
+    PUT_SIZE(json, "process_resident", device->process_resident);
+}
+
+static void put_object(struct writer *writer, cJSON *json, const struct allocation *allocation, size_t index)
+{
+    PUT_SIZE(json, "object", index);
+    PUT_TEXT(json, "kind", allocation->image.type ? "image" : "buffer");
+    PUT_SIZE(json, "size", allocation->size);
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        PUT_SIZE(json, role_names[role], allocation_role_size(allocation, role));
+}
+
+/* Counts each allocation that the launch names once, and whole. */
+static void put_launch(struct writer *writer, cJSON *json, const thneed_model *model,
+                       const struct launch *launch, size_t number)
+{
+    size_t sizes[ROLE_COUNT] = {0}, local = 0;
+    EACH (argument, launch->arguments) {
+        local += argument->kind == ARGUMENT_LOCAL ? argument->local_size : 0;
+        size_t allocation =
+            argument->kind == ARGUMENT_VIEW ? model->views.items[argument->view].allocation : NONE;
+        for (const struct argument *earlier = launch->arguments.items; earlier < argument; earlier++)
+            if (earlier->kind == ARGUMENT_VIEW && model->views.items[earlier->view].allocation == allocation)
+                allocation = NONE;
+        for (enum role role = 0; allocation != NONE && role < ROLE_COUNT; role++)
+            sizes[role] += allocation_role_size(&model->allocations.items[allocation], role);
+    }
+    PUT_SIZE(json, "launch", number);
+    PUT_TEXT(json, "kernel", launch->kernel);
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        PUT_SIZE(json, role_names[role], sizes[role]);
+    PUT_SIZE(json, "local", local);
+}
+
+static void put_report(struct writer *writer, cJSON *root, const thneed_model *model,
+                       const struct device_facts *device)
+{
+    PUT_TEXT(PUT_OBJECT(root, "library"), "version", THNEED_VERSION);
+    put_totals(writer, PUT_OBJECT(root, "totals"), model);
+    if (device)
+        put_device(writer, root, device);
+    cJSON *objects = PUT_ARRAY(root, "objects"), *launches = PUT_ARRAY(root, "launches");
+    EACH (allocation, model->allocations)
+        put_object(writer, PUT_OBJECT(objects, NULL), allocation, INDEX_IN(model->allocations, allocation));
+    size_t number = 0;
+    EACH (command, model->commands)
+        if (command->operation == OP_LAUNCH && command->phase <= 1)
+            put_launch(writer, PUT_OBJECT(launches, NULL), model, &command->launch, number++);
+}
+
+static const char *cell_text(const cJSON *cell, char *text, size_t size)
+{
+    if (cJSON_IsNumber(cell))
+        snprintf(text, size, "%llu", (unsigned long long)cell->valuedouble);
+    else
+        snprintf(text, size, "%s",
+                 cJSON_IsString(cell) ? cell->valuestring
+                 : cJSON_IsTrue(cell) ? "yes"
+                                      : "no");
+    return make_printable(text);
+}
+
+static void print_row(FILE *out, const cJSON *row, const int *widths, bool as_heading)
+{
+    char text[256];
+    for (const cJSON *cell = row->child; cell; cell = cell->next, widths++)
+        fprintf(out, "  %*s", cJSON_IsNumber(cell) ? *widths : -*widths,
+                as_heading ? cell->string : cell_text(cell, text, sizeof text));
+    fputc('\n', out);
+}
+
+static void print_table(FILE *out, const cJSON *rows)
+{
+    char text[256];
+    int widths[MAX_COLUMNS] = {0};
+    for (const cJSON *row = rows->child; row; row = row->next) {
+        int *width = widths;
+        for (const cJSON *cell = row->child; cell; cell = cell->next, width++)
+            *width = (int)min_size(
+                MAX_WIDTH, max_size((size_t)*width, max_size(strlen(cell->string),
+                                                             strlen(cell_text(cell, text, sizeof text)))));
+    }
+    if (rows->child)
+        print_row(out, rows->child, widths, true);
+    for (const cJSON *row = rows->child; row; row = row->next)
+        print_row(out, row, widths, false);
+}
+
+static char *print_text(const cJSON *root)
+{
+    char *report = NULL, text[256];
+    size_t size;
+    FILE *out = open_memstream(&report, &size);
+    if (!out)
+        return NULL;
+    fputs("thneed memory report (sizes in bytes)\n", out);
+    for (const cJSON *section = root->child; section; section = section->next) {
+        fprintf(out, "\n%s\n", section->string);
+        if (cJSON_IsArray(section))
+            print_table(out, section);
+        for (const cJSON *item = section->child; item && item->string; item = item->next)
+            fprintf(out, "  %-20s%s\n", item->string, cell_text(item, text, sizeof text));
+    }
+    bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed)
+        return report;
+    free(report);
+    return NULL;
+}
+
+/* Into memory of our own, since the app may have given cJSON another allocator. */
+static char *print_json(const cJSON *root)
+{
+    char *printed = cJSON_PrintUnformatted(root), *report = printed ? strdup(printed) : NULL;
+    cJSON_free(printed);
+    return report;
+}
+
+thneed_status memory_report(const thneed_model *model, const struct device_facts *device,
+                            thneed_report_format format, char **report)
+{
+    if (!model || !report || format > THNEED_REPORT_JSON)
+        return FAIL(THNEED_ERROR_USAGE,
+                    "a memory report needs a model, a known format and a place for the text");
+    struct writer writer = {0};
+    cJSON *root = cJSON_CreateObject();
+    put_report(&writer, root, model, device);
+    *report = writer.out_of_memory           ? NULL
+              : format == THNEED_REPORT_JSON ? print_json(root)
+                                             : print_text(root);
+    cJSON_Delete(root);
+    return *report ? THNEED_OK : FAIL_MEMORY();
+}
+
+thneed_status thneed_model_memory_report(const thneed_model *model, thneed_report_format format,
+                                         char **report)
+{
+    return memory_report(model, NULL, format, report);
+}
