@@ -43,7 +43,7 @@ $(DROP_INS): | $(BUILD)/libcapture.so
 	ln -sf ../libcapture.so $@
 
 $(BUILD)/libthneed.so.0: $(LIBRARY)
-	$(LINK) -shared -Wl,-soname,$(@F) $^ $(LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(@F),-z,noseparate-code $^ $(LIBS) -o $@
 
 $(BUILD)/libthneed.so: | $(BUILD)/libthneed.so.0
 	ln -sf libthneed.so.0 $@
@@ -130,7 +130,7 @@ tidy/src/%.c:
 	clang-tidy --quiet src/$*.c -- $(SOURCE_FLAGS)
 
 tidy/%.c:
-	clang-tidy --quiet $*.c -- $(if $(filter tests/unit/%,$*),$(SOURCE_FLAGS),-Iinclude -Itests/apps)
+	clang-tidy --quiet $*.c -- -Iinclude -Itests/apps
 
 clean: ## remove the build folder
 	$(RM) -r $(BUILD)
