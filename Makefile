@@ -21,8 +21,9 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(addprefix src/,$(1)))
 LIBRARY := $(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) graph/*.c replay/*.c \
 	$(addprefix serialize/,format.c json_reader.c memory_report.c model_read.c))
 SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_write.c)
-REPLAY := $(call objects,base/number.c base/pending_file.c $(addprefix cli/,replay_main.c output_summary.c progress.c))
-TOOLBOX := $(filter-out %/replay_main.o,$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c cli/*.c))
+REPLAY := $(call objects,base/number.c base/pending_file.c serialize/elements.c serialize/npy*.c \
+	$(addprefix cli/,replay_*.c array_frames.c frame_source.c output_summary.c port_files.c progress.c))
+TOOLBOX := $(filter-out $(call objects,cli/replay_*.c),$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c cli/*.c))
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)

@@ -5,6 +5,7 @@ import pty
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,3 +158,122 @@ def test_long_run_shows_progress_and_leaves_nothing_when_interrupted(classifier,
     assert re.search(rb"\d+ of 104857600 frames", shown)
     assert replay.returncode == -signal.SIGTERM
     assert not list(tmp_path.iterdir())
+
+
+def test_pipes_stream_frame_by_frame_in_constant_memory(captured):
+    app = captured("blocking")
+    frame = app.random_frames(1)[0]
+    expected = app.run([frame]).output
+    command = [support.REPLAY, app.model, "-", "-o", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as replay:
+
+        def kilobytes_after(frame_count):
+            for _ in range(frame_count):
+                replay.stdin.write(frame)
+                assert replay.stdout.read(BLOCK) == expected
+            return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{replay.pid}/status").read_text())[1])
+
+        before, after = kilobytes_after(200), kilobytes_after(2000)
+    assert replay.returncode == 0
+    # A sanitizer holds on to freed memory.
+    assert support.SANITIZER or after - before < 1000
+
+
+def test_reader_that_leaves_takes_the_other_outputs_along(captured, tmp_path):
+    model = captured("several_inputs_and_outputs").model
+    command = [support.REPLAY, model, "/dev/zero", "-o", "output0=-", "-o", tmp_path / "rest.bin"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as replay:
+        assert len(replay.stdout.read(BLOCK)) == BLOCK
+    assert replay.returncode == -signal.SIGPIPE
+    assert not list(tmp_path.iterdir())
+
+
+def columns(data, sizes):
+    frames = np.frombuffer(data, np.uint8).reshape(-1, sum(sizes))
+    return np.split(frames, np.cumsum(sizes)[:-1], axis=1)
+
+
+def test_named_files_mix_with_packed_ones(captured, tmp_path):
+    app = captured("several_inputs_and_outputs")
+    frames = app.unseen_frames()
+    first, second, third = columns(b"".join(frames), app.inputs)
+    expected = columns(app.run(frames).output, app.outputs)
+    np.hstack([first, third]).tofile(tmp_path / "rest.bin")
+    np.save(tmp_path / "second.npy", second)
+    words = ["input1=second.npy", "rest.bin", "-o", "output0=first.npy", "-o", "others.bin"]
+    support.run([support.REPLAY, app.model, *words], cwd=tmp_path)
+    assert np.load(tmp_path / "first.npy").tobytes() == expected[0].tobytes()
+    assert (tmp_path / "others.bin").read_bytes() == np.hstack(expected[1:]).tobytes()
+
+    alone = support.run([support.REPLAY, app.model, *words[:2], "-o", "output2=third.bin"], cwd=tmp_path)
+    assert (tmp_path / "third.bin").read_bytes() == expected[2].tobytes()
+    assert alone.stdout == ""
+
+
+def optional_port(app, kind):
+    return next(port["name"] for port in support.read_header(app.model)[kind] if port.get("optional"))
+
+
+def test_one_frame_of_an_optional_input_serves_the_whole_run(captured, tmp_path):
+    app = captured("constant_parameter_upload")
+    frames, name = app.random_frames(), optional_port(app, "inputs")
+    one = support.write_frames(tmp_path / "one.bin", BLOCK, 1, seed=5)
+    (tmp_path / "each.bin").write_bytes(one.read_bytes() * len(frames))
+    held = app.replay(frames, f"{name}={one}")
+    assert held == app.replay(frames, f"{name}={tmp_path / 'each.bin'}")
+    assert held[-BLOCK:] != app.replay(frames)[-BLOCK:]
+
+
+def test_optional_output_comes_when_named(captured, tmp_path):
+    app = captured("round_trip")
+    frames, hidden = app.random_frames(), tmp_path / "hidden.npy"
+    assert app.replay(frames, "-o", f"{optional_port(app, 'outputs')}={hidden}") == app.run(frames).output
+    assert len({row.tobytes() for row in np.load(hidden)}) == len(frames)
+
+
+def test_file_names_may_hold_an_equals_sign(classifier, pictures, tmp_path):
+    expected = app_output(pictures)
+    for name in ("seed=4.bin", "input0=odd.bin"):
+        (tmp_path / name).write_bytes(pictures.read_bytes())
+    for source, word, target in [
+        ("seed=4.bin", "rate=0.1.bin", "rate=0.1.bin"),
+        ("input0=odd.bin", "./output0=odd.bin", "output0=odd.bin"),
+        ("input0=seed=4.bin", "output0=a=b.bin", "a=b.bin"),
+    ]:
+        result = support.run([support.REPLAY, classifier.model, source, "-o", word], cwd=tmp_path)
+        assert (tmp_path / target).read_bytes() == expected
+        assert ("no output is called rate" in result.stderr) == word.startswith("rate")
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase"),
+    [
+        ("inpt1=two", "no input is called inpt1, expected one of: input0, input1, input2"),
+        ("all -o output7=out", "no output is called output7, expected one of: output0, output1, output2"),
+        ("input1=two", "frames of 1536 bytes for input0, input2"),
+        ("rest input1=two input1=two", "input1 is given twice"),
+        ("rest input1=", "names no file"),
+        ("all rest", "both packed inputs"),
+        ("all input0=a input1=b input2=c", "all would hold nothing"),
+        ("- input1=-", "expected at most one"),
+        ("rest input1=two", "two has 2 frames, expected 3 as in rest"),
+        ("rest input1=-", "standard input has 2 frames, expected 3"),
+        ("/dev/zero input1=two", "/dev/zero goes on after 2 frames, expected it to end with two"),
+        ("all --frames 4", "all has 3 frames, expected 4"),
+        ("array.npy", "one array for 3 inputs"),
+        ("all -o out.npy", "one array for 3 outputs"),
+        ("all -o output0=out.npz", ".npz archive"),
+        ("all -o output0=out -o output1=./out", "written twice"),
+        ("rest input1=two -o output0=two", "another path"),
+        ("all -o output0=out -o output1=/dev/full", "No space left"),
+    ],
+)
+def test_files_that_do_not_add_up_are_named(words, phrase, captured, tmp_path):
+    app = captured("several_inputs_and_outputs")
+    support.write_frames(tmp_path / "all", app.frame_size, 3, seed=1)
+    support.write_frames(tmp_path / "rest", app.frame_size - app.inputs[1], 3, seed=1)
+    support.write_frames(tmp_path / "two", app.inputs[1], 2, seed=1)
+    np.save(tmp_path / "array.npy", np.zeros(app.frame_size, np.uint8))
+    before = set(tmp_path.iterdir())
+    assert phrase in failure(app.model, *words.split(), cwd=tmp_path, input="\0" * 2 * app.inputs[1])
+    assert set(tmp_path.iterdir()) == before

@@ -1,0 +1,25 @@
+/* Reads a port file frame by frame: raw bytes, or a .npy array. */
+#pragma once
+
+#include "cli/port_files.h"
+#include "serialize/npy.h"
+
+#include <sys/stat.h>
+
+struct frame_source {
+    const struct port_file *file;
+    const char *name; /* for messages */
+    FILE *stream;
+    struct stat facts;
+    size_t frame_count; /* NONE for raw frames in a pipe */
+    struct npy_lookahead lookahead;
+    struct npy_reader array; /* has a stream if the file is an array */
+};
+
+/* Reads nothing yet: a pipe's writer may first be waiting for the other pipes to open. */
+THNEED_CHECKED thneed_status frame_source_open(const struct port_file *file, struct frame_source *source);
+/* Finds out what the file holds, and checks that against its ports. */
+THNEED_CHECKED thneed_status frame_source_start(struct frame_source *source);
+/* Frames come in order, into the port file's frame. */
+THNEED_CHECKED thneed_status frame_source_read(struct frame_source *source, size_t frame, bool *ended);
+void frame_source_close(struct frame_source *source);
