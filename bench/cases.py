@@ -10,8 +10,10 @@ import numpy as np
 SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 FLOAT_BYTES = 4
 TINY_LAUNCHES = "tiny-launches"
+MODEL_RUNNER = "model-runner"
+RESNET = "opencv-resnet18"
 # The cases that the geometric means cover.
-FRAMEWORKS = ("opencv-small-cnn", "opencv-mobilenet", "opencv-resnet18", "tinygrad-jit")
+FRAMEWORKS = ("opencv-small-cnn", "opencv-mobilenet", RESNET, "tinygrad-jit")
 
 Command = tuple[str | Path, ...]
 
@@ -22,11 +24,12 @@ class Case:
     app: Command  # lacks the final INPUT and OUTPUT
     input_bytes: int
     output_bytes: int
+    # Frame times vary more between processes than within one, so runs are short and many.
     steady_frames: int
-    # Frames of a millisecond vary more between processes than within one, so they need many short runs.
-    steady_run_multiplier: int = 1
     has_float_input: bool = False
     preparation: Command = ()
+    # Its share of the time for frames. An app that starts slowly needs more for as many runs.
+    frame_seconds: float = 30
 
     def prepare(self) -> None:
         if self.preparation:
@@ -57,31 +60,31 @@ def opencv_case(build: Path, architecture: str, class_count: int, steady_frames:
 
 def all_cases(build: Path) -> list[Case]:
     return [
-        opencv_case(build, "small-cnn", class_count=10, steady_frames=500),
-        opencv_case(build, "mobilenet", class_count=100, steady_frames=100),
-        opencv_case(build, "resnet18", class_count=1000, steady_frames=30),
+        opencv_case(build, "small-cnn", class_count=10, steady_frames=100),
+        opencv_case(build, "mobilenet", class_count=100, steady_frames=25),
+        opencv_case(build, "resnet18", class_count=1000, steady_frames=8),
         Case(
             "tinygrad-jit",
             (sys.executable, SAMPLES / "tinygrad/run_net.py", "jit"),
             input_bytes=3 * 32 * 32 * FLOAT_BYTES,
             output_bytes=10 * FLOAT_BYTES,
-            steady_frames=1000,
+            steady_frames=200,
             has_float_input=True,
         ),
         Case(
-            "model-runner",
+            MODEL_RUNNER,
             (build / "model_runner",),
             input_bytes=28 * 28,
             output_bytes=10 * FLOAT_BYTES,
             steady_frames=200,
-            steady_run_multiplier=20,
+            frame_seconds=10,
         ),
         Case(
             TINY_LAUNCHES,
             (build / "bench/tiny_launches",),
             input_bytes=256,
             output_bytes=256,
-            steady_frames=200,
-            steady_run_multiplier=20,
+            steady_frames=100,
+            frame_seconds=10,
         ),
     ]

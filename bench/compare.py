@@ -1,21 +1,28 @@
 """Captures one case, then runs its app and its replay in turns."""
 
+import math
 import shutil
 import statistics
 import subprocess
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 from cases import Case, Command
+from intervals import MIN_PAIRS, Ratio, mean_of_pairs, resampled
 from process import BenchmarkError, Run, environment_with_caches, run_timed
 
 CAPTURED_FRAMES = 8
 # A short run still has to reach the steady state, or its peak RSS would leave out tinygrad's JIT.
 SHORT_RUN_FRAMES = 5
 WARM_UP_FRAMES = 5
+WARM_RUNS = 5
+COLD_SECONDS = 10
 SIDES = ("app", "replay")
 
 
@@ -33,6 +40,12 @@ class Pair:
 
     app: float
     replay: float
+    paired_ratio: Ratio | None = field(default=None, kw_only=True)
+
+    @property
+    def ratio(self) -> Ratio:
+        """Replay's over the app's."""
+        return self.paired_ratio or Ratio(self.replay / self.app)
 
 
 Results = dict[Metric, Pair]
@@ -46,21 +59,33 @@ def median_rss(runs: list[Run]) -> float:
     return statistics.median(run.peak_rss_bytes for run in runs)
 
 
-def frame_times(run: Run) -> list[float]:
-    return [float(interval) for interval in np.diff(run.arrivals[WARM_UP_FRAMES - 1 :])]
+FrameTimes = npt.NDArray[np.float64]
 
 
-def median_frame(runs: list[Run]) -> float:
-    return statistics.median(statistics.median(frame_times(run)) for run in runs)
+def frame_times(run: Run) -> FrameTimes:
+    return np.diff(run.arrivals[WARM_UP_FRAMES - 1 :])
 
 
-def tail_frame(runs: list[Run]) -> float:
-    """Over all runs together, because one run of a slow net has too few frames for a 99th percentile."""
-    return float(np.percentile([interval for run in runs for interval in frame_times(run)], 99))
+def median_frames(pairs: Sequence[tuple[FrameTimes, FrameTimes]]) -> Pair:
+    apps, replays = (np.median(side, axis=1) for side in zip(*pairs, strict=True))
+    return Pair(
+        float(np.median(apps)), float(np.median(replays)), paired_ratio=mean_of_pairs(list(replays / apps))
+    )
+
+
+def tail_frames(pairs: Sequence[tuple[FrameTimes, FrameTimes]]) -> Pair:
+    """Over all runs together, because one run has too few frames for a 99th percentile."""
+
+    def tails(chosen: Sequence[tuple[FrameTimes, FrameTimes]]) -> Pair:
+        app, replay = (float(np.percentile(side, 99)) for side in zip(*chosen, strict=True))
+        return Pair(app, replay)
+
+    return replace(tails(pairs), paired_ratio=resampled(pairs, lambda chosen: tails(chosen).ratio.value))
 
 
 class Comparison:
-    def __init__(self, case: Case, build: Path) -> None:
+    def __init__(self, case: Case, build: Path, effort: float) -> None:
+        self.effort = effort
         self.case = case
         self.build = build
         self.folder = build / "bench" / "cases" / case.name
@@ -90,13 +115,14 @@ class Comparison:
         return run_timed(partial(self.command, side, frames), self.case.output_bytes, caches)
 
     def run_in_turns(
-        self, run_count: int, frame_count: int, warm: bool = True
+        self, min_runs: int, frame_count: int, seconds: float = 0, warm: bool = True
     ) -> tuple[list[Run], list[Run]]:
         """The app's runs and replay's. The order alternates, so a drift in the machine's load hits both."""
         frames = self.case.write_frames(self.folder / "input.bin", frame_count, seed=1)
         runs: dict[str, list[Run]] = {side: [] for side in SIDES}
-        for index in range(run_count):
-            for side in SIDES if index % 2 == 0 else reversed(SIDES):
+        deadline = time.monotonic() + seconds * self.effort
+        while len(runs["app"]) < min_runs or time.monotonic() < deadline:
+            for side in SIDES if len(runs["app"]) % 2 == 0 else reversed(SIDES):
                 run = self.run_side(side, frames, warm)
                 if len(run.arrivals) != frame_count:
                     raise BenchmarkError(
@@ -110,21 +136,18 @@ class Comparison:
     def fill_caches(self) -> None:
         self.run_in_turns(1, SHORT_RUN_FRAMES)
 
-    def measure_warm(self, run_count: int) -> Results:
-        runs = self.run_in_turns(run_count, SHORT_RUN_FRAMES)
+    def measure_warm(self) -> Results:
+        runs = self.run_in_turns(math.ceil(WARM_RUNS * self.effort), SHORT_RUN_FRAMES)
         return {
             Metric.WARM_START: Pair(*map(median_start, runs)),
             Metric.PEAK_RSS: Pair(*map(median_rss, runs)),
         }
 
-    def measure_cold(self, run_count: int) -> Results:
-        runs = self.run_in_turns(run_count, frame_count=1, warm=False)
+    def measure_cold(self) -> Results:
+        runs = self.run_in_turns(1, frame_count=1, seconds=COLD_SECONDS, warm=False)
         return {Metric.COLD_START: Pair(*map(median_start, runs))}
 
-    def measure_frames(self, run_count: int) -> Results:
-        run_count *= self.case.steady_run_multiplier
-        runs = self.run_in_turns(run_count, WARM_UP_FRAMES + self.case.steady_frames)
-        return {
-            Metric.FRAME_P50: Pair(*map(median_frame, runs)),
-            Metric.FRAME_P99: Pair(*map(tail_frame, runs)),
-        }
+    def measure_frames(self) -> Results:
+        runs = self.run_in_turns(MIN_PAIRS, WARM_UP_FRAMES + self.case.steady_frames, self.case.frame_seconds)
+        pairs = [(frame_times(app), frame_times(replay)) for app, replay in zip(*runs, strict=True)]
+        return {Metric.FRAME_P50: median_frames(pairs), Metric.FRAME_P99: tail_frames(pairs)}

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import geometric_mean
 
 from cases import FRAMEWORKS, TINY_LAUNCHES
 from compare import Metric, Pair, Results
+from intervals import CONFIDENCE, Ratio, geometric_mean, most_surely_high
+from tables import section, verdict
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Presentation:
     def ratio_name(self) -> str:
         return "app / replay" if self.is_speed_up else "replay / app"
 
-    def ratio(self, pair: Pair) -> float:
-        return pair.app / pair.replay if self.is_speed_up else pair.replay / pair.app
+    def ratio(self, pair: Pair) -> Ratio:
+        return pair.ratio.inverse() if self.is_speed_up else pair.ratio
 
     def format(self, value: float) -> str:
         return f"{value * self.scale:,.{self.decimals}f} {self.unit}"
@@ -33,7 +34,7 @@ class Target:
     limit: float
     scope: str = "geometric mean"
     cases: Sequence[str] = FRAMEWORKS
-    combine: Callable[[list[float]], float] = geometric_mean
+    combine: Callable[[Sequence[Ratio]], Ratio] = geometric_mean
 
 
 PRESENTATIONS = {
@@ -49,23 +50,26 @@ TARGETS = (
     Target(Metric.COLD_START, 25),
     Target(Metric.PEAK_RSS, 0.6),
     Target(Metric.FRAME_P50, 1),
-    Target(Metric.FRAME_P50, 1, scope="worst framework case", combine=max),
+    Target(Metric.FRAME_P50, 1, scope="worst framework case", combine=most_surely_high),
     Target(Metric.FRAME_P99, 1),
     Target(Metric.FRAME_P50, 1.05, scope="200 tiny launches", cases=[TINY_LAUNCHES]),
 )
 
 
-def section(title: str, header: list[str], rows: list[list[str]]) -> str:
-    lines = [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
-    return "\n".join([f"### {title}", "", *lines])
+NOTE = (
+    f"Ranges are {CONFIDENCE:.0%} confidence intervals from paired runs. A target with a range "
+    'fails only if all of the range lies above its limit; "within noise" means that the range includes the '
+    "limit. The worst case is the one whose range starts highest."
+)
 
 
-def ratios(results: dict[str, Results], metric: Metric, cases: Sequence[str]) -> list[float]:
+def ratios(results: dict[str, Results], metric: Metric, cases: Sequence[str]) -> list[Ratio]:
     return [PRESENTATIONS[metric].ratio(results[case][metric]) for case in cases if case in results]
 
 
 def metric_section(results: dict[str, Results], metric: Metric) -> str:
     presentation = PRESENTATIONS[metric]
+    has_intervals = any(result[metric].paired_ratio for result in results.values())
 
     def row(case: str) -> list[str]:
         pair = results[case][metric]
@@ -73,26 +77,31 @@ def metric_section(results: dict[str, Results], metric: Metric) -> str:
             case,
             presentation.format(pair.app),
             presentation.format(pair.replay),
-            f"{presentation.ratio(pair):.2f}x",
+            str(presentation.ratio(pair)),
+            *([str(pair.ratio.pair_count)] if has_intervals else []),
         ]
 
     rows = [row(case) for case in results if case in FRAMEWORKS]
     if len(rows) > 1:
         mean = geometric_mean(ratios(results, metric, FRAMEWORKS))
-        rows.append(["**geometric mean of the above**", "", "", f"**{mean:.2f}x**"])
+        rows.append(
+            ["**geometric mean of the above**", "", "", f"**{mean}**", *([""] if has_intervals else [])]
+        )
     rows += [row(case) for case in results if case not in FRAMEWORKS]
-    return section(presentation.title, ["case", "app", "replay", presentation.ratio_name], rows)
+    header = ["case", "app", "replay", presentation.ratio_name, *(["pairs"] if has_intervals else [])]
+    return section(presentation.title, header, rows)
 
 
-def target_row(target: Target, measured: list[float]) -> list[str]:
+def target_row(target: Target, measured: list[Ratio]) -> list[str]:
     presentation = PRESENTATIONS[target.metric]
-    value = target.combine(measured)
-    holds = value >= target.limit if presentation.is_speed_up else value <= target.limit
-    verdict = "yes" if holds else "**no**"
+    ratio = target.combine(measured)
+    holds = verdict(ratio.high >= target.limit if presentation.is_speed_up else ratio.low <= target.limit)
+    if ratio.low < target.limit < ratio.high:
+        holds = "within noise"
     if len(measured) < len(target.cases):
-        verdict += f", on {len(measured)} of {len(target.cases)} cases"
+        holds += f", on {len(measured)} of {len(target.cases)} cases"
     bound = f"{'at least' if presentation.is_speed_up else 'at most'} {target.limit}x"
-    return [presentation.title, target.scope, presentation.ratio_name, f"{value:.3f}x", bound, verdict]
+    return [presentation.title, target.scope, presentation.ratio_name, str(ratio), bound, holds]
 
 
 def markdown_report(results: dict[str, Results]) -> str:
@@ -105,6 +114,11 @@ def markdown_report(results: dict[str, Results]) -> str:
     ]
     if target_rows:
         sections.append(
-            section("Targets", ["measure", "over", "ratio", "result", "target", "holds"], target_rows)
+            section(
+                "Targets",
+                ["measure", "over", "ratio", "result", "target", "holds"],
+                target_rows,
+                NOTE if Metric.FRAME_P50 in metrics else "",
+            )
         )
     return "\n\n".join(sections)

@@ -9,54 +9,76 @@ import shutil
 import sys
 from pathlib import Path
 
-from cases import SAMPLES, Case, all_cases
+from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases
 from compare import Comparison, Results
+from figures import endurance_section, library_section, sessions_section
 from process import BenchmarkError
 from report import markdown_report
 
-PHASES = {
+COMPARISONS = {
     "warm": Comparison.measure_warm,
     "cold": Comparison.measure_cold,
     "frames": Comparison.measure_frames,
 }
+# Each of these needs the model of one case.
+MEMORY_FIGURES = {"endurance": (MODEL_RUNNER, endurance_section), "sessions": (RESNET, sessions_section)}
+PHASES = [*COMPARISONS, "size", *MEMORY_FIGURES]
 
 
 def parse_arguments(case_names: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(case_names)} (default: all)")
-    parser.add_argument("--runs", type=int, default=5, help="base number of runs of each side (default: 5)")
+    parser.add_argument(
+        "--effort", type=float, default=1, help="scales the time spent on comparing runs (default: 1)"
+    )
     parser.add_argument(
         "--phase",
         action="append",
         choices=PHASES,
-        help="warm (start-up and RSS), cold (start-up with empty caches) or frames (default: all three)",
+        help="warm (start-up and RSS), cold (start-up with empty caches), frames, size (of the library), "
+        f"endurance (memory and descriptors, on {MODEL_RUNNER}) or sessions (the memory of a second one, on "
+        f"{RESNET}); may be repeated (default: all that the cases allow)",
     )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.cases if name not in case_names]:
         parser.error(f"no case is called {unknown[0]}: choose from {', '.join(case_names)}")
-    if arguments.runs < 1:
-        parser.error("--runs must be at least 1")
+    if not arguments.effort > 0:
+        parser.error("--effort must be above 0")
     return arguments
 
 
 def require_programs(build: Path, cases: list[Case]) -> None:
     if not shutil.which("time"):
         raise BenchmarkError("GNU time is missing: install the Debian package time")
-    for program in (build / "libcapture.so", build / "replay", *(Path(case.app[0]) for case in cases)):
+    built = ("libcapture.so", "libthneed.so", "replay", "bench/endurance")
+    for program in (*(build / name for name in built), *(Path(case.app[0]) for case in cases)):
         if not program.exists():
             raise BenchmarkError(f"{program} is missing: `make bench` builds it")
 
 
-def measure(case: Case, build: Path, phases: list[str], run_count: int) -> Results:
-    print(f"{case.name}: capture", file=sys.stderr)
-    comparison = Comparison(case, build)
-    comparison.capture()
-    comparison.fill_caches()
-    results: Results = {}
-    for phase in phases:
-        print(f"{case.name}: {phase}", file=sys.stderr)
-        results |= PHASES[phase](comparison, run_count)
-    return results
+def measure(cases: list[Case], build: Path, phases: list[str], effort: float) -> list[str]:
+    results: dict[str, Results] = {}
+    sections = [library_section(build)] if "size" in phases else []
+    for case in cases:
+        comparisons = [phase for phase in COMPARISONS if phase in phases]
+        figures = [
+            phase for phase, (name, _) in MEMORY_FIGURES.items() if phase in phases and name == case.name
+        ]
+        if not comparisons and not figures:
+            continue
+        print(f"{case.name}: capture", file=sys.stderr)
+        comparison = Comparison(case, build, effort)
+        comparison.capture()
+        comparison.fill_caches()
+        for phase in comparisons:
+            print(f"{case.name}: {phase}", file=sys.stderr)
+            results.setdefault(case.name, {}).update(COMPARISONS[phase](comparison))
+        for phase in figures:
+            print(f"{case.name}: {phase}", file=sys.stderr)
+            sections.append(MEMORY_FIGURES[phase][1](build, comparison.model))
+    if not results and not sections:
+        raise BenchmarkError("those phases measure none of those cases: see --help")
+    return [markdown_report(results), *sections] if results else sections
 
 
 def main() -> None:
@@ -64,13 +86,13 @@ def main() -> None:
     cases = all_cases(build)
     arguments = parse_arguments([case.name for case in cases])
     chosen = [case for case in cases if case.name in arguments.cases] or cases
-    phases = arguments.phase or list(PHASES)
+    phases = arguments.phase or PHASES
     try:
         require_programs(build, chosen)
-        results = {case.name: measure(case, build, phases, arguments.runs) for case in chosen}
+        sections = measure(chosen, build, phases, arguments.effort)
     except BenchmarkError as error:
         sys.exit(f"bench: {error}")
-    print(markdown_report(results))
+    print("\n\n".join(sections))
 
 
 if __name__ == "__main__":
