@@ -30,7 +30,7 @@ all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a 
 
 # The library spends its time in the driver and in hashing, so the rest of it is built for size.
 OBJECT_CFLAGS = $(CFLAGS)
-$(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS))
+$(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS)) -fno-plt
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -43,6 +43,7 @@ $(DROP_INS): | $(BUILD)/libcapture.so
 	@mkdir -p $(@D)
 	ln -sf ../libcapture.so $@
 
+# Code and constants share a segment, as they do by default on aarch64, which saves the padding between them.
 $(BUILD)/libthneed.so.0: $(LIBRARY)
 	$(LINK) -shared -Wl,-soname,$(@F),-z,noseparate-code $^ $(LIBS) -o $@
 

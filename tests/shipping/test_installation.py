@@ -153,6 +153,10 @@ def test_package_puts_the_shim_where_a_bare_preload_looks(shipped):
     assert any((shipped / f"unpacked{folder}/libcapture.so").is_file() for folder in folders)
 
 
+def test_hardened_runtime_is_still_at_most_100_kb(shipped):
+    assert (shipped / "unpacked/usr/lib/libthneed.so").stat().st_size <= 100_000
+
+
 def test_package_passes_lintian(shipped):
     result = support.run(["lintian", "--fail-on=error,warning", shipped / "thneed.deb"], check=False)
     assert result.returncode == 0, result.stdout + result.stderr
