@@ -4,7 +4,7 @@ import re
 
 import pytest
 import support
-from apps.runner import MOCK_LAYER, RECORDED_FRAMES, habit, lines_with
+from apps.runner import BLOCK, MOCK_LAYER, RECORDED_FRAMES, habit, lines_with
 
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 
@@ -101,6 +101,21 @@ def test_read_of_varying_size_is_never_passed_over(count, tmp_path):
     app = habit("read_of_varying_size", tmp_path)
     stderr = app.record(app.random_frames(count))
     assert (support.WARNING if app.model.exists() else support.NO_MODEL) in stderr
+
+
+def test_unwritten_padding_does_not_cost_the_model(tmp_path):
+    app = habit("output_with_unwritten_padding", tmp_path)
+    app.run(app.random_frames(), support.capture_env(app.model))
+    frame = app.unseen_frames()[:1]
+    support.assert_same_bytes(app.replay(frame)[: BLOCK // 2], app.run(frame).output[: BLOCK // 2])
+
+
+def test_short_last_frame_is_left_out(tmp_path):
+    app = habit("short_last_frame", tmp_path)
+    assert "last frame" in "".join(lines_with(support.WARNING, app.capture()))
+    app.assert_layout()
+    frames = app.unseen_frames()
+    support.assert_same_bytes(app.replay(frames[:-1]), app.run(frames).output[:-BLOCK])
 
 
 def test_ring_needs_a_whole_lap(tmp_path):

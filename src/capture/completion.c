@@ -92,8 +92,6 @@ void expect_window_idle(struct call *call, struct window_use use)
 
 static void look_through(struct window *window)
 {
-    if (--window->users > 0 || !window->open)
-        return;
     uint64_t previous = window->blob;
     window->blob = host_snapshot(&window->host);
     record_host_access(COMMAND_READ, window->region, CROSSING_SHARED, window->blob, previous);
@@ -103,7 +101,7 @@ static void fulfil(const struct expectation *expectation)
 {
     struct window *window = expectation->window;
     reads_in_flight -= expectation->awaited == AWAIT_READ;
-    if (expectation->awaited == AWAIT_WINDOW_IDLE)
+    if (expectation->awaited == AWAIT_WINDOW_IDLE && --window->users == 0 && window->open)
         look_through(window);
     else if (expectation->awaited == AWAIT_MAP && window->host.base)
         open_map(expectation->command, window);
@@ -172,6 +170,21 @@ void retake_gated_writes(void)
         record_data(write->command, blob, write->window ? write->window->blob : 0);
         if (write->window)
             write->window->blob = blob;
+    }
+    recorder_leave();
+}
+
+void close_windows(const struct memory_object *object)
+{
+    if (!object->root || !recorder_enter())
+        return;
+    for (struct window *window = object->root->windows; window; window = window->next) {
+        if (window->region.memory != object->id)
+            continue;
+        /* A map's memory is the driver's, and may be gone already. */
+        if (window->users > 0 && window->open && !window->map_flags)
+            look_through(window);
+        window->open = false;
     }
     recorder_leave();
 }

@@ -18,3 +18,6 @@ bool write_may_be_late(void);
 void take_completed(void);
 /* A user event is about to release commands whose host bytes the app may only now have filled in. */
 void retake_gated_writes(void);
+/* Takes a last look at an object that is being destroyed. A driver may say that before it says that the
+ * commands which used it are complete. */
+void close_windows(const struct memory_object *object);

@@ -107,14 +107,17 @@ struct callback {
     event_callback *on_event;
     memory_callback *on_destruction;
     void *data;
+    struct memory_object object; /* that is destroyed, as it was when the callback was set */
 };
 
 /* NULL if the app's callback can go to the driver as it is. */
-static struct callback *wrap(struct callback callback)
+static struct callback *wrap(struct callback callback, cl_mem handle)
 {
     if ((!callback.on_event && !callback.on_destruction) || !recorder_enter())
         return NULL;
     struct callback *wrapped = recorder_check(malloc(sizeof *wrapped));
+    if (memory_find(handle))
+        callback.object = *memory_find(handle);
     if (wrapped)
         *wrapped = callback;
     recorder_leave();
@@ -138,6 +141,7 @@ static void on_event(cl_event event, cl_int status, void *wrapped)
 static void on_destruction(cl_mem object, void *wrapped)
 {
     struct callback callback = unwrap(wrapped);
+    close_windows(&callback.object);
     callback.on_destruction(object, callback.data);
 }
 
@@ -150,7 +154,7 @@ static cl_int free_if_failed(cl_int code, struct callback *wrapped)
 
 static cl_int set_event_callback(cl_event event, cl_int status, event_callback *function, void *data)
 {
-    struct callback *wrapped = wrap((struct callback){.on_event = function, .data = data});
+    struct callback *wrapped = wrap((struct callback){.on_event = function, .data = data}, NULL);
     if (!wrapped)
         return driver.clSetEventCallback(event, status, function, data);
     return free_if_failed(driver.clSetEventCallback(event, status, on_event, wrapped), wrapped);
@@ -159,7 +163,7 @@ static cl_int set_event_callback(cl_event event, cl_int status, event_callback *
 /* This callback is where an app frees a host pointer, so the last look must come before it. */
 static cl_int set_destructor_callback(cl_mem object, memory_callback *function, void *data)
 {
-    struct callback *wrapped = wrap((struct callback){.on_destruction = function, .data = data});
+    struct callback *wrapped = wrap((struct callback){.on_destruction = function, .data = data}, object);
     if (!wrapped)
         return driver.clSetMemObjectDestructorCallback(object, function, data);
     return free_if_failed(driver.clSetMemObjectDestructorCallback(object, on_destruction, wrapped), wrapped);

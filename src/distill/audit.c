@@ -86,14 +86,15 @@ static void check_before_first_frame(struct draft *draft)
 static void check_after_last_frame(struct draft *draft)
 {
     const struct trace *trace = draft->trace;
-    size_t place = frame_start(&draft->frames, draft->frame_count);
-    while (
-        place < trace->operations.count &&
-        trace->operations.items[place]->token ==
-            frame_operation(trace, &draft->frames, 0,
-                            (place - frame_start(&draft->frames, draft->frame_count)) % draft->frames.length)
-                ->token)
+    size_t end = frame_start(&draft->frames, draft->frame_count), place = end;
+    while (place < trace->operations.count &&
+           trace->operations.items[place]->token ==
+               frame_operation(trace, &draft->frames, 0, (place - end) % draft->frames.length)->token)
         place++;
+    if (trace->ending == ENDING_EXIT && place - end >= draft->frames.length)
+        draft_note(
+            draft,
+            "warning: the app's last frame differs from the others in what it transfers, and is left out");
     struct extras extras = {0};
     add_extras(trace, place, trace->operations.count, &extras);
     if (extras.reads > 0)

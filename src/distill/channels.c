@@ -15,6 +15,32 @@ static bool values_vary(const struct draft *draft, const struct channel *channel
     return false;
 }
 
+/* With one frame, a second run's transfer stands in for the others. */
+static const struct event *twin_of(const struct draft *draft, const struct channel *channel)
+{
+    return draft->frame_count == 1 ? channel_sample(draft, channel)->twin : NULL;
+}
+
+static bool part_varies(const struct draft *draft, const struct channel *channel, struct span part)
+{
+    const struct event *twin = twin_of(draft, channel);
+    return twin ? memcmp(twin->data.data + part.start, channel->values[0].data + part.start,
+                         part.end - part.start) != 0
+                : values_vary(draft, channel, part);
+}
+
+static struct span add_changes(struct span part, const struct event *event)
+{
+    if (!event || !event->previous.data || is_unchanged(event))
+        return part;
+    size_t start = 0, end = event->data.size;
+    while (start < part.start && event->data.data[start] == event->previous.data[start])
+        start++;
+    while (end > part.end && event->data.data[end - 1] == event->previous.data[end - 1])
+        end--;
+    return (struct span){start, end};
+}
+
 /* From the first to the last byte that differed, in any frame, from what mapped or shared memory held before.
  */
 static struct span changed_part(const struct draft *draft, const struct channel *channel)
@@ -22,17 +48,10 @@ static struct span changed_part(const struct draft *draft, const struct channel 
     struct span part = {channel->size, 0};
     for (size_t frame = 0; frame < draft->frame_count; frame++) {
         const struct event *event = column_of(draft, channel)->events[frame];
-        if (!event || !event->previous.data || is_unchanged(event) ||
-            (event->first_touch && frame == 0 && draft->frame_count > 1))
-            continue;
-        size_t start = 0, end = channel->size;
-        while (start < part.start && event->data.data[start] == event->previous.data[start])
-            start++;
-        while (end > part.end && event->data.data[end - 1] == event->previous.data[end - 1])
-            end--;
-        part = (struct span){start, end};
+        if (event && !(event->first_touch && frame == 0 && draft->frame_count > 1))
+            part = add_changes(part, event);
     }
-    return part;
+    return add_changes(part, twin_of(draft, channel));
 }
 
 /* The smallest view that holds the part, or else whole words. */
@@ -61,9 +80,10 @@ static void trim_to_changes(struct draft *draft, struct channel *channel)
     if (part.start >= part.end)
         return;
     part = round_part(draft, channel, part);
-    if (!values_vary(draft, channel, (struct span){0, part.start}) &&
-        !values_vary(draft, channel, (struct span){part.end, channel->size}))
+    if (!part_varies(draft, channel, (struct span){0, part.start}) &&
+        !part_varies(draft, channel, (struct span){part.end, channel->size}))
         return;
+    channel->offset = part.start;
     channel->size = part.end - part.start;
     for (size_t frame = 0; frame < draft->frame_count; frame++)
         if (channel->values[frame].data)

@@ -166,8 +166,8 @@ static bool is_steady_write(const struct draft *draft, const struct column *colu
         said_input |= events[frame]->verdict == VERDICT_INPUT;
         said_weight &= events[frame]->verdict == VERDICT_WEIGHT;
     }
-    if (count == 1)
-        return is_guessed_input(events[0]);
+    if (count == 1) /* only memory's first bytes can be stored as weights */
+        return is_guessed_input(events[0]) || (!all_first_touch && !is_unchanged(events[0]));
     if (said_input || (said_weight && present < count && all_equal(draft, column)))
         return said_input;
     if (all_first_touch)

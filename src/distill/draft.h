@@ -28,7 +28,7 @@ struct channel {
     size_t column;
     size_t argument;      /* NONE, unless it is a launch's scalar */
     struct bytes *values; /* for each frame. An output's has no data where the app did not read it. */
-    size_t size;
+    size_t offset, size;  /* within what the app transferred */
     bool varies;
     thneed_type type;
     enum fate fate;

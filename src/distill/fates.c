@@ -28,7 +28,9 @@ static bool is_said_to_vary(const struct draft *draft, const struct channel *inp
 
 bool may_vary(const struct draft *draft, const struct channel *input)
 {
-    if (is_said_to_vary(draft, input) || draft->frame_count == 1)
+    if (draft->frame_count == 1)
+        return input->argument != NONE || is_guessed_input(channel_sample(draft, input));
+    if (is_said_to_vary(draft, input))
         return true;
     EACH (other, draft->inputs)
         if (other->fate != FATE_DROPPED && is_said_to_vary(draft, other))
@@ -136,6 +138,16 @@ static bool is_incidental(const struct draft *draft, const struct channel *outpu
     return false;
 }
 
+/* With one frame to go by, a read-back that launches follow is taken for a check that the app makes once. */
+static bool is_guessed_check(const struct draft *draft, const struct channel *output)
+{
+    for (size_t column = output->column; draft->frame_count == 1 && column < draft->columns.count; column++)
+        if (column_sample(&draft->columns.items[column])->command.operation == OP_LAUNCH &&
+            host_saw_before(draft, output, &draft->columns.items[column]))
+            return true;
+    return false;
+}
+
 static void triage_outputs(struct draft *draft)
 {
     EACH (output, draft->outputs) {
@@ -144,7 +156,7 @@ static void triage_outputs(struct draft *draft)
         else if (is_echo(draft, output))
             output->fate =
                 channel_sample(draft, output)->crossing == CROSSING_CALL ? FATE_OPTIONAL : FATE_DROPPED;
-        else if (is_incidental(draft, output))
+        else if (is_incidental(draft, output) || is_guessed_check(draft, output))
             output->fate = FATE_OPTIONAL;
     }
 }

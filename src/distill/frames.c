@@ -157,6 +157,28 @@ static bool is_last_frame(const struct trace *trace, size_t first, size_t length
     return reads && trace->ending == ENDING_EXIT;
 }
 
+static size_t count_uploaded_bytes(const struct trace *trace, const struct frames *frames, size_t frame)
+{
+    size_t size = 0;
+    for (size_t part = 0; part < frames->length; part++)
+        EACH (write, frame_operation(trace, frames, frame, part)->before)
+            size += (*write)->data.size;
+    return size;
+}
+
+/* The end of a file makes a shorter last frame, which is no guide to the others. */
+static bool ends_short(const struct trace *trace, const struct frames *frames)
+{
+    size_t count = frames->places.count;
+    if (count < 3 || trace->ending != ENDING_EXIT)
+        return false;
+    size_t last = count_uploaded_bytes(trace, frames, count - 1);
+    for (size_t frame = 0; frame + 1 < count; frame++)
+        if (count_uploaded_bytes(trace, frames, frame) <= last)
+            return false;
+    return true;
+}
+
 static void cut_period(const struct trace *trace, const struct period *period, struct frames *frames)
 {
     size_t first = period->start + choose_cut(trace, period);
@@ -165,6 +187,7 @@ static void cut_period(const struct trace *trace, const struct period *period, s
     for (; first + period->length <= period->end || is_last_frame(trace, first, period->length);
          first += period->length)
         *APPEND(trace->arena, frames->places) = consecutive(trace->arena, first, period->length);
+    frames->places.count -= ends_short(trace, frames);
     add_early_frames(trace, period->reads, frames);
 }
 
@@ -183,6 +206,27 @@ static bool has_launch(const struct trace *trace, size_t first, size_t end)
         if (operation_at(trace, first)->command.operation == OP_LAUNCH)
             return true;
     return false;
+}
+
+static uint64_t hash_results(const struct trace *trace, size_t first, size_t length)
+{
+    uint64_t hash = 0;
+    for (size_t place = first; place < first + length; place++)
+        EACH (transfer, operation_at(trace, place)->after)
+            hash += HASH_OBJECT(0, (*transfer)->data.data);
+    return hash;
+}
+
+/* A framework's first frame may try a layer twice, or many times with the same result, and then go on. */
+static bool is_trial(const struct trace *trace, const struct period *period, size_t last_read)
+{
+    size_t covered = period->end - period->start;
+    if (last_read < period->end || trace->operations.count <= 2 * covered)
+        return false;
+    for (size_t first = period->start; first + period->length <= period->end; first += period->length)
+        if (hash_results(trace, first, period->length) != hash_results(trace, period->start, period->length))
+            return covered < 3 * period->length;
+    return true;
 }
 
 /* Two frames, of which the first did more, do not repeat exactly. */
@@ -257,7 +301,7 @@ thneed_status find_frames(const struct trace *trace, const struct period *period
 {
     *frames = (struct frames){0};
     size_t last_read = last_read_before(trace, trace->operations.count, NULL);
-    if (period->length) {
+    if (period->length && !is_trial(trace, period, last_read)) {
         cut_period(trace, period, frames);
         return THNEED_OK;
     }

@@ -88,6 +88,8 @@ static size_t count_phases(const struct draft *draft, const struct phases *phase
 {
     for (size_t period = 1; period == 1 || (period < draft->frame_count && period <= MAX_ROTATION);
          period++) {
+        if (!places_repeat(draft, phases, &draft->columns.items[*wanderer], period))
+            continue; /* the likeliest to fail, and at once */
         size_t column = 0;
         while (column < draft->columns.count &&
                places_repeat(draft, phases, &draft->columns.items[column], period))

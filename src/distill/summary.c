@@ -48,7 +48,7 @@ static void print_guess(const struct draft *draft)
     const event_list *uploads = &draft->trace->uploads;
     report("warning: the app ran one frame only, so this is a guess: data given at creation is weights, "
            "later writes "
-           "are inputs, and reads are outputs");
+           "are inputs, and the final reads are outputs");
     for (size_t i = 0; i < min_size(uploads->count, 4 * (size_t)MAX_LISTED); i++)
         report("  upload%zu: %zu bytes, taken for %s", i, uploads->items[i]->data.size,
                is_guessed_input(uploads->items[i]) ? "an input" : "weights");

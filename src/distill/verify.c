@@ -183,13 +183,15 @@ thneed_status verify_second_run(struct draft *draft, thneed_session *session)
         const struct event *twin = channel_sample(draft, input)->twin;
         if (input->fate == FATE_REQUIRED && twin)
             session->inputs[input->port] =
-                (input->argument == NONE ? twin->data : scalar_of(twin, input->argument)).data;
+                (input->argument == NONE ? twin->data : scalar_of(twin, input->argument)).data +
+                input->offset;
     }
     TRY(session_run_all_stages(session));
     EACH (output, draft->outputs) {
         const struct event *twin = channel_sample(draft, output)->twin;
         if (output->fate == FATE_REQUIRED && twin && !output->is_erratic &&
-            !bytes_equal(twin->data, (struct bytes){buffers[INDEX_IN(draft->outputs, output)], output->size}))
+            memcmp(twin->data.data + output->offset, buffers[INDEX_IN(draft->outputs, output)],
+                   output->size) != 0)
             return FAIL(THNEED_ERROR_UNSUPPORTED,
                         "with the second run's inputs, the output of %s differs from the app's",
                         describe_column(draft, output->column));

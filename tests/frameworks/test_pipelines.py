@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
 import support
 from apps.runner import App, lines_with
 
@@ -46,6 +47,21 @@ def test_opencv_dnn_resize_layer_is_a_host_step(tmp_path):
     result = support.run([support.REPLAY, app.model, floats], check=False)
     assert result.returncode > 0
     assert "host step" in result.stderr
+
+
+@pytest.mark.parametrize("net", ["small-cnn", "mobilenet"])
+def test_two_single_frames_of_opencv_dnn_settle_the_input(net, tmp_path):
+    """Its only frame is also the one in which it tries each kernel out and checks the result."""
+    scripts = support.ROOT / "samples" / "opencv"
+    support.run([sys.executable, scripts / "generate_net.py", net, tmp_path / "net.onnx"])
+    command = [sys.executable, scripts / "run_net.py", "--side", 64, tmp_path / "net.onnx"]
+    frames = [support.write_float_frames(tmp_path / f"{seed}.bin", 3 * 64 * 64, 1, seed) for seed in range(3)]
+    models = [frame.with_suffix(".thneed") for frame in frames]
+    for frame, model in zip(frames[:2], models, strict=False):
+        assert "guess" in support.capture([*command, frame, tmp_path / "output.bin"], model).stderr
+    support.run([support.THNEED, "distill", *(f"{model}.journal" for model in models[:2]), "-o", models[2]])
+    support.run([*command, frames[2], tmp_path / "output.bin"])
+    support.assert_same_bytes(support.replay(models[2], frames[2]), (tmp_path / "output.bin").read_bytes())
 
 
 def test_pyopencl_arrays(tmp_path):

@@ -1,6 +1,8 @@
 /* Data that moves through maps and host pointers, where no read or write call announces it. */
 #include "habit.h"
 
+#include <sys/mman.h>
+
 /* Drivers only work in place on memory that is aligned to a page. */
 static _Alignas(4096) uint8_t host_in[BLOCK];
 static _Alignas(4096) uint8_t host_out[BLOCK];
@@ -157,6 +159,26 @@ static void use_host_pointer_without_transfers(void)
     run_wrapped_frames(collect_in_place);
 }
 
+static void CL_CALLBACK free_pages(cl_mem memory, void *pages)
+{
+    (void)memory;
+    munmap(pages, BLOCK);
+}
+
+/* The buffer is released while its launch is in flight, so the driver frees it, from a thread of its own. */
+static void host_pointer_freed_by_callback(void)
+{
+    Net net = {.weights = weights(1), .out = buffer(BLOCK)};
+    while (next_frame()) {
+        void *pages = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        net.in = create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, memcpy(pages, take(BLOCK), BLOCK));
+        CHECK(clSetMemObjectDestructorCallback(net.in, free_pages, pages));
+        infer(net);
+        release(net.in);
+        collect(net.out);
+    }
+}
+
 static void host_pointer_written_in_place(void)
 {
     need_shared_memory();
@@ -242,6 +264,7 @@ const Habit host_memory_habits[] = {
     HABIT(copy_host_pointer_per_frame),
     HABIT(use_host_pointer_per_frame),
     HABIT(use_host_pointer_without_transfers),
+    HABIT(host_pointer_freed_by_callback),
     HABIT(host_pointer_written_in_place),
     HABIT(host_pointer_weights_and_scratch),
     END_OF_HABITS,

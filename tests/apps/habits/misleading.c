@@ -147,7 +147,33 @@ static void delay_line_of_sub_buffers(void)
     }
 }
 
+/* The kernel writes half of what the app reads. */
+static void output_with_unwritten_padding(void)
+{
+    cl_mem in = buffer(BLOCK);
+    while (next_frame()) {
+        cl_mem out = create_buffer(0, BLOCK, NULL);
+        feed(in);
+        launch_items(set_uint(BIND(kernel("scramble"), out, in), 2, 1), WORDS / 2);
+        collect(out);
+        release(out);
+    }
+}
+
+static void short_last_frame(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        size_t size = frame + 1 < frame_count ? BLOCK : HALF;
+        write_range(net.in, CL_TRUE, 0, size, take(BLOCK));
+        scramble(net.out, net.in, (cl_uint)size);
+        read_range(net.out, CL_TRUE, 0, size, emit(BLOCK));
+    }
+}
+
 const Habit misleading_habits[] = {
+    HABIT(output_with_unwritten_padding),
+    HABIT(short_last_frame),
     HABIT(delay_line_of_sub_buffers),
     HABIT(first_input_uploaded_as_reference),
     HABIT(part_of_first_input_as_reference),

@@ -95,6 +95,31 @@ static void non_blocking_then_marker(void)
     run_non_blocking(wait_for_later_marker);
 }
 
+static void CL_CALLBACK ignore(cl_event event, cl_int status, void *unused)
+{
+    (void)event;
+    (void)status;
+    (void)unused;
+}
+
+/* A driver may hold the event's lock while it reports progress. The gate lets the callbacks be set in time.
+ */
+static void callbacks_before_completion(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        cl_event gate = CREATE(clCreateUserEvent, context), done;
+        feed(net.in);
+        infer(net);
+        CHECK(clEnqueueReadBuffer(queue, net.out, CL_FALSE, 0, BLOCK, emit(BLOCK), 1, &gate, &done));
+        CHECK(clSetEventCallback(done, CL_SUBMITTED, ignore, NULL));
+        CHECK(clSetEventCallback(done, CL_RUNNING, ignore, NULL));
+        CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+        CHECK(clReleaseEvent(gate));
+        wait_and_release(done);
+    }
+}
+
 static void all_frames_in_flight(void)
 {
     Net net = new_net();
@@ -211,6 +236,7 @@ const Habit transfer_habits[] = {
     HABIT(non_blocking_then_poll),
     HABIT(non_blocking_then_callback),
     HABIT(non_blocking_then_marker),
+    HABIT(callbacks_before_completion),
     HABIT(all_frames_in_flight),
     HABIT_WITH(several_inputs_and_outputs, {BLOCK, 13, HALF}, {BLOCK, 7, HALF}),
     HABIT_WITH(input_in_mid_frame, {BLOCK, BLOCK}, {BLOCK}),
