@@ -15,6 +15,9 @@ struct period {
  * and late. */
 struct period find_period(struct trace *trace);
 
+/* The place at which the first whole frame of the stretch begins. */
+size_t find_cut(const struct trace *trace, const struct period *period);
+
 bool reads_back(const struct event *operation, enum crossing reads);
 /* Whether the host gave it bytes that it did not have. */
 bool takes_upload(const struct event *operation);

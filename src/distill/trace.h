@@ -82,6 +82,11 @@ static inline bool is_unchanged(const struct event *transfer)
     return transfer->crossing >= CROSSING_MAP && transfer->data.data == transfer->previous.data;
 }
 
+static inline struct event *operation_at(const struct trace *trace, size_t place)
+{
+    return trace->operations.items[place];
+}
+
 static inline const struct view *trace_view(const struct trace *trace, size_t view)
 {
     return &trace->objects.views.items[view];
