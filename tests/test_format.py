@@ -161,3 +161,13 @@ def test_nonsense_under_right_checksums_is_refused(place, value, cause, captured
         container = container[step]
     container[last] = value
     assert cause in refusal(model.write(tmp_path / "bad.thneed"), tmp_path)
+
+
+def test_text_from_the_file_cannot_steer_a_terminal(captured, tmp_path):
+    model = ModelFile.read(captured("blocking").model)
+    model.header["warnings"] = ["mind\x1b[2Jthis"]
+    model.header["outputs"][0]["name"] = "two\nlines"
+    frames = support.write_frames(tmp_path / "frames.bin", BLOCK, 1, seed=3)
+    result = support.run([support.REPLAY, model.write(tmp_path / "odd.thneed"), frames])
+    assert "mind [2Jthis" in result.stderr
+    assert "two lines" in result.stdout

@@ -41,22 +41,22 @@ void thneed_model_destroy(thneed_model *model)
 
 const thneed_port *thneed_model_input(const thneed_model *model, size_t index)
 {
-    return index < model->inputs.count ? &model->inputs.items[index].info : NULL;
+    return model && index < model->inputs.count ? &model->inputs.items[index].info : NULL;
 }
 
 const thneed_port *thneed_model_output(const thneed_model *model, size_t index)
 {
-    return index < model->outputs.count ? &model->outputs.items[index].info : NULL;
+    return model && index < model->outputs.count ? &model->outputs.items[index].info : NULL;
 }
 
 size_t thneed_model_stage_count(const thneed_model *model)
 {
-    return model->stage_count;
+    return model ? model->stage_count : 0;
 }
 
 const char *thneed_model_warning(const thneed_model *model, size_t index)
 {
-    return index < model->warnings.count ? model->warnings.items[index] : NULL;
+    return model && index < model->warnings.count ? model->warnings.items[index] : NULL;
 }
 
 size_t port_find(const port_list *ports, const char *name)
@@ -96,7 +96,7 @@ size_t model_launch_number(const thneed_model *model, size_t command)
 const char *thneed_model_host_step(const thneed_model *model, size_t stage)
 {
     static _Thread_local char text[512];
-    if (stage == 0 || stage >= model->stage_count)
+    if (stage == 0 || stage >= thneed_model_stage_count(model))
         return NULL;
     const char *before = NULL, *after = NULL;
     size_t number = 0;
@@ -117,7 +117,7 @@ const char *thneed_model_host_step(const thneed_model *model, size_t stage)
         snprintf(text, sizeof text, "host step after launch %zu (%s)", number - 1, before);
     else
         snprintf(text, sizeof text, "host step before launch 0 (%s)", after ? after : "none");
-    return text;
+    return make_printable(text);
 }
 
 void allocation_initial_bytes(const struct allocation *allocation, uint8_t *bytes)

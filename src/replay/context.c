@@ -67,5 +67,5 @@ void write_log(const thneed_session_options *options, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    options->log(options->log_data, line);
+    options->log(options->log_data, make_printable(line));
 }

@@ -184,12 +184,12 @@ void thneed_session_destroy(thneed_session *session)
 
 cl_context thneed_session_context(const thneed_session *session)
 {
-    return session->context->handle;
+    return session ? session->context->handle : NULL;
 }
 
 cl_command_queue thneed_session_queue(const thneed_session *session)
 {
-    return session->queue;
+    return session ? session->queue : NULL;
 }
 
 static struct place place_of_allocation(const thneed_session *session, size_t index, cl_mem object)

@@ -84,9 +84,11 @@ static void read_index(struct reader *reader, const cJSON *json, void *item)
     *(size_t *)item = SIZE(json);
 }
 
+/* For what programs will print. */
 static void read_text(struct reader *reader, const cJSON *json, void *item)
 {
-    *(const char **)item = TEXT(json);
+    const char *text = TEXT(json);
+    *(const char **)item = *text ? make_printable((char *)text) : text;
 }
 
 static void read_requirement(struct reader *reader, const cJSON *json, void *item)
@@ -187,7 +189,7 @@ static void read_port(struct reader *reader, const cJSON *json, void *item)
         type_names[type] = thneed_type_name(type);
     struct port *port = item;
     index_list shape = {0};
-    port->info.name = TEXT(NEED("name"));
+    read_text(reader, NEED("name"), &port->info.name);
     port->info.size = SIZE(NEED("size"));
     port->info.type = CHOICE(FIND("type"), type_names);
     port->info.shape = READ_LIST(shape, FIND("shape"), read_index);
