@@ -108,9 +108,10 @@ test-shipping: deps ## test make install, make deb, the libraries' symbols and t
 	$(PYTEST) --numprocesses=0 tests/shipping
 
 # PoCL and LLVM leak by design, and nothing can tell their leaks from the test apps'.
+# Oclgrind deletes its images as their base class; the engine has no C++ for that check to look at.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitizers: ## run the tests under ASan and UBSan
-	THNEED_TEST_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
+	THNEED_TEST_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0 \
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers CFLAGS='-O1 -g $(SANITIZERS)'
 
 bench: deps ## run each sample app and its replay side by side
