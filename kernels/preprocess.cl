@@ -19,7 +19,8 @@ float3 rgb_from_yuv(float y, float u, float v)
     y = (y - 16.0f) * (255.0f / 219.0f);
     u = (u - 128.0f) * (255.0f / 224.0f);
     v = (v - 128.0f) * (255.0f / 224.0f);
-    return clamp((float3)(y + 1.402f * v, y - 0.344136f * u - 0.714136f * v, y + 1.772f * u), 0.0f, 255.0f);
+    float3 colour = (float3)(y + 1.402f * v, y - 0.344136f * u - 0.714136f * v, y + 1.772f * u);
+    return clamp(colour, (float3)0.0f, (float3)255.0f);
 }
 
 float3 read_pixel(global const uchar *frame, int x, int y)
@@ -44,8 +45,9 @@ float3 resample(global const uchar *frame, float2 position, float2 size)
 {
     float2 step = (float2)(FRAME_WIDTH, FRAME_HEIGHT) / size;
     float2 centre = (position + 0.5f) * step - 0.5f;
-    float2 radius = fmax(step, 1.0f);
-    int2 first = max(convert_int2(floor(centre - radius)) + 1, 0);
+    /* The bounds are vectors because Oclgrind miscomputes the forms that take a scalar. */
+    float2 radius = fmax(step, (float2)1.0f);
+    int2 first = max(convert_int2(floor(centre - radius)) + 1, (int2)0);
     int2 end = min(convert_int2(ceil(centre + radius)), (int2)(FRAME_WIDTH, FRAME_HEIGHT));
     float3 sum = 0.0f;
     float total_weight = 0.0f;

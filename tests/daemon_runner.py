@@ -11,9 +11,9 @@ from model_file import ModelFile
 DAEMON = support.BUILD / "vision_daemon"
 
 
-def run_daemon(model, frames, *arguments):
+def run_daemon(model, frames, *arguments, prefix=()):
     """Runs it to the end of the bytes, and returns the CompletedProcess."""
-    command = [str(word) for word in (DAEMON, model, *arguments)]
+    command = [str(word) for word in (*prefix, DAEMON, model, *arguments)]
     return subprocess.run(command, input=frames, capture_output=True, timeout=support.TIMEOUT)
 
 

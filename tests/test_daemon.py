@@ -88,6 +88,17 @@ def test_channels_land_where_the_model_wants_them(pixel_format, channels, shape,
     np.testing.assert_allclose(actual[0] * 255, expected, atol=0.1)
 
 
+@pytest.mark.skipif(bool(support.SANITIZER), reason="oclgrind preloads itself ahead of the sanitizer")
+def test_preprocessing_stays_inside_its_buffers_on_oclgrind(mirror):
+    model, frame = mirror("uint8", 3 * 2 * 2), random_pixels(5 * 3 + 2 * 3 * 2).tobytes()
+    options = ["--size", "5x3", "--format", "nv12"]
+    checked = run_daemon(model, frame, *options, "--top", 12, prefix=["oclgrind"])
+    assert b"Invalid" not in checked.stderr
+    np.testing.assert_allclose(
+        scores_in(events_of(checked)[1]), all_scores(model, frame, *options)[0], atol=1
+    )
+
+
 def failure(model, frames, *arguments, status=1):
     result = run_daemon(model, frames, *arguments)
     assert (result.returncode, result.stderr.count(b"\n")) == (status, 1), result.stderr

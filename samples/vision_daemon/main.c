@@ -4,6 +4,7 @@
 #include "pipeline.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -97,8 +98,8 @@ int main(int count, char **words)
     static struct options options;
     static struct daemon daemon;
     options = options_parse(count, words);
-    if (isatty(STDIN_FILENO))
-        errx(EXIT_FAILURE, "standard input is a terminal, expected raw frames; see vision_daemon --help");
+    if (isatty(STDIN_FILENO) || fcntl(STDIN_FILENO, F_GETFD) < 0)
+        errx(EXIT_FAILURE, "standard input is closed or a terminal, expected raw frames");
     daemon.signals = open_signals();
     pipeline_open(&daemon.pipeline, &options);
     serve(&daemon);
