@@ -29,7 +29,7 @@ class Case:
     has_float_input: bool = False
     preparation: Command = ()
     # Its share of the time for frames. An app that starts slowly needs more for as many runs.
-    frame_seconds: float = 30
+    frame_seconds: float = 20
 
     def prepare(self) -> None:
         if self.preparation:
