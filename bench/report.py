@@ -56,6 +56,9 @@ TARGETS = (
 )
 
 
+# A range that reaches this far above a limit could hide a real slowdown.
+WIDEST_MARGIN = 1.2
+
 NOTE = (
     f"Ranges are {CONFIDENCE:.0%} confidence intervals from paired runs. A target with a range "
     'fails only if all of the range lies above its limit; "within noise" means that the range includes the '
@@ -97,7 +100,7 @@ def target_row(target: Target, measured: list[Ratio]) -> list[str]:
     ratio = target.combine(measured)
     holds = verdict(ratio.high >= target.limit if presentation.is_speed_up else ratio.low <= target.limit)
     if ratio.low < target.limit < ratio.high:
-        holds = "within noise"
+        holds = "within noise" if ratio.high <= WIDEST_MARGIN * target.limit else "**too noisy to tell**"
     if len(measured) < len(target.cases):
         holds += f", on {len(measured)} of {len(target.cases)} cases"
     bound = f"{'at least' if presentation.is_speed_up else 'at most'} {target.limit}x"
