@@ -34,6 +34,7 @@ static bool *find_likely_cuts(const struct trace *trace, const struct period *pe
 /* The part of the cycle with which the app's frames begin. */
 static size_t choose_cut(const struct trace *trace, const struct period *period)
 {
+    size_t at_end = (period->end - period->start) % period->length;
     struct table first_place = {0};
     for (size_t place = period->start + period->length; place-- > 0;)
         table_set(&first_place, trace->arena, operation_at(trace, place)->token, place);
@@ -47,7 +48,6 @@ static size_t choose_cut(const struct trace *trace, const struct period *period)
             earliest_place = place;
         }
     }
-    size_t at_end = (period->end - period->start) % period->length;
     bool ran_to_exit = trace->ending == ENDING_EXIT && period->end == trace->operations.count;
     if (!began_earlier || earliest == NONE || (ran_to_exit && at_end == 0))
         return 0;
