@@ -70,7 +70,3 @@ def geometric_mean(ratios: Sequence[Ratio]) -> Ratio:
         math.hypot(*(ratio.log_error for ratio in ratios)) / len(ratios),
         min(ratio.pair_count for ratio in ratios),
     )
-
-
-def most_surely_high(ratios: Sequence[Ratio]) -> Ratio:
-    return max(ratios, key=lambda ratio: ratio.low)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cases import FRAMEWORKS, TINY_LAUNCHES
 from compare import Metric, Pair, Results
-from intervals import CONFIDENCE, Ratio, geometric_mean, most_surely_high
+from intervals import CONFIDENCE, Ratio, geometric_mean
 from tables import section, verdict
 
 
@@ -50,7 +50,7 @@ TARGETS = (
     Target(Metric.COLD_START, 25),
     Target(Metric.PEAK_RSS, 0.6),
     Target(Metric.FRAME_P50, 1),
-    Target(Metric.FRAME_P50, 1, scope="worst framework case", combine=most_surely_high),
+    *(Target(Metric.FRAME_P50, 1, scope=case, cases=[case]) for case in FRAMEWORKS),
     Target(Metric.FRAME_P99, 1),
     Target(Metric.FRAME_P50, 1.05, scope="200 tiny launches", cases=[TINY_LAUNCHES]),
 )
@@ -62,7 +62,7 @@ WIDEST_MARGIN = 1.2
 NOTE = (
     f"Ranges are {CONFIDENCE:.0%} confidence intervals from paired runs. A target with a range "
     'fails only if all of the range lies above its limit; "within noise" means that the range includes the '
-    "limit. The worst case is the one whose range starts highest."
+    "limit."
 )
 
 
