@@ -142,3 +142,14 @@ def test_non_deterministic_kernel_gets_a_model_and_the_size_of_the_difference(tm
     # Only a frame's first word is not deterministic.
     frame = app.unseen_frames()[:1]
     support.assert_same_bytes(app.replay(frame)[4:], app.run(frame).output[4:])
+
+
+def test_read_that_may_begin_the_frame_gets_a_warning_when_the_recording_is_cut(tmp_path):
+    app = habit("state_read_before_the_launch", tmp_path)
+    stderr = app.capture(app.random_frames(20000), env={"THNEED_JOURNAL_LIMIT": "300K"})
+    assert lines_with("one frame ahead", stderr)
+
+
+def test_two_frames_get_a_warning(tmp_path):
+    app = habit("state_read_before_the_launch", tmp_path)
+    assert lines_with("two frames are too few", app.capture(app.random_frames(2)))

@@ -30,7 +30,8 @@ static char *find_toolbox(struct arena *arena)
     const char *shim = settings()->shim_path, *slash = strrchr(shim, '/');
     for (size_t i = 0; slash && i < COUNT_OF(places); i++) {
         char *path = arena_format(arena, "%.*s/%s", (int)(slash - shim), shim, places[i]);
-        if (path && access(path, X_OK) == 0)
+        struct stat facts;
+        if (path && stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
             return path;
     }
     return NULL;

@@ -143,6 +143,8 @@ static void add_read(struct attacher *attacher, struct event *read)
     struct root *root = root_of(attacher, read->command.source.view);
     struct span span = span_of(attacher, read);
     struct event *operation = last_to_touch(root, span);
+    if (!operation && read->crossing == CROSSING_CALL)
+        *APPEND(attacher->trace->arena, attacher->trace->premature_reads) = read;
     bool sees_host_bytes = false;
     EACH (write, root->waiting) {
         if (is_unchanged(*write) || !same_bytes(attacher, *write, read))

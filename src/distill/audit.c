@@ -2,6 +2,8 @@
 #include "base/number.h"
 #include "distill/fates.h"
 
+#include <string.h>
+
 static bool has_state(const struct draft *draft)
 {
     bool any = model_role_size(&draft->model, ROLE_STATE) > 0;
@@ -137,6 +139,16 @@ static thneed_status check_pools(const struct draft *draft)
     return THNEED_OK;
 }
 
+static bool was_read_prematurely(const struct draft *draft, const struct column *column)
+{
+    const struct event *first = column->events[0];
+    EACH (read, draft->trace->premature_reads)
+        if (first &&
+            memcmp(&(*read)->command.source, &first->command.source, sizeof first->command.source) == 0)
+            return true;
+    return false;
+}
+
 /* A recording that was cut short may lack the last frame's reads, and a map to write to looks like a read. */
 static void check_outputs(struct draft *draft)
 {
@@ -151,6 +163,12 @@ static void check_outputs(struct draft *draft)
                        "after %s",
                        draft->model.outputs.items[output->port].info.name, reads, draft->frame_count,
                        describe_column(draft, output->column));
+        /* Only the app's last frame would have told which frame each read belongs to. */
+        if (output->fate == FATE_REQUIRED && was_cut && was_read_prematurely(draft, column))
+            draft_warn(draft,
+                       "the app also read %s before its first launch. If it begins each frame with that "
+                       "read, replay gives those bytes one frame ahead",
+                       draft->model.outputs.items[output->port].info.name);
     }
 }
 
@@ -191,5 +209,8 @@ thneed_status audit_draft(struct draft *draft)
     check_inputs(draft);
     check_outputs(draft);
     check_phases(draft);
+    if (draft->frame_count == 2)
+        draft_note(draft, "warning: two frames are too few to be sure what is set-up and what is input, "
+                          "output or state. Record three or more");
     return check_seeding(draft);
 }

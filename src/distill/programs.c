@@ -6,11 +6,18 @@ static thneed_status take_program(struct draft *draft, size_t index, struct prog
 {
     *taken = draft->model.programs.items[index];
     struct bytes binary = taken->binaries.count ? taken->binaries.items[0].code : (struct bytes){0};
-    if (taken->units.count > 0) {
-        cl_program built;
-        TRY(context_get_program(draft->context, &draft->model, index, &built));
+    cl_program built;
+    TRY(context_get_program(draft->context, &draft->model, index, &built));
+    if (taken->units.count > 0)
         TRY(program_get_binary(built, draft->arena, &binary));
-    }
+    size_t variables = 0;
+    clGetProgramBuildInfo(built, draft->context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                          sizeof variables, &variables, NULL);
+    if (variables)
+        draft_warn(draft,
+                   "a program has %zu bytes of global variables. Sessions share them, and resetting or "
+                   "saving state leaves them out",
+                   variables);
     taken->binaries = (__typeof__(taken->binaries)){0};
     if (binary.size == 0)
         return THNEED_OK;

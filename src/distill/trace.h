@@ -42,6 +42,7 @@ struct trace {
     event_list operations;
     event_list uploads; /* that hang on an operation, in the app's order */
     event_list unused_uploads;
+    event_list premature_reads; /* of bytes that no operation had touched yet */
     const char *refusal;
     enum ending ending;
 };

@@ -137,3 +137,9 @@ class TestCompile:
         stripped = compile_on(second, app, tmp_path, "--strip")
         assert REBUILT not in assert_replays_on(DRIVERS[second], app, stripped)
         assert_refused_on(DRIVERS[origin], app, stripped)
+
+
+def test_program_scope_variables_get_a_warning(captured_on):
+    app = captured_on("intel", "program_scope_variable")
+    assert any("global variables" in warning for warning in support.read_header(app.model)["warnings"])
+    assert_replays_on(DRIVERS["intel"], app)

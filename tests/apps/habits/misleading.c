@@ -171,7 +171,26 @@ static void short_last_frame(void)
     }
 }
 
+/* State that is in no memory object. */
+static void program_scope_variable(void)
+{
+    cl_program program =
+        program_from("global uint sums[256]; kernel void add(global uint *data) { data[get_global_id(0)] = "
+                     "sums[get_global_id(0)] += data[get_global_id(0)]; }");
+    need(clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL) == CL_SUCCESS, "OpenCL C 2.0");
+    cl_kernel add = CREATE(clCreateKernel, program, "add");
+    cl_mem data = buffer(BLOCK);
+    while (next_frame()) {
+        feed(data);
+        launch(BIND(add, data));
+        collect(data);
+    }
+    CHECK(clReleaseKernel(add));
+    CHECK(clReleaseProgram(program));
+}
+
 const Habit misleading_habits[] = {
+    HABIT(program_scope_variable),
     HABIT(output_with_unwritten_padding),
     HABIT(short_last_frame),
     HABIT(delay_line_of_sub_buffers),
