@@ -134,6 +134,8 @@ int distill_live(struct distill_options options)
     }
     struct follower follower = {.options = &options};
     follow(&follower);
+    if (follower.has_launches && isatty(STDERR_FILENO))
+        report("the recording has ended; building and checking the model");
     struct distill_outcome outcome = distill(&options);
     if ((keep && *keep && strcmp(keep, "0") != 0) ||
         (outcome.needs_journal && follower.has_launches && !options.cut_short))

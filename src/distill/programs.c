@@ -1,6 +1,23 @@
 #include "base/number.h"
 #include "distill/draft.h"
 
+#include <string.h>
+
+static bool is_opencl_2(const char *options)
+{
+    return options && (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3") ||
+                       strstr(options, "-cl-std=CLC"));
+}
+
+/* A driver may count constant tables among a program's variables, and OpenCL C 1.x has no others. */
+static bool may_have_variables(const struct program *program)
+{
+    bool may = is_opencl_2(program->options);
+    EACH (unit, program->units)
+        may |= unit->kind == UNIT_IL || is_opencl_2(unit->options);
+    return may;
+}
+
 /* The kernels have run by now, so the binary holds the code that the driver made for their real sizes. */
 static thneed_status take_program(struct draft *draft, size_t index, struct program *taken)
 {
@@ -13,7 +30,7 @@ static thneed_status take_program(struct draft *draft, size_t index, struct prog
     size_t variables = 0;
     clGetProgramBuildInfo(built, draft->context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof variables, &variables, NULL);
-    if (variables)
+    if (variables && may_have_variables(taken))
         draft_warn(draft,
                    "a program has %zu bytes of global variables. Sessions share them, and resetting or "
                    "saving state leaves them out",
