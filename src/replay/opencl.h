@@ -7,15 +7,10 @@
 
 const char *opencl_error_name(cl_int code);
 
-static inline thneed_status opencl_status(cl_int code)
-{
-    bool memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY ||
-                  code == CL_INVALID_BUFFER_SIZE;
-    return memory ? THNEED_ERROR_MEMORY : THNEED_ERROR_DEVICE;
-}
+/* Sets the thread's error, and says whether it was for lack of memory. */
+bool opencl_error_set(cl_int code, const char *action);
 
-#define FAIL_OPENCL(code, action)                                                                            \
-    FAIL(opencl_status(code), "cannot %s: %s (%d)", action, opencl_error_name(code), code)
+#define FAIL_OPENCL(code, action) (opencl_error_set(code, action) ? THNEED_ERROR_MEMORY : THNEED_ERROR_DEVICE)
 
 #define TRY_OPENCL(call, action)                                                                             \
     do {                                                                                                     \
