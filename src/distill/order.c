@@ -11,17 +11,22 @@ struct queue {
     size_t barrier; /* for any */
 };
 
-struct start {
-    size_t from, position;
-    struct event *event;
-};
-
-static int compare_starts(const void *one, const void *other)
+static int compare_places(const void *one, const void *other)
 {
-    const struct start *a = one, *b = other;
-    if (a->from != b->from)
-        return a->from < b->from ? -1 : 1;
-    return a->position < b->position ? -1 : a->position > b->position;
+    const struct placed_event *a = one, *b = other;
+    if (a->place != b->place)
+        return a->place < b->place ? -1 : 1;
+    return a->index < b->index ? -1 : a->index > b->index;
+}
+
+event_list sort_events(struct arena *arena, struct placed_event *placed, size_t count)
+{
+    qsort(placed, count, sizeof *placed, compare_places);
+    event_list events = {0};
+    for (size_t i = 0; i < count && placed[i].place != NONE; i++)
+        if (placed[i].event)
+            *APPEND(arena, events) = placed[i].event;
+    return events;
 }
 
 static size_t wait_in_queue(struct queue *queue, const struct record_command *record, size_t from)
@@ -37,7 +42,7 @@ static size_t wait_in_queue(struct queue *queue, const struct record_command *re
 
 event_list order_commands(struct arena *arena, const queued_list *commands)
 {
-    struct start *starts = NEW(arena, struct start, commands->count);
+    struct placed_event *starts = NEW(arena, struct placed_event, commands->count);
     LIST(struct queue) queues = {0};
     struct table queue_by_handle = {0};
     EACH (command, *commands) {
@@ -46,7 +51,7 @@ event_list order_commands(struct arena *arena, const queued_list *commands)
         size_t from = record->type == COMMAND_USER_EVENT ? command->set_at : command->position;
         for (size_t i = 0; i < record->wait_count; i++)
             if (command->waits[i] > 0 && command->waits[i] <= index)
-                from = max_size(from, starts[command->waits[i] - 1].from);
+                from = max_size(from, starts[command->waits[i] - 1].place);
         if (record->queue) {
             size_t queue = table_get(&queue_by_handle, record->queue);
             if (queue == NONE) {
@@ -55,12 +60,7 @@ event_list order_commands(struct arena *arena, const queued_list *commands)
             }
             from = wait_in_queue(&queues.items[queue], record, from);
         }
-        starts[index] = (struct start){from, command->position, command->event};
+        starts[index] = (struct placed_event){from, command->position, command->event};
     }
-    qsort(starts, commands->count, sizeof *starts, compare_starts);
-    event_list events = {0};
-    for (size_t i = 0; i < commands->count && starts[i].from != NONE; i++)
-        if (starts[i].event)
-            *APPEND(arena, events) = starts[i].event;
-    return events;
+    return sort_events(arena, starts, commands->count);
 }

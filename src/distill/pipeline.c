@@ -3,21 +3,6 @@
  * swap. */
 #include "distill/period.h"
 
-#include <stdlib.h>
-
-struct placed {
-    size_t place, index;
-    struct event *operation;
-};
-
-static int compare_places(const void *one, const void *other)
-{
-    const struct placed *a = one, *b = other;
-    if (a->place != b->place)
-        return a->place < b->place ? -1 : 1;
-    return a->index < b->index ? -1 : a->index > b->index;
-}
-
 static size_t *filled(struct arena *arena, size_t count, size_t value)
 {
     size_t *values = NEW(arena, size_t, count);
@@ -65,7 +50,7 @@ bool undo_pipelining(struct trace *trace, const struct period *period)
         previous_read[i] = reads_back(operations[i - 1], period->reads) ? i - 1 : previous_read[i - 1];
 
     /* Operation i has place 2i, and 2i + 1 is right behind it. */
-    struct placed *order = NEW(trace->arena, struct placed, count);
+    struct placed_event *order = NEW(trace->arena, struct placed_event, count);
     size_t *root_places = NEW(trace->arena, size_t, trace->objects.allocations.count), moved_in_period = 0;
     for (size_t i = 0; i < count; i++) {
         size_t place = 2 * i;
@@ -81,13 +66,10 @@ bool undo_pipelining(struct trace *trace, const struct period *period)
             place = max_size(place, root_places[trace_view(trace, view)->allocation]);
         EACH_VIEW (view, &operations[i]->command)
             root_places[trace_view(trace, view)->allocation] = place;
-        order[i] = (struct placed){place, i, operations[i]};
+        order[i] = (struct placed_event){place, i, operations[i]};
     }
     if (2 * moved_in_period < (period->end - period->start) / period->length)
         return false;
-    qsort(order, count, sizeof *order, compare_places);
-    trace->operations = (event_list){0};
-    for (size_t i = 0; i < count; i++)
-        *APPEND(trace->arena, trace->operations) = order[i].operation;
+    trace->operations = sort_events(trace->arena, order, count);
     return true;
 }

@@ -67,6 +67,14 @@ void attach_transfers(struct trace *trace, const event_list *events);
 
 /* Helpers */
 
+struct placed_event {
+    size_t place, index; /* the index breaks ties */
+    struct event *event;
+};
+
+/* Sorts them by place, and lists the events. Those that are NULL, or whose place is NONE, are left out. */
+event_list sort_events(struct arena *arena, struct placed_event *placed, size_t count);
+
 static inline bool is_transfer(const struct event *event)
 {
     return event->command.operation == OP_WRITE || event->command.operation == OP_READ;
@@ -91,11 +99,6 @@ static inline struct event *operation_at(const struct trace *trace, size_t place
 static inline const struct view *trace_view(const struct trace *trace, size_t view)
 {
     return &trace->objects.views.items[view];
-}
-
-static inline struct span view_span(const struct view *view)
-{
-    return (struct span){view->offset, view->offset + view->size};
 }
 
 static inline struct bytes scalar_of(const struct event *launch, size_t argument)

@@ -56,6 +56,11 @@ struct view {
     struct image_layout image;
 };
 
+static inline struct span view_span(const struct view *view)
+{
+    return (struct span){view->offset, view->offset + view->size};
+}
+
 enum argument_kind {
     ARGUMENT_VIEW,
     ARGUMENT_SCALAR,

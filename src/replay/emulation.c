@@ -83,8 +83,7 @@ static bool has_rival(const thneed_session *session, size_t command, size_t inde
     EACH (argument, launch->arguments) {
         const struct view *other = argument->kind == ARGUMENT_VIEW ? view_at(session, argument->view) : view;
         if (other != view && other->allocation == view->allocation &&
-            spans_overlap((struct span){view->offset, view->offset + view->size},
-                          (struct span){other->offset, other->offset + other->size}) &&
+            spans_overlap(view_span(view), view_span(other)) &&
             may_write(session, command, INDEX_IN(launch->arguments, argument)))
             return true;
     }
