@@ -1,0 +1,26 @@
+/* All use of OpenCL happens in child processes, so that a kernel or a compiler that crashes or hangs costs
+ * one candidate. A child sees the parent's memory as it was at the start, and answers through a stream. */
+#pragma once
+
+#include "replay/context.h"
+
+typedef thneed_status isolated_job(struct context *context, const void *data, FILE *reply);
+
+struct child {
+    int process, reply, failure; /* the last two are files in memory */
+    double seconds, deadline;
+};
+
+/* device is as for context_create. */
+struct child child_start(const char *device, double seconds, isolated_job *job, const void *data);
+/* Gives what the job has written, also when it failed, crashed or ran out of time. */
+THNEED_CHECKED thneed_status child_finish(struct child *child, struct arena *arena, struct bytes *reply);
+THNEED_CHECKED thneed_status isolate(const char *device, double seconds, isolated_job *job, const void *data,
+                                     struct arena *arena, struct bytes *reply);
+
+/* The same, in the child and in the parent. A reply that ends early gives zeros, and no bytes. */
+void reply_put(FILE *reply, struct bytes bytes);
+struct bytes reply_take(struct bytes *reply);
+#define REPLY_PUT(reply, object) reply_put(reply, (struct bytes){(const uint8_t *)&(object), sizeof(object)})
+#define REPLY_TAKE(reply, object) reply_take_into(reply, &(object), sizeof(object))
+bool reply_take_into(struct bytes *reply, void *object, size_t size);

@@ -1,0 +1,42 @@
+/* What the passes share. */
+#pragma once
+
+#include "base/table.h"
+#include "optimize/isolate.h"
+#include "optimize/optimize.h"
+#include "optimize/version.h"
+
+struct optimizer {
+    struct arena *arena; /* ends the process when it is exhausted */
+    const struct optimize_options *options;
+    const char *device; /* for isolate */
+    size_t target;      /* this device, in every version's targets */
+    size_t compute_units, max_group_size;
+    double frame_seconds; /* of the latest version that was kept */
+    double patience;      /* seconds after which a child that builds a model and runs some frames has hung */
+    double deadline;      /* for the present pass, by clock_seconds */
+};
+
+/* A line for --verbose: why something was left alone or dropped. */
+void explain(const struct optimizer *optimizer, const char *format, ...) PRINTF_LIKE(2);
+
+/* A pass edits a copy of the latest version and keeps its effects true. It gives the number of things that it
+ * changed. The caller tidies and validates the copy, checks its results, and keeps it if it has gained. */
+typedef size_t pass_function(struct optimizer *optimizer, struct version *version);
+
+pass_function swap_kernels, drop_dead_commands, fold_constants, merge_launches, fuse_launches, widen_launches,
+    bake_scalars, search_local_sizes, plan_memory, choose_way_to_submit;
+
+/* Marks the allocations that are proven constant as read-only, so that sessions share them. */
+void mark_constants(struct arena *arena, struct version *version);
+/* The most bytes of scratch that hold a value which will still be used, at any moment of a frame. */
+size_t peak_live_bytes(struct arena *arena, const struct version *version);
+
+/* Races whole frames of the models in interleaved rounds. Gives each one's time, and its ratio to the
+ * first's. */
+struct timing {
+    double seconds, ratio;
+    bool is_faster, is_slower; /* than the first, beyond noise */
+};
+THNEED_CHECKED thneed_status race_models(struct optimizer *optimizer, const thneed_model *const *models,
+                                         size_t count, struct timing *timings);
