@@ -29,8 +29,10 @@ DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
 
 # The library spends its time in the driver and in hashing, so the rest of it is built for size.
+# Nothing unwinds through it, and without the tables for that, -g still gives debuggers their own.
 OBJECT_CFLAGS = $(CFLAGS)
-$(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS)) -fno-plt
+$(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS)) -fno-plt \
+	-fno-asynchronous-unwind-tables -fno-unwind-tables
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)

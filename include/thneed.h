@@ -218,7 +218,7 @@ typedef struct thneed_launch {
 } thneed_launch;
 
 /* Called when a launch has finished, on the thread that runs the frame. It may read the launch's tensors and
- * run other sessions. */
+ * run other sessions. It must return: no exception can pass through the library. */
 typedef void thneed_observer(void *user_data, thneed_session *session, const thneed_launch *launch);
 
 /* NULL removes it. While there is one, the session waits after every launch. */

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+/* Branches need dependencies, which only the optimizer can prove. */
+#define WAY_COUNT SUBMIT_BRANCHES
 enum { MIN_ROUNDS = 5, MAX_ROUNDS = 101, FRAMES_PER_ROUND = 3 };
 static const double BUDGET_SECONDS = 0.6;
 static const double MIN_GAIN = 0.02;
@@ -32,19 +34,19 @@ static thneed_status time_frames(const struct draft *draft, thneed_session *sess
 static thneed_status race(const struct draft *draft, thneed_session **sessions, enum submission *winner)
 {
     uint8_t **buffers = new_output_buffers(draft);
-    double ratios[SUBMISSION_COUNT][MAX_ROUNDS], seconds[SUBMISSION_COUNT], start = clock_seconds();
+    double ratios[WAY_COUNT][MAX_ROUNDS], seconds[WAY_COUNT], start = clock_seconds();
     size_t rounds = 0;
     for (; rounds < MAX_ROUNDS && (rounds < MIN_ROUNDS || clock_seconds() - start < BUDGET_SECONDS);
          rounds++) {
-        for (size_t turn = 0; turn < SUBMISSION_COUNT; turn++) {
-            size_t way = (turn + rounds) % SUBMISSION_COUNT;
+        for (size_t turn = 0; turn < WAY_COUNT; turn++) {
+            size_t way = (turn + rounds) % WAY_COUNT;
             TRY(time_frames(draft, sessions[way], buffers, &seconds[way]));
         }
-        for (size_t way = 0; way < SUBMISSION_COUNT; way++)
+        for (size_t way = 0; way < WAY_COUNT; way++)
             ratios[way][rounds] = seconds[way] / seconds[SUBMIT_PLAIN];
     }
     double best = 1 - MIN_GAIN;
-    for (enum submission way = SUBMIT_GATED; way < SUBMISSION_COUNT; way++) {
+    for (enum submission way = SUBMIT_GATED; way < WAY_COUNT; way++) {
         qsort(ratios[way], rounds, sizeof(double), compare_numbers);
         if (sessions[way]->submission == way && ratios[way][rounds / 2] < best &&
             ratios[way][rounds * 2 / 3] < 1) {
@@ -61,13 +63,13 @@ thneed_status choose_submission(struct draft *draft, enum submission *submission
     size_t launches = model_launch_number(&draft->model, draft->model.commands.count);
     if (launches < 2 || draft->frame_seconds > MAX_LAUNCH_SECONDS * (double)launches)
         return THNEED_OK;
-    thneed_session *sessions[SUBMISSION_COUNT] = {0};
+    thneed_session *sessions[WAY_COUNT] = {0};
     thneed_status status = THNEED_OK;
-    for (enum submission way = 0; way < SUBMISSION_COUNT && status == THNEED_OK; way++)
+    for (enum submission way = 0; way < WAY_COUNT && status == THNEED_OK; way++)
         status = session_create(draft->context, &draft->model, way, &sessions[way]);
     if (status == THNEED_OK)
         status = race(draft, sessions, submission);
-    for (size_t way = 0; way < SUBMISSION_COUNT; way++)
+    for (size_t way = 0; way < WAY_COUNT; way++)
         thneed_session_destroy(sessions[way]);
     return status;
 }

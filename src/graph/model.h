@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "graph/geometry.h"
 
-enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMIT_COMMAND_BUFFER, SUBMISSION_COUNT };
+enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMIT_COMMAND_BUFFER, SUBMIT_BRANCHES, SUBMISSION_COUNT };
 
 /* A driver that binaries were made for. */
 struct target {
@@ -86,6 +86,8 @@ struct launch {
     size_t dimensions;
     size_t offset[3], global[3], local[3]; /* local is zero when the driver chooses */
     LIST(struct argument) arguments;
+    bool is_branch;   /* of the branches just before it, it need wait only for those in after */
+    index_list after; /* commands, in rising order */
 };
 
 struct region {
@@ -106,6 +108,7 @@ struct command {
             struct region target; /* write, copy, fill */
             size_t port;          /* write, read */
             struct bytes pattern; /* fill */
+            bool is_direct;       /* write, read: the caller's own object may take the view's place */
         };
     };
 };
@@ -160,6 +163,14 @@ bool model_has_images_over_buffers(const thneed_model *model);
 bool target_equal(const struct target *a, const struct target *b);
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);
+
+static inline bool command_is_branch(const struct command *command)
+{
+    return command->operation == OP_LAUNCH && command->launch.is_branch;
+}
+
+/* Whether this command and the one before it are in one run of branches. */
+bool command_continues_branches(const thneed_model *model, size_t command);
 
 /* The views that a command names, one for each cursor value from 0; NONE after the last. */
 size_t command_next_view(const struct command *command, size_t *cursor);

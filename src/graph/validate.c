@@ -171,6 +171,11 @@ static thneed_status check_transfer(const thneed_model *model, const struct comm
     REQUIRE(model_region_size(model, region) == port->size, "it moves %zu bytes, but %s has %zu",
             model_region_size(model, region), port->name, port->size);
     REQUIRE(!reads || port->stage == command->stage, "it reads %s after that port's stage", port->name);
+    const struct view *view = &model->views.items[region->view];
+    REQUIRE(!command->is_direct ||
+                (!command->phase && view->size == port->size &&
+                 view->image.type == model->allocations.items[view->allocation].image.type),
+            "it is direct, but does not move all of a plain view in every frame");
     return THNEED_OK;
 }
 
@@ -217,10 +222,21 @@ static thneed_status check_command(const thneed_model *model, const struct comma
     }
 }
 
+/* Its run of branches begins with the command first. */
+static thneed_status check_branch(const struct command *command, size_t index, size_t first)
+{
+    REQUIRE(!command->phase, "it has both a phase and dependencies");
+    EACH (earlier, command->launch.after) {
+        REQUIRE(*earlier >= first && *earlier < index, "it cannot wait for command %zu", *earlier);
+        first = *earlier + 1;
+    }
+    return THNEED_OK;
+}
+
 static thneed_status check_commands(const thneed_model *model, struct arena *scratch)
 {
     REQUIRE(model->phase_count >= 1, "it has no phase");
-    size_t stage = 0;
+    size_t stage = 0, first_branch = 0;
     size_t *reads = NEW(scratch, size_t, model->outputs.count);
     if (!reads)
         return FAIL_MEMORY();
@@ -229,7 +245,10 @@ static thneed_status check_commands(const thneed_model *model, struct arena *scr
         REQUIRE(command->stage == stage || (index > 0 && command->stage == stage + 1),
                 "command %zu: its stage is out of order", index);
         stage = command->stage;
+        first_branch = command_continues_branches(model, index) ? first_branch : index;
         thneed_status status = check_command(model, command);
+        if (status == THNEED_OK && command_is_branch(command))
+            status = check_branch(command, index, first_branch);
         if (status != THNEED_OK && command->operation == OP_LAUNCH)
             return FAIL_WITHIN(status, "launch %zu (%s)", model_launch_number(model, index),
                                command->launch.kernel);

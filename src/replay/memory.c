@@ -4,9 +4,10 @@
 
 thneed_status memory_prepare(struct memory *memory, struct arena *arena, const thneed_model *model)
 {
-    *memory =
-        (struct memory){.model = model, .storages = NEW(arena, struct storage, model->allocations.count)};
-    if (!memory->storages)
+    *memory = (struct memory){.model = model,
+                              .storages = NEW(arena, struct storage, model->allocations.count),
+                              .substitutes = NEW(arena, struct substitute, model->views.count)};
+    if (!memory->storages || !memory->substitutes)
         return FAIL_MEMORY();
     EACH (rotation, model->rotations)
         EACH (member, *rotation) {

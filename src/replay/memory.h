@@ -10,10 +10,17 @@ struct view_objects {
     cl_mem packed_rows; /* on their way, and afterwards the record of what the image held */
 };
 
+/* The caller's object, used in a view's place. */
+struct substitute {
+    cl_mem object;
+    bool was_used;
+};
+
 struct memory {
     const thneed_model *model;
-    struct storage *storages; /* for each allocation, as they are in the first frame */
-    size_t frame;             /* frames completed */
+    struct storage *storages;       /* for each allocation, as they are in the first frame */
+    struct substitute *substitutes; /* for each view */
+    size_t frame;                   /* frames completed */
 
     /* Only while the memory is allocated */
     struct arena arena;
@@ -37,12 +44,11 @@ cl_mem memory_allocation(const struct memory *memory, size_t allocation);
 static inline cl_mem memory_view(const struct memory *memory, size_t view)
 {
     const struct view_objects *objects = &memory->views[view];
-    cl_mem substitute = memory->storages[memory->model->views.items[view].allocation].substitute;
+    cl_mem substitute = memory->substitutes[view].object;
     return substitute ? substitute : objects->turns.items[memory->frame % objects->turns.count];
 }
 
 static inline bool memory_view_varies(const struct memory *memory, size_t view)
 {
-    return memory->views[view].turns.count > 1 ||
-           memory->storages[memory->model->views.items[view].allocation].was_substituted;
+    return memory->views[view].turns.count > 1 || memory->substitutes[view].was_used;
 }

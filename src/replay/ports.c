@@ -180,6 +180,20 @@ static bool kernels_may_use(cl_mem object, const struct allocation *allocation, 
            (!(flags & CL_MEM_WRITE_ONLY) || allocation->access == ACCESS_WRITE);
 }
 
+/* For the view, or for all views of its allocation. Gives whether one of them has only now begun to vary. */
+static bool stand_in(struct memory *memory, size_t view, bool for_allocation, cl_mem object)
+{
+    const struct view *views = memory->model->views.items;
+    bool any_new = false;
+    for (size_t i = 0; i < memory->model->views.count; i++)
+        if (i == view || (for_allocation && views[i].allocation == views[view].allocation)) {
+            struct substitute *substitute = &memory->substitutes[i];
+            any_new |= object && !substitute->was_used;
+            *substitute = (struct substitute){object, object || substitute->was_used};
+        }
+    return any_new;
+}
+
 /* Gives whether each of the port's transfers is spared. */
 static bool substitute(const struct end *end, const struct binding *binding)
 {
@@ -189,17 +203,16 @@ static bool substitute(const struct end *end, const struct binding *binding)
     EACH (command, model->commands) {
         const struct region *region = region_at(end, command);
         size_t index = region ? model->views.items[region->view].allocation : NONE;
-        if (!region || session->bypassable[index] != INDEX_IN(model->commands, command)) {
+        if (!region ||
+            (!command->is_direct && session->bypassable[index] != INDEX_IN(model->commands, command))) {
             all &= !region;
             continue;
         }
         const struct allocation *allocation = &model->allocations.items[index];
-        struct storage *storage = &session->memory.storages[index];
         bool fits = binding->object && binding->is_image == (allocation->image.type != 0) &&
                     kernels_may_use(binding->object, allocation, end->operation);
-        storage->substitute = fits ? binding->object : NULL;
-        any_new |= fits && !storage->was_substituted;
-        storage->was_substituted |= fits;
+        any_new |=
+            stand_in(&session->memory, region->view, !command->is_direct, fits ? binding->object : NULL);
         all &= fits;
     }
     if (any_new && session->memory.views && !session->failed) {

@@ -97,6 +97,7 @@ static thneed_status set_up(thneed_session *session)
     TRY(memory_prepare(&session->memory, &session->arena, session->model));
     TRY(ports_create(session));
     TRY(open_queue(session));
+    TRY(branches_create(session));
     return session_reset(session);
 }
 
@@ -104,6 +105,8 @@ static void free_session(thneed_session *session)
 {
     abandon_frames(session);
     ports_destroy(session);
+    if (session->branch_queue)
+        clReleaseCommandQueue(session->branch_queue);
     if (session->queue)
         clReleaseCommandQueue(session->queue);
     arena_free(&session->arena);

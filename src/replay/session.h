@@ -35,6 +35,8 @@ struct thneed_session {
     LIST(cl_sampler) samplers;
     clEnqueueCommandBufferKHR_fn enqueue_batch;
     clReleaseCommandBufferKHR_fn release_batch;
+    cl_command_queue branch_queue; /* NULL unless branches run side by side */
+    cl_event *branch_events;       /* one for each command, then room for a wait list */
 
     const void **inputs; /* the caller's memory, or NULL */
     void **outputs;
@@ -101,6 +103,12 @@ void kernels_destroy(thneed_session *session);
 
 void batches_create(thneed_session *session);
 void batches_destroy(thneed_session *session);
+
+THNEED_CHECKED thneed_status branches_create(thneed_session *session);
+/* Enqueues the run of branches that begins with the next command, and moves on past it. */
+THNEED_CHECKED thneed_status branches_enqueue(thneed_session *session);
+THNEED_CHECKED thneed_status enqueue_launch(thneed_session *session, size_t command, cl_command_queue queue,
+                                            size_t wait_count, const cl_event *wait_list, cl_event *done);
 
 /* Before and after a command that names emulated images. */
 THNEED_CHECKED thneed_status emulation_load(thneed_session *session, const struct command *command);

@@ -12,8 +12,6 @@ struct storage {
     bool is_shared;             /* the object is the context's */
     const index_list *rotation; /* NULL if the allocation keeps its memory */
     size_t rotation_place;
-    cl_mem substitute; /* the caller's object, used in its place */
-    bool was_substituted;
 };
 
 extern const cl_mem_flags access_flags[ACCESS_COUNT];

@@ -54,17 +54,20 @@ static cl_int enqueue_transfer(const thneed_session *session, const struct comma
     }
 }
 
-static thneed_status enqueue_launch(thneed_session *session, size_t index)
+thneed_status enqueue_launch(thneed_session *session, size_t command, cl_command_queue queue,
+                             size_t wait_count, const cl_event *wait_list, cl_event *done)
 {
-    const struct launch *launch = &session->model->commands.items[index].launch;
-    const struct step *step = &session->steps[index];
-    if (step->rebinds)
-        TRY(kernels_rebind(session, index));
-    bool has_offset = launch->offset[0] || launch->offset[1] || launch->offset[2];
-    TRY_OPENCL(clEnqueueNDRangeKernel(session->queue, step->kernel, (cl_uint)launch->dimensions,
-                                      has_offset ? launch->offset : NULL, launch->global,
-                                      launch->local[0] ? launch->local : NULL, 0, NULL, NULL),
-               "enqueue it");
+    const struct launch *launch = &session->model->commands.items[command].launch;
+    const struct step *step = &session->steps[command];
+    thneed_status status = step->rebinds ? kernels_rebind(session, command) : THNEED_OK;
+    if (status == THNEED_OK) {
+        bool has_offset = launch->offset[0] || launch->offset[1] || launch->offset[2];
+        cl_int code = clEnqueueNDRangeKernel(
+            queue, step->kernel, (cl_uint)launch->dimensions, has_offset ? launch->offset : NULL,
+            launch->global, launch->local[0] ? launch->local : NULL, (cl_uint)wait_count, wait_list, done);
+        status = code == CL_SUCCESS ? THNEED_OK : FAIL_OPENCL(code, "enqueue it");
+    }
+    TRY_WITHIN(status, "launch %zu (%s)", model_launch_number(session->model, command), launch->kernel);
     return THNEED_OK;
 }
 
@@ -82,13 +85,18 @@ static thneed_status enqueue_command(thneed_session *session, size_t index)
         TRY(emulation_load(session, command));
     TRY(keep_order(session));
     if (command->operation == OP_LAUNCH)
-        TRY_WITHIN(enqueue_launch(session, index), "launch %zu (%s)",
-                   model_launch_number(session->model, index), command->launch.kernel);
+        TRY(enqueue_launch(session, index, session->queue, 0, NULL, NULL));
     else
         TRY_OPENCL(enqueue_transfer(session, command), "enqueue a transfer");
     if (session->memory.emulates)
         TRY(emulation_store(session, index));
     return session->observer && command->operation == OP_LAUNCH ? observe_launch(session, index) : THNEED_OK;
+}
+
+/* Observers and emulation put their own commands between launches. */
+static bool can_branch(const thneed_session *session)
+{
+    return session->branch_queue && !session->observer && !session->memory.emulates;
 }
 
 static thneed_status enqueue_stage(thneed_session *session, bool in_batches)
@@ -100,6 +108,10 @@ static thneed_status enqueue_stage(thneed_session *session, bool in_batches)
         const struct step *step = &session->steps[index];
         if (command->stage != session->next_stage)
             break;
+        if (command_is_branch(command) && can_branch(session)) {
+            TRY(branches_enqueue(session));
+            continue;
+        }
         bool is_batch = in_batches && step->batch;
         session->next_command += is_batch ? step->batch_length : 1;
         if (is_batch)

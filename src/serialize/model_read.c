@@ -232,6 +232,9 @@ static void read_launch(struct reader *reader, const cJSON *json, struct launch 
     json_sizes(&reader->json, FIND("local"), launch->local, launch->dimensions);
     json_sizes(&reader->json, FIND("offset"), launch->offset, launch->dimensions);
     READ_LIST(launch->arguments, NEED("arguments"), read_argument);
+    json = FIND("after");
+    launch->is_branch = json != NULL;
+    READ_LIST(launch->after, json, read_index);
 }
 
 static void read_region(struct reader *reader, const cJSON *json, struct region *region)
@@ -257,8 +260,10 @@ static void read_command(struct reader *reader, const cJSON *json, void *item)
         read_region(reader, NEED("source"), &command->source);
     if (operation != OP_READ)
         read_region(reader, NEED("target"), &command->target);
-    if (operation == OP_READ || operation == OP_WRITE)
+    if (operation == OP_READ || operation == OP_WRITE) {
         command->port = SIZE(NEED(operation == OP_READ ? "output" : "input"));
+        command->is_direct = json_flag(&reader->json, FIND("direct"));
+    }
     if (operation == OP_FILL)
         command->pattern = json_hex(&reader->json, NEED("pattern"));
 }

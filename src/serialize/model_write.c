@@ -205,6 +205,8 @@ static void put_launch(struct writer *writer, cJSON *json, const struct launch *
     put_triple(writer, json, "local", launch->local, 0);
     put_triple(writer, json, "offset", launch->offset, 0);
     PUT_LIST(json, "arguments", launch->arguments, put_argument);
+    if (launch->is_branch)
+        put_sizes(writer, json, "after", launch->after.items, launch->after.count);
 }
 
 static void put_region(struct writer *writer, cJSON *json, const struct region *region)
@@ -233,6 +235,8 @@ static void put_command(struct writer *writer, cJSON *json, const struct command
         put_region(writer, PUT_OBJECT(json, "target"), &command->target);
     if (operation == OP_READ || operation == OP_WRITE)
         PUT_SIZE(json, operation == OP_READ ? "output" : "input", command->port);
+    if (command->is_direct)
+        PUT_TRUE(json, "direct");
     if (operation == OP_FILL)
         put_hex(writer, json, "pattern", command->pattern);
 }
