@@ -1,0 +1,15 @@
+/* From a program's source to LLVM's text form, by running clang. */
+#pragma once
+
+#include "graph/model.h"
+
+/* THNEED_CLANG, or else clang-15. */
+const char *clang_command(void);
+bool clang_is_present(struct arena *arena);
+/* Fails for a program that has no single source, or whose code depends on the driver that builds it. */
+THNEED_CHECKED thneed_status clang_compile(struct arena *arena, const struct program *program,
+                                           const char **module);
+
+typedef LIST(const char *) word_list;
+/* As drivers do it: at spaces outside double quotes. */
+word_list split_options(struct arena *arena, const char *options);
