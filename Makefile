@@ -23,7 +23,8 @@ LIBRARY := $(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.
 SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_write.c)
 REPLAY := $(call objects,base/number.c base/pending_file.c serialize/elements.c serialize/npy*.c \
 	$(addprefix cli/,replay_*.c array_frames.c frame_source.c output_summary.c port_files.c progress.c))
-TOOLBOX := $(filter-out $(call objects,cli/replay_*.c),$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c cli/*.c))
+TOOLBOX := $(filter-out $(call objects,cli/replay_*.c),$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c \
+	kernel/*.c optimize/*.c cli/*.c))
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
@@ -37,6 +38,8 @@ $(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS)
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(OBJECT_CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/src/kernel/tracer.o: kernels/tracer.cl
 
 $(BUILD)/libcapture.so: $(SHIM) src/capture/versions.map
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=src/capture/versions.map $(SHIM) -o $@

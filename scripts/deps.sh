@@ -2,7 +2,7 @@
 # Installs what is missing of the named sets of dependencies, and says so.
 set -eu
 
-build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev pocl-opencl-icd"
+build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev pocl-opencl-icd clang-15"
 demo="python3 python3-numpy dataset-fashion-mnist"
 test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash libcmocka-dev oclgrind locales"
 frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-dev ffmpeg time ca-certificates"

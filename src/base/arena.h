@@ -30,6 +30,11 @@ void arena_free(struct arena *arena);
                                            sizeof(__typeof__(*(list).items))))
 void *list_append(struct arena *arena, void *items_pointer, size_t *count, size_t *capacity, size_t size);
 
+/* Gives the list items of its own. The arena must not give NULL. */
+#define DETACH(arena, list)                                                                                  \
+    ((list).items = arena_copy(arena, (list).items, (list).count * sizeof *(list).items),                    \
+     (list).capacity = (list).count)
+
 #define EACH(item, list)                                                                                     \
     for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
 #define INDEX_IN(list, item) ((size_t)((item) - (list).items))

@@ -29,6 +29,14 @@ thneed_status pending_file_open(const char *path, struct pending_file *file)
     return file->stream ? THNEED_OK : fail_to_write(path);
 }
 
+thneed_status pending_file_open_regular(const char *path, struct pending_file *file)
+{
+    struct stat facts;
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return FAIL(THNEED_ERROR_USAGE, "%s is not a regular file, expected a path for the model", path);
+    return pending_file_open(path, file);
+}
+
 thneed_status pending_file_write(struct pending_file *file, const void *data, size_t size)
 {
     return size == 0 || fwrite(data, 1, size, file->stream) == size ? THNEED_OK : fail_to_write(file->path);

@@ -125,10 +125,7 @@ static thneed_status compile(struct job *job)
     TRY(replace_binaries(job, &result));
     if (job->strip & STRIP_FRAMES)
         result.frames.count = 0;
-    TRY(pending_file_open(job->output, &job->file));
-    if (!job->file.temporary_path)
-        return FAIL(THNEED_ERROR_USAGE, "%s is not a regular file, expected a path for the model",
-                    job->output);
+    TRY(pending_file_open_regular(job->output, &job->file));
     TRY(model_write(&result, &job->file));
     TRY(thneed_model_load(job->file.temporary_path, &job->written));
     TRY_WITHIN(exercise(job, job->written, &actual, &different), "running the new binaries");

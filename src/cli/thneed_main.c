@@ -12,6 +12,7 @@ static const struct {
 } subcommands[] = {
     {"record", "run an app and capture its model", run_record},
     {"distill", "make a model from a kept journal, with corrections", run_distill},
+    {"optimize", "make a model faster and smaller, with the same results", run_optimize},
     {"compile", "add a device's binaries to a model, and strip it for shipping", run_compile},
 };
 

@@ -86,11 +86,7 @@ static thneed_status commit_under_free_name(const struct distill_options *option
 static thneed_status write_and_prove(const struct worker *worker, struct draft *draft,
                                      struct pending_file *file)
 {
-    const char *output = worker->options->output;
-    struct stat facts;
-    if (stat(output, &facts) == 0 && !S_ISREG(facts.st_mode))
-        return FAIL(THNEED_ERROR_USAGE, "%s is not a regular file, expected a path for the model", output);
-    TRY(pending_file_open(output, file));
+    TRY(pending_file_open_regular(worker->options->output, file));
     snprintf(worker->board->temporary_path, sizeof worker->board->temporary_path, "%s", file->temporary_path);
     TRY(model_write(&draft->model, file));
     return prove_file(draft, file->temporary_path);

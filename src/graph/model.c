@@ -154,6 +154,14 @@ bool target_equal(const struct target *a, const struct target *b)
            strcmp(a->driver, b->driver) == 0;
 }
 
+struct binary *program_find_binary(const struct program *program, size_t target)
+{
+    EACH (binary, program->binaries)
+        if (binary->target == target)
+            return binary;
+    return NULL;
+}
+
 uint64_t program_identity(const struct program *program)
 {
     uint64_t hash = hash_bytes(program->linked, bytes_of_text(program->options));

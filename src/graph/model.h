@@ -161,6 +161,8 @@ size_t allocation_role_size(const struct allocation *allocation, enum role role)
 bool is_2d_image_over_buffer(const thneed_model *model, const struct view *view);
 bool model_has_images_over_buffers(const thneed_model *model);
 bool target_equal(const struct target *a, const struct target *b);
+/* NULL if it has none for that target. */
+struct binary *program_find_binary(const struct program *program, size_t target);
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);
 

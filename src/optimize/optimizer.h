@@ -6,6 +6,16 @@
 #include "optimize/optimize.h"
 #include "optimize/version.h"
 
+/* A module's text or a kernel. Neither is set if it could not be read. */
+struct reading {
+    const char *module;
+    const struct kernel *kernel;
+};
+
+struct own_kernel {
+    const char *name, *source;
+};
+
 struct optimizer {
     struct arena *arena; /* ends the process when it is exhausted */
     const struct optimize_options *options;
@@ -15,7 +25,21 @@ struct optimizer {
     double frame_seconds; /* of the latest version that was kept */
     double patience;      /* seconds after which a child that builds a model and runs some frames has hung */
     double deadline;      /* for the present pass, by clock_seconds */
+    const char *step;
+    size_t processors; /* how many children may compile at once */
+    bool is_cpu;
+
+    struct reference *reference;
+    struct table reading_by_key;
+    LIST(struct reading) readings;
+    LIST(struct own_kernel) own_kernels;
 };
+
+void note(const struct optimizer *optimizer, const char *format, ...) PRINTF_LIKE(2);
+void show_progress(const struct optimizer *optimizer, size_t done, size_t total);
+bool has_time(const struct optimizer *optimizer);
+/* With time for the programs that have no binary yet. */
+double patience_for(const struct optimizer *optimizer, const thneed_model *model);
 
 /* A line for --verbose: why something was left alone or dropped. */
 void explain(const struct optimizer *optimizer, const char *format, ...) PRINTF_LIKE(2);
@@ -26,6 +50,11 @@ typedef size_t pass_function(struct optimizer *optimizer, struct version *versio
 
 pass_function swap_kernels, drop_dead_commands, fold_constants, merge_launches, fuse_launches, widen_launches,
     bake_scalars, search_local_sizes, plan_memory, choose_way_to_submit;
+
+/* Fills in the effects of the launches, the most expensive first. */
+void survey_launches(struct optimizer *optimizer, struct version *version);
+/* Takes this driver's binaries for the programs that lack one. */
+THNEED_CHECKED thneed_status take_binaries(struct optimizer *optimizer, thneed_model *model);
 
 /* Marks the allocations that are proven constant as read-only, so that sessions share them. */
 void mark_constants(struct arena *arena, struct version *version);

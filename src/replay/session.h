@@ -60,6 +60,8 @@ THNEED_CHECKED thneed_status session_create(struct context *context, const thnee
                                             enum submission submission, thneed_session **session);
 /* Every stage in turn, with whatever the ports point at. */
 THNEED_CHECKED thneed_status session_run_all_stages(thneed_session *session);
+/* For callers that step through a frame themselves, and then count it in memory.frame. */
+THNEED_CHECKED thneed_status session_enqueue_command(thneed_session *session, size_t index);
 /* A whole allocation, tightly packed. Both wait. */
 THNEED_CHECKED thneed_status session_read_object(thneed_session *session, size_t allocation, cl_mem object,
                                                  void *bytes);

@@ -78,7 +78,7 @@ thneed_status keep_order(const thneed_session *session)
     return THNEED_OK;
 }
 
-static thneed_status enqueue_command(thneed_session *session, size_t index)
+thneed_status session_enqueue_command(thneed_session *session, size_t index)
 {
     const struct command *command = &session->model->commands.items[index];
     if (session->memory.emulates)
@@ -118,7 +118,7 @@ static thneed_status enqueue_stage(thneed_session *session, bool in_batches)
             TRY_OPENCL(session->enqueue_batch(0, NULL, step->batch, 0, NULL, NULL),
                        "enqueue a command buffer");
         else if (!command->phase || command->phase - 1 == session->memory.frame % model->phase_count)
-            TRY(enqueue_command(session, index));
+            TRY(session_enqueue_command(session, index));
     }
     return THNEED_OK;
 }

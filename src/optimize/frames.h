@@ -1,0 +1,23 @@
+/* The frames that models are compared on: the recorded ones, and then perturbed ones without end. */
+#pragma once
+
+#include "replay/session.h"
+
+/* An input may be an index or a count, for which not every value will do. */
+enum perturbation { PERTURB_NOTHING, PERTURB_ORDER, PERTURB_VALUES };
+
+struct feed {
+    thneed_session *session;
+    enum perturbation perturbation;
+    uint8_t **inputs;
+};
+
+/* A session with memory for all its ports. Only for children, which release nothing. */
+THNEED_CHECKED thneed_status feed_open(struct context *context, const thneed_model *model, size_t target,
+                                       enum perturbation perturbation, struct feed *feed);
+/* The same number always gives the same inputs. */
+void feed_set_frame(const struct feed *feed, size_t frame);
+
+typedef thneed_status command_visitor(thneed_session *session, size_t command, void *data);
+/* One frame, in which the visitor must enqueue each command that it is given. */
+THNEED_CHECKED thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data);
