@@ -176,3 +176,5 @@ bool command_continues_branches(const thneed_model *model, size_t command);
 
 /* The views that a command names, one for each cursor value from 0; NONE after the last. */
 size_t command_next_view(const struct command *command, size_t *cursor);
+/* A transfer's bytes lie that much further into the new view. */
+void command_rename_view(struct command *command, size_t old, size_t new, size_t shift);

@@ -1,6 +1,7 @@
 #include "optimize/intake.h"
 
 #include "base/clock.h"
+#include "optimize/bindings.h"
 #include "optimize/frames.h"
 
 #include <math.h>
@@ -134,6 +135,7 @@ thneed_status take_in(struct optimizer *optimizer, const thneed_model *original,
     *version = version_copy(optimizer->arena, &(struct version){.model = *original});
     thneed_model *model = &version->model;
     forget_branches(model);
+    forget_direct_transfers(model);
     TRY(meet_device(optimizer, model));
     struct bytes reply;
     double start = clock_seconds();

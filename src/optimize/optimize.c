@@ -1,5 +1,6 @@
 /* The passes in their order, and the judgment of each. */
 #include "base/clock.h"
+#include "optimize/bindings.h"
 #include "optimize/check.h"
 #include "optimize/intake.h"
 #include "optimize/swap.h"
@@ -144,6 +145,7 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     begin_step(&optimizer, "binaries", 0, end);
     version = version_copy(optimizer.arena, &version);
     mark_constants(optimizer.arena, &version);
+    update_bindings(optimizer.arena, &version);
     outcome->peak_live_bytes = peak_live_bytes(optimizer.arena, &version);
     outcome->checked_frames = optimizer.reference->frame_count;
     TRY_WITHIN(take_binaries(&optimizer, &version.model), "taking the binaries");
