@@ -103,6 +103,18 @@ def test_input_that_is_rarely_written_is_not_the_callers_own(tmp_path):
     assert not header["inputs"][0].get("preserved")
 
 
+def test_launch_that_reads_past_its_view_keeps_its_neighbours(tmp_path):
+    model = new_model()
+    x, whole, y = model.input(WORD, N), model.scratch(WORD, N), model.scratch(WORD, N)
+    model.launch("stir", N // 2, model.view(whole, N // 2, N // 2), x, 1)
+    model.launch("stir", N // 2, model.view(whole, 0, N // 2), x, 2)
+    model.launch("stir", N, y, model.view(whole, 0, N // 2), 3)
+    model.output(y)
+    result = check(model, tmp_path, "--only", "dead,memory")
+    assert len(result.launches) == 3
+    assert role_size(result.header, "scratch") == 2 * SIZE
+
+
 def test_rotation_of_scratch_goes_and_rotation_of_state_stays(tmp_path):
     model = new_model()
     x, old, new = model.input(WORD, N), model.state(words(1)), model.scratch(WORD, N)

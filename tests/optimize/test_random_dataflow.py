@@ -4,7 +4,7 @@ import os
 import random
 
 import pytest
-from optimize.dataflow import WORD, new_model, words
+from optimize.dataflow import WORD, image_over, new_model, words
 from optimize.models import check
 
 SEEDS = int(os.environ.get("THNEED_TEST_SEEDS", "12"))
@@ -40,6 +40,16 @@ class RandomFrame:
             self.chance.choice([buffer for buffer in choices if buffer != target] or [self.buffers[1]]), units
         )
 
+    def add_image_launch(self):
+        """Through an image of 2 units, which lies over bytes that other commands use as a buffer."""
+        buffer = self.chance.choice(self.buffers[2:])
+        target, sources = self.part(buffer, 2), [self.source(2, buffer) for _ in range(2)]
+        if self.chance.random() < 0.5:
+            self.model.launch("paint", (4, 4), image_over(self.model, target, 4, 4), sources[0])
+        else:
+            self.model.launch("scan", (4, 4), target, image_over(self.model, sources[0], 4, 4), sources[1])
+        self.written.append(buffer)
+
     def add_command(self):
         chance, model = self.chance, self.model
         buffer = chance.choice(self.buffers[2:] if chance.random() < 0.95 else self.buffers[:1])
@@ -66,12 +76,16 @@ class RandomFrame:
 
     def build(self):
         phase_count = self.chance.choice([1, 1, 2, 3])
+        has_images = self.chance.random() < 0.3
         self.model.header["phases"] = phase_count
         self.written.append(self.model.upload(self.buffers[-1]))
         for _ in range(self.chance.randint(15, 40)):
             has_phase = phase_count > 1 and self.chance.random() < 0.2
             self.model.phase = self.chance.randrange(phase_count) if has_phase else None
-            self.add_command()
+            if has_images and self.chance.random() < 0.2:
+                self.add_image_launch()
+            else:
+                self.add_command()
         self.model.phase = None
         for buffer in self.written[-2:]:
             self.model.output(buffer, count=2 * UNIT)
