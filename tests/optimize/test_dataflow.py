@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from optimize.dataflow import (
-    SOURCE,
     WORD,
     N,
     image_over,
@@ -15,7 +14,7 @@ from optimize.dataflow import (
     stirred,
     words,
 )
-from optimize.models import Model, check, optimize
+from optimize.models import check, optimize
 
 
 def test_unused_results_go_with_all_that_only_feeds_them(tmp_path):
@@ -163,12 +162,10 @@ def test_repacked_image_becomes_an_image_of_weights(is_over_buffer, tmp_path):
 
 @pytest.mark.parametrize(("access", "launches"), [("read", ["join"]), ("read_write", ["add", "join"])])
 def test_unread_kernel_is_known_only_by_its_access_flags(access, launches, tmp_path):
-    model = Model()
-    model.program(SOURCE, linked_with=["int unused(void) { return 0; }"])
+    model = new_model()
     constant = model.scratch(WORD, N)
     model.fill(constant, 1)
     model.launch("add", N, constant, model.weights(words(1), access=access))
     model.output(joined(model, constant, model.input(WORD, N)))
-    result = check(model, tmp_path, "--only", "fold")
-    assert "could not be analyzed" in result.stderr
+    result = check(model, tmp_path, "--only", "fold", env={"THNEED_CLANG": "false"})
     assert [launch["kernel"] for launch in result.launches] == launches

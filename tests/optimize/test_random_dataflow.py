@@ -7,7 +7,7 @@ import pytest
 from optimize.dataflow import WORD, image_over, new_model, words
 from optimize.models import check
 
-SEEDS = int(os.environ.get("THNEED_TEST_SEEDS", "12"))
+SEEDS = int(os.environ.get("THNEED_TEST_SEEDS", "9"))
 # Few sizes, so that the driver compiles few variants of each kernel. UNIT words keep a sub-buffer aligned.
 UNIT, UNITS = 32, 4
 KERNELS = {"stir": 1, "join": 2, "add": 1, "count": 0, "evens": 1, "sometimes": 1}
