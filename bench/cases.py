@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-SAMPLES = Path(__file__).resolve().parent.parent / "samples"
+BENCH = Path(__file__).resolve().parent
+SAMPLES = BENCH.parent / "samples"
 FLOAT_BYTES = 4
 TINY_LAUNCHES = "tiny-launches"
 MODEL_RUNNER = "model-runner"
+MOBILENET = "opencv-mobilenet"
 RESNET = "opencv-resnet18"
 # The cases that the geometric means cover.
-FRAMEWORKS = ("opencv-small-cnn", "opencv-mobilenet", RESNET, "tinygrad-jit")
+FRAMEWORKS = ("opencv-small-cnn", MOBILENET, RESNET, "tinygrad-jit")
 
 Command = tuple[str | Path, ...]
 
@@ -30,6 +32,7 @@ class Case:
     preparation: Command = ()
     # Its share of the time for frames. An app that starts slowly needs more for as many runs.
     frame_seconds: float = 20
+    native: Command = ()  # like app, but without OpenCL
 
     def prepare(self) -> None:
         if self.preparation:
@@ -55,6 +58,7 @@ def opencv_case(build: Path, architecture: str, class_count: int, steady_frames:
         steady_frames=steady_frames,
         has_float_input=True,
         preparation=(sys.executable, SAMPLES / "opencv/generate_net.py", architecture, net),
+        native=(sys.executable, BENCH / "opencv_native.py", net),
     )
 
 

@@ -3,13 +3,11 @@
 import json
 import re
 import struct
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import Command
-from process import BenchmarkError, environment_with_caches
-from tables import section, verdict
+from process import environment_with_caches, output_of
+from tables import megabytes, section, verdict
 
 FRAME_COUNT = 100_000
 CYCLE_COUNT = 1_000
@@ -29,21 +27,10 @@ class Checkpoint:
     descriptors: int
 
 
-def output_of(command: Command, environment: dict[str, str] | None = None) -> str:
-    result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
-    if result.returncode != 0:
-        raise BenchmarkError(f"{command[0]} exited with {result.returncode}:\n{result.stderr}")
-    return result.stdout
-
-
 def endure(build: Path, mode: str, count: int, model: Path) -> list[Checkpoint]:
     environment = environment_with_caches(model.parent / "replay-caches")
     output = output_of((build / "bench/endurance", mode, str(count), model), environment)
     return [Checkpoint(*map(int, line.split())) for line in output.splitlines()]
-
-
-def megabytes(size: int, sign: str = "") -> str:
-    return f"{size / 1e6:{sign}.2f} MB"
 
 
 def library_section(build: Path) -> str:

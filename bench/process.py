@@ -35,6 +35,13 @@ def environment_with_caches(folder: Path) -> dict[str, str]:
     return environment
 
 
+def output_of(command: Command, environment: dict[str, str] | None = None) -> str:
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
+    if result.returncode != 0:
+        raise BenchmarkError(f"{command[0]} exited with {result.returncode}:\n{result.stderr}")
+    return result.stdout
+
+
 def receive_frames(reader: int, frame_bytes: int, start: float) -> tuple[list[float], bytes]:
     arrivals: list[float] = []
     output = bytearray()

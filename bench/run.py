@@ -1,6 +1,6 @@
-"""Measure apps against their replays, and print the results as Markdown.
+"""Measure apps against their replays, plain and optimized, and print the results as Markdown.
 
-The build folder is $THNEED_BUILD (default: build). Each case's model stays in bench/cases/ under it.
+The build folder is $THNEED_BUILD (default: build). Each case's models stay in bench/cases/ under it.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases
 from compare import Comparison, Results
 from figures import endurance_section, library_section, sessions_section
+from optimizer_figures import optimizer_section
 from process import BenchmarkError
 from report import markdown_report
 
@@ -22,7 +23,7 @@ COMPARISONS = {
 }
 # Each of these needs the model of one case.
 MEMORY_FIGURES = {"endurance": (MODEL_RUNNER, endurance_section), "sessions": (RESNET, sessions_section)}
-PHASES = [*COMPARISONS, "size", *MEMORY_FIGURES]
+PHASES = [*COMPARISONS, "optimizer", "size", *MEMORY_FIGURES]
 
 
 def parse_arguments(case_names: list[str]) -> argparse.Namespace:
@@ -35,9 +36,15 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
         "--phase",
         action="append",
         choices=PHASES,
-        help="warm (start-up and RSS), cold (start-up with empty caches), frames, size (of the library), "
+        help="warm (start-up and RSS), cold (start-up with empty caches), frames, optimizer (its time, and "
+        "scratch memory), size (of the library), "
         f"endurance (memory and descriptors, on {MODEL_RUNNER}) or sessions (the memory of a second one, on "
         f"{RESNET}); may be repeated (default: all that the cases allow)",
+    )
+    parser.add_argument(
+        "--reuse",
+        choices=("captured", "optimized"),
+        help="keep an earlier run's captured models, or its optimized ones too",
     )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.cases if name not in case_names]:
@@ -50,25 +57,33 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
 def require_programs(build: Path, cases: list[Case]) -> None:
     if not shutil.which("time"):
         raise BenchmarkError("GNU time is missing: install the Debian package time")
-    built = ("libcapture.so", "libthneed.so", "replay", "bench/endurance")
+    built = ("libcapture.so", "libthneed.so", "replay", "thneed", "bench/endurance")
     for program in (*(build / name for name in built), *(Path(case.app[0]) for case in cases)):
         if not program.exists():
             raise BenchmarkError(f"{program} is missing: `make bench` builds it")
 
 
-def measure(cases: list[Case], build: Path, phases: list[str], effort: float) -> list[str]:
+def measure(cases: list[Case], build: Path, phases: list[str], effort: float, reuse: str | None) -> list[str]:
     results: dict[str, Results] = {}
+    optimizer_reports: dict[str, Path] = {}
     sections = [library_section(build)] if "size" in phases else []
     for case in cases:
         comparisons = [phase for phase in COMPARISONS if phase in phases]
         figures = [
             phase for phase, (name, _) in MEMORY_FIGURES.items() if phase in phases and name == case.name
         ]
-        if not comparisons and not figures:
+        needs_optimized = bool(comparisons) or "optimizer" in phases
+        if not needs_optimized and not figures:
             continue
-        print(f"{case.name}: capture", file=sys.stderr)
         comparison = Comparison(case, build, effort)
-        comparison.capture()
+        if not reuse or not comparison.model.exists():
+            print(f"{case.name}: capture", file=sys.stderr)
+            comparison.capture()
+        if needs_optimized and (reuse != "optimized" or not comparison.optimizer_report.exists()):
+            print(f"{case.name}: optimize", file=sys.stderr)
+            comparison.optimize()
+        if "optimizer" in phases:
+            optimizer_reports[case.name] = comparison.optimizer_report
         comparison.fill_caches()
         for phase in comparisons:
             print(f"{case.name}: {phase}", file=sys.stderr)
@@ -76,6 +91,8 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float) ->
         for phase in figures:
             print(f"{case.name}: {phase}", file=sys.stderr)
             sections.append(MEMORY_FIGURES[phase][1](build, comparison.model))
+    if optimizer_reports:
+        sections.insert(0, optimizer_section(optimizer_reports))
     if not results and not sections:
         raise BenchmarkError("those phases measure none of those cases: see --help")
     return [markdown_report(results), *sections] if results else sections
@@ -89,7 +106,7 @@ def main() -> None:
     phases = arguments.phase or PHASES
     try:
         require_programs(build, chosen)
-        sections = measure(chosen, build, phases, arguments.effort)
+        sections = measure(chosen, build, phases, arguments.effort, arguments.reuse)
     except BenchmarkError as error:
         sys.exit(f"bench: {error}")
     print("\n\n".join(sections))
