@@ -146,6 +146,8 @@ int run_optimize(int count, char **words)
     if (count - optind != 1 || !job.options.output)
         return fail_usage("optimize", "expected MODEL and -o FILE");
     job.input = words[optind];
+    if (!job.options.kernel_folder)
+        choose_passes((char[]){"kernels"}, true, job.options.is_skipped);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, no child could be waited for */
     started = clock_seconds();

@@ -62,12 +62,18 @@ bool bundle_is_contiguous(const struct bundle *bundle, const struct value *acces
 /* Only what rounds the same way in vectors. Drivers' vector forms of the other builtins are other code. */
 static bool has_vector_form(const struct bundle *bundle, const struct value *value)
 {
-    const struct value *number = value->opcode == IR_STORE ? OPERAND(value, 0) : value;
+    const struct value *number =
+        value->opcode == IR_STORE || value->opcode == IR_COMPARE ? OPERAND(value, 0) : value;
     if (number->type.kind != TYPE_FLOAT || number->type.length > 1 || number->type.bits < 32)
         return false;
     if (value->opcode == IR_LOAD || value->opcode == IR_STORE)
         return bundle_is_contiguous(bundle, value);
-    if (value->opcode == IR_PHI) {
+    bool is_choice = value->opcode == IR_SELECT || value->opcode == IR_COMPARE;
+    if (is_choice && number->type.bits != 32)
+        return false;
+    if (value->opcode == IR_SELECT && !is_uniform(fact_of(bundle, OPERAND(value, 0))))
+        return bundle->is_vector[OPERAND(value, 0)->index];
+    if (value->opcode == IR_PHI || is_choice) {
         bool has = false;
         EACH (operand, value->operands)
             has |= bundle->is_vector[(*operand)->index];

@@ -1,6 +1,7 @@
 #include "kernel/clang.h"
 
-#include "kernel/expression.h"
+#include "kernel/guard.h"
+#include "kernel/ir.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -28,81 +29,6 @@ word_list split_options(struct arena *arena, const char *options)
         *APPEND(arena, words) = arena_copy(arena, start, (size_t)(at - start));
     }
     return words;
-}
-
-static bool is_letter_of_name(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-/* Whether the line names a macro of the kind that drivers define. */
-static bool names_driver_macro(const char *line, const char *end)
-{
-    static const char *const starts[] = {"_", "cl_", "CL_", "CLK_", "FP_FAST", "POCL", "LLVM", "NV_"};
-    for (const char *at = line + 1; at < end; at++)
-        for (size_t i = 0; i < COUNT_OF(starts) && !is_letter_of_name(at[-1]); i++)
-            if (starts_with(at, starts[i]))
-                return true;
-    return false;
-}
-
-/* With its continuations. */
-static const char *end_of_line(const char *line)
-{
-    const char *end = line + strcspn(line, "\n");
-    while (*end && end > line && (end[-1] == '\\' || (end - line > 1 && end[-1] == '\r' && end[-2] == '\\')))
-        end += 1 + strcspn(end + 1, "\n");
-    return end + (*end == '\n');
-}
-
-static const char *directive_of(const char *line)
-{
-    line += strspn(line, " \t");
-    return *line == '#' ? line + 1 + strspn(line + 1, " \t") : "";
-}
-
-/* An include guard's name is the source's own, however it is spelt. */
-static bool is_guard(const char *line)
-{
-    const char *test = directive_of(line), *definition = directive_of(end_of_line(line));
-    if (!starts_with(test, "ifndef") || !starts_with(definition, "define"))
-        return false;
-    test += strlen("ifndef") + strspn(test + strlen("ifndef"), " \t");
-    definition += strlen("define") + strspn(definition + strlen("define"), " \t");
-    size_t length = strcspn(test, " \t\r\n");
-    return strncmp(test, definition, length) == 0 && strchr("\r\n", definition[length]);
-}
-
-/* Of the chain of conditionals that begins at this line: whether it asks about the driver, and then does more
- * than enable extensions. */
-static bool chain_depends_on_driver(const char *first)
-{
-    bool asks = false, matters = false;
-    size_t depth = 0;
-    for (const char *line = first; *line; line = end_of_line(line)) {
-        const char *directive = directive_of(line), *text = line + strspn(line, " \t\r");
-        bool opens = starts_with(directive, "if"), closes = starts_with(directive, "endif");
-        depth += (size_t)opens - (size_t)closes;
-        if (depth == 1 && (opens || starts_with(directive, "elif")))
-            asks |= names_driver_macro(directive, end_of_line(line)) && !is_guard(line);
-        matters |= !opens && !closes && !starts_with(directive, "el") &&
-                   !starts_with(directive, "pragma OPENCL EXT") && !starts_with(directive, "error") &&
-                   *text != '\n' && !starts_with(text, "//");
-        if (depth == 0)
-            break;
-    }
-    return asks && matters;
-}
-
-/* What is proven of one driver's branch would not hold for another's, so reaching such a choice is an error.
- */
-static void write_guarded_source(FILE *out, const char *source)
-{
-    for (const char *line = source; *line; line = end_of_line(line)) {
-        if (starts_with(directive_of(line), "if") && chain_depends_on_driver(line))
-            fputs("#error a conditional depends on the driver\n", out);
-        fwrite(line, 1, (size_t)(end_of_line(line) - line), out);
-    }
 }
 
 static char *without_quotes(struct arena *arena, const char *word)
@@ -158,40 +84,47 @@ static int run(struct arena *arena, word_list command, const char *input, const 
 
 static word_list command_with(struct arena *arena, const char *options)
 {
-    word_list command = {0}, words = split_options(arena, options);
-    *APPEND(arena, command) = clang_command();
-    EACH (word, words)
-        *APPEND(arena, command) = *word;
+    word_list command = split_options(
+        arena, arena_format(arena, "clang -target spir64 -x cl -cl-std=CL1.2 -w -nostdlibinc %s -", options));
+    command.items[0] = clang_command();
     return command;
 }
 
-bool clang_is_present(struct arena *arena)
+const char *clang_list_macros(struct arena *arena)
 {
-    const char *output, *errors;
-    return run(arena, command_with(arena, "--version"), "", &output, &errors) == 0;
+    const char *macros, *errors;
+    return run(arena, command_with(arena, "-E -dM"), "", &macros, &errors) == 0 ? macros : NULL;
 }
 
-thneed_status clang_compile(struct arena *arena, const struct program *program, const char **module)
+thneed_status clang_compile(struct arena *arena, const char *macros, const struct program *program,
+                            const char **module)
 {
     if (program->units.count != 1 || program->units.items[0].kind != UNIT_SOURCE)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "its program %s",
                     program->units.count > 1 ? "is linked from several units" : "has no source");
     /* Loops stay as they are written: what matters here is to inline, and to get variables out of memory. */
-    word_list command = command_with(
-        arena,
-        "-target spir64 -x cl -cl-std=CL1.2 -O2 -S -emit-llvm -w -o - -nostdlibinc -fdiscard-value-names "
-        "-fno-unroll-loops -fno-vectorize -fno-slp-vectorize -fno-crash-diagnostics "
-        "-Xclang -opaque-pointers -mllvm -inline-threshold=100000 -");
-    add_options(arena, &command, program->linked ? program->units.items[0].options : program->options);
+    word_list command =
+        command_with(arena, "-O2 -S -emit-llvm -o - -fdiscard-value-names -fno-crash-diagnostics "
+                            "-fno-unroll-loops -fno-vectorize -fno-slp-vectorize "
+                            "-Xclang -opaque-pointers -mllvm -inline-threshold=100000");
+    const char *options = program_source_options(program), *errors;
+    add_options(arena, &command, options);
     struct bytes code = program->units.items[0].code;
-    struct text source;
-    text_open(arena, &source);
-    write_guarded_source(source.out, arena_copy(arena, code.data, code.size));
-    const char *errors;
-    if (run(arena, command, text_close(arena, &source), module, &errors) == 0)
+    const char *source =
+        guard_source(&(struct guard){arena, macros, options}, arena_copy(arena, code.data, code.size));
+    if (run(arena, command, source, module, &errors) == 0)
         return THNEED_OK;
+    if (strstr(errors, DRIVER_MARK))
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "its source depends on the driver's macros");
     const char *error = strstr(errors, "error: ");
     error = error ? error + strlen("error: ") : "it did not finish";
     return FAIL(THNEED_ERROR_UNSUPPORTED, "%s cannot read its source: %.*s", clang_command(),
                 (int)strcspn(error, "\n"), error);
+}
+
+const char *program_source_options(const struct program *program)
+{
+    const char *options =
+        program->linked && program->units.count ? program->units.items[0].options : program->options;
+    return options ? options : "";
 }

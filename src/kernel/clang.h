@@ -5,10 +5,14 @@
 
 /* THNEED_CLANG, or else clang-15. */
 const char *clang_command(void);
-bool clang_is_present(struct arena *arena);
+/* NULL if it does not run. */
+const char *clang_list_macros(struct arena *arena);
 /* Fails for a program that has no single source, or whose code depends on the driver that builds it. */
-THNEED_CHECKED thneed_status clang_compile(struct arena *arena, const struct program *program,
-                                           const char **module);
+THNEED_CHECKED thneed_status clang_compile(struct arena *arena, const char *macros,
+                                           const struct program *program, const char **module);
+
+/* Those that its first unit is compiled with. Never NULL. */
+const char *program_source_options(const struct program *program);
 
 typedef LIST(const char *) word_list;
 /* As drivers do it: at spaces outside double quotes. */

@@ -145,7 +145,7 @@ static const char *integer_binary(struct arena *arena, const struct value *value
     return narrowed(arena, type, TEXT("(%s%s %s %s)", type.bits < 32 ? "(uint)" : "", a, sign, b));
 }
 
-static const char *float_comparison(struct arena *arena, const char *name, const char *a, const char *b)
+const char *float_comparison(struct arena *arena, const char *name, const char *a, const char *b)
 {
     static const char *const opposites[][2] = {{"ueq", "one"}, {"une", "oeq"}, {"ult", "oge"}, {"ule", "ogt"},
                                                {"ugt", "ole"}, {"uge", "olt"}, {"uno", "ord"}};

@@ -22,6 +22,9 @@ const char *component_of(struct arena *arena, const char *vector, size_t place);
 const char *expression(struct arena *arena, const struct value *value, const char *const *operands,
                        bool is_total);
 
+/* For scalars or vectors, by the name of LLVM's predicate. */
+const char *float_comparison(struct arena *arena, const char *name, const char *a, const char *b);
+
 /* Of a query, from the texts of a work-item's id without the offset, and of the launch's sizes. */
 struct query_texts {
     const char *id, *offset, *global, *local, *dimensions;

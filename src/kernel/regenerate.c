@@ -9,7 +9,7 @@ static const char *parameter_text(const struct bundle_writer *writer, struct sig
     const struct parameter *parameter = &bundle->kernel->parameters.items[place];
     const struct packing *packing = &bundle->packings[place];
     struct argument argument = bundle->launch->arguments.items[place];
-    if (argument.kind == ARGUMENT_SCALAR && parameter->kind == PARAMETER_NUMBER)
+    if (argument.kind == ARGUMENT_SCALAR && parameter->value->type.kind == TYPE_INTEGER)
         return literal_of_bytes(writer->arena, parameter->value->type, argument.scalar);
     argument.view = packing->is_packed ? packing->view : argument.view;
     const char *name = signature_add(signature, parameter, &argument);

@@ -1,4 +1,4 @@
-/* OpenCL C from the values of kernels, with every scalar and size as a constant. Each operation is a
+/* OpenCL C from the values of kernels, with every integer scalar and size as a constant. Each operation is a
  * statement of its own, so without options that relax it the arithmetic stays as it is. */
 #pragma once
 

@@ -15,6 +15,12 @@ static bool is_vector(const struct bundle_writer *writer, const struct value *va
     return writer->bundle->is_vector[value->index];
 }
 
+/* Vectors of floats compare to vectors of 0 and -1. */
+static bool is_mask(const struct bundle_writer *writer, const struct value *value)
+{
+    return is_vector(writer, value) && value->opcode == IR_COMPARE;
+}
+
 size_t piece_count(const struct bundle_writer *writer, const struct value *value)
 {
     const struct bundle *bundle = writer->bundle;
@@ -39,6 +45,8 @@ const char *piece_type(const struct bundle_writer *writer, const struct value *v
 {
     if (value->type.kind == TYPE_POINTER)
         return TEXT("%s uchar *", space_name(value->spaces));
+    if (is_mask(writer, value))
+        return TEXT("int%zu", writer->bundle->vector_length);
     return type_name(writer->arena, piece_shape(writer, value, value->type), false);
 }
 
@@ -59,8 +67,11 @@ static const char *lane_text(const struct bundle_writer *writer, const struct va
 {
     const struct fact *fact = fact_of(writer, value);
     size_t length = writer->bundle->vector_length;
-    if (is_vector(writer, value))
-        return component_of(writer->arena, piece_name(writer, value, lane / length), lane % length);
+    if (is_vector(writer, value)) {
+        const char *component =
+            component_of(writer->arena, piece_name(writer, value, lane / length), lane % length);
+        return is_mask(writer, value) ? TEXT("((uchar)-%s)", component) : component;
+    }
     if (fact->varies && !is_constant(fact))
         return piece_name(writer, value, lane);
     const char *base = base_text(writer, value);
@@ -82,7 +93,7 @@ const char *operand_text(const struct bundle_writer *writer, const struct value 
     /* An operand that varies has no part in a result that does not, as in a select whose choice is known. */
     if (!fact_of(writer, user)->varies)
         return base_text(writer, operand);
-    if (!is_vector(writer, user) || operand->type.kind == TYPE_POINTER)
+    if (!is_vector(writer, user) || (operand->type.kind != TYPE_FLOAT && !is_mask(writer, operand)))
         return lane_text(writer, operand, is_vector(writer, user) ? piece * length : piece);
     if (is_vector(writer, operand))
         return piece_name(writer, operand, piece);
@@ -138,6 +149,8 @@ static const char *computation(const struct bundle_writer *writer, const struct 
         return query_text(writer, value, piece);
     if (value->opcode == IR_SELECT && is_constant(fact_of(writer, OPERAND(value, 0))))
         return operands[fact_of(writer, OPERAND(value, 0))->low ? 1 : 2];
+    if (is_mask(writer, value))
+        return float_comparison(writer->arena, value->name, operands[0], operands[1]);
     if (value->opcode == IR_PHI)
         return TEXT("next_%s", piece_name(writer, value, piece));
     if (value->opcode == IR_ALLOCA)

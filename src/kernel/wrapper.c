@@ -8,6 +8,7 @@ struct writer {
     struct signature signature;
     FILE *out;
     size_t copy_axis;
+    const char *prefix; /* of its own functions and tables: the source may be a wrapper itself */
 };
 
 #define TEXT(...) arena_format(writer->arena, __VA_ARGS__)
@@ -32,7 +33,7 @@ static struct query_texts texts_on_axis(const struct writer *writer, size_t axis
 {
     const struct wrapping *wrapping = writer->wrapping;
     const struct launch *launch = wrapping->launches[0];
-    const char *id = TEXT("thneed_real_id(%zu)", axis);
+    const char *id = TEXT("%sreal_id(%zu)", writer->prefix, axis);
     if (wrapping->launch_count > 1 && axis == writer->copy_axis)
         id = TEXT("(%s %% %zu)", id, wrapping->extent[axis]);
     return (struct query_texts){
@@ -46,21 +47,21 @@ static void write_queries(const struct writer *writer)
     static const char *const queries[] = {"get_global_id",    "get_local_id",   "get_group_id",
                                           "get_global_size",  "get_local_size", "get_num_groups",
                                           "get_global_offset"};
-    fputs("static size_t thneed_real_id(uint thneed_axis) { return get_global_id(thneed_axis); }\n",
-          writer->out);
+    fprintf(writer->out, "static size_t %sreal_id(uint thneed_axis) { return get_global_id(thneed_axis); }\n",
+            writer->prefix);
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
         const char *name = queries[i], *texts[3];
-        /* Compilers for CPUs make their loops from these, and the groups of such a kernel stay as they were.
+        /* Compilers for CPUs make their loops from this, and the groups of such a kernel stay as they were.
          */
         if (writer->wrapping->kernel->cooperates && strcmp(name, "get_local_id") == 0)
             continue;
         for (size_t axis = 0; axis < 3; axis++)
             texts[axis] = query_expression(writer->arena, name, texts_on_axis(writer, axis));
         fprintf(writer->out,
-                "static size_t thneed_%s(uint thneed_axis)\n"
+                "static size_t %s%s(uint thneed_axis)\n"
                 "{ return thneed_axis == 0 ? %s : thneed_axis == 1 ? %s : %s; }\n"
-                "#undef %s\n#define %s thneed_%s\n",
-                name, texts[0], texts[1], texts[2], name, name, name);
+                "#undef %s\n#define %s %s%s\n",
+                writer->prefix, name, texts[0], texts[1], texts[2], name, name, writer->prefix, name);
     }
     fprintf(writer->out, "#undef get_work_dim\n#define get_work_dim() %zuU\n",
             writer->wrapping->launches[0]->dimensions);
@@ -90,12 +91,13 @@ static const char *chosen_scalar(const struct writer *writer, struct ir_type typ
     if (is_linear)
         return TEXT("(%s)(%" PRIu64 "UL + thneed_copy * %" PRIu64 "UL)", name, first, step);
     type.kind = TYPE_INTEGER;
-    fprintf(writer->out, "__constant %s thneed_table%zu[] = {", type_name(writer->arena, type, false), place);
+    fprintf(writer->out, "__constant %s %stable%zu[] = {", type_name(writer->arena, type, false),
+            writer->prefix, place);
     for (size_t copy = 0; copy < count; copy++)
         fprintf(writer->out, "%s, ",
                 literal_of_bytes(writer->arena, type, argument_of(writer, copy, place)->scalar));
     fputs("};\n", writer->out);
-    return TEXT("as_%s(thneed_table%zu[thneed_copy])", name, place);
+    return TEXT("as_%s(%stable%zu[thneed_copy])", name, writer->prefix, place);
 }
 
 static const char *pointer_text(struct writer *writer, const struct parameter *parameter, size_t copy,
@@ -142,7 +144,7 @@ static void write_original(const struct writer *writer)
     struct bytes source = writer->wrapping->program->units.items[0].code;
     if (demotes)
         fputs("#define __kernel static\n#define kernel static\n", writer->out);
-    fputs(arena_copy(writer->arena, source.data, source.size), writer->out);
+    fprintf(writer->out, "#line 1\n%s", (const char *)arena_copy(writer->arena, source.data, source.size));
     fputs(demotes ? "\n\n#undef __kernel\n#undef kernel\n" : "\n\n", writer->out);
 }
 
@@ -153,8 +155,12 @@ struct generated write_wrapper(struct arena *arena, const thneed_model *model,
     size_t count = wrapping->launch_count;
     struct text source;
     text_open(arena, &source);
-    struct writer writer = {
-        arena, wrapping, {.arena = arena, .model = model}, source.out, min_size(first->dimensions, 2)};
+    struct writer writer = {arena,
+                            wrapping,
+                            {.arena = arena, .model = model},
+                            source.out,
+                            min_size(first->dimensions, 2),
+                            arena_format(arena, "thneed%zu_", wrapping->program->units.items[0].code.size)};
     while (writer.copy_axis > 0 && wrapping->extent[writer.copy_axis - 1] == 1 &&
            wrapping->extent[writer.copy_axis] == 1)
         writer.copy_axis--;
@@ -165,7 +171,7 @@ struct generated write_wrapper(struct arena *arena, const thneed_model *model,
         list = arena_format(arena, "%s%s\n        %s", list, place ? "," : "", argument_text(&writer, place));
     struct launch launch = signature_launch(&writer.signature, first->kernel, count > 1 ? "merged" : "baked");
     signature_write(&writer.signature, source.out, launch.kernel, wrapping->may_restrict);
-    fprintf(source.out, "{\n    size_t thneed_copy = thneed_real_id(%zu) / %zu;\n    %s(%s);\n}\n",
+    fprintf(source.out, "{\n    size_t thneed_copy = %sreal_id(%zu) / %zu;\n    %s(%s);\n}\n", writer.prefix,
             writer.copy_axis, wrapping->extent[writer.copy_axis], first->kernel, list);
     launch.dimensions = count > 1 ? max_size(first->dimensions, writer.copy_axis + 1) : first->dimensions;
     for (size_t axis = 0; axis < launch.dimensions; axis++)

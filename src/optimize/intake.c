@@ -150,7 +150,7 @@ thneed_status take_in(struct optimizer *optimizer, const thneed_model *original,
         *effect = effect_from_arguments(optimizer->arena, model, command);
         effect->is_pinned = command->operation == OP_LAUNCH && is_pinned[command->launch.program];
         effect->seconds = seconds[INDEX_IN(model->commands, command)];
-        optimizer->frame_seconds += effect->seconds / (double)(command->phase ? model->phase_count : 1);
+        optimizer->frame_seconds += version_seconds(version, INDEX_IN(model->commands, command));
     }
     optimizer->patience = MIN_PATIENCE + 2 * (clock_seconds() - start) + 30 * optimizer->frame_seconds;
     return THNEED_OK;

@@ -7,6 +7,7 @@
 #include "serialize/format.h"
 
 #include <math.h>
+#include <string.h>
 
 static const struct pass {
     const char *name;
@@ -23,6 +24,9 @@ static const struct pass {
 
 /* Of the budget, for the last checks and the binaries; and of the rest, for the survey. */
 static const double FINISHING_SHARE = 0.17, SURVEY_SHARE = 0.5;
+
+/* Where memory happens to lie makes two sessions of one model differ by some percent. */
+static const double MAX_COST_OF_SIZE = 1.1;
 
 const char *pass_name(size_t pass)
 {
@@ -65,11 +69,12 @@ static const char *judge(struct optimizer *optimizer, const struct pass *pass, c
         note(optimizer, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its race";
     }
-    if (timings[1].is_slower)
+    if (timings[1].is_slower &&
+        (timings[1].ratio > MAX_COST_OF_SIZE || pass->has_raced || !is_smaller(new, old)))
         return "made the frame slower";
     if (!timings[1].is_faster && !pass->has_raced && !is_smaller(new, old))
         return "gained nothing";
-    *ratio = timings[1].is_faster ? timings[1].ratio : 1;
+    *ratio = timings[1].ratio;
     return NULL;
 }
 
@@ -102,7 +107,8 @@ static void run_passes(struct optimizer *optimizer, struct version *version, dou
                                                                : run_pass(optimizer, &passes[i], version);
         outcome->passes[i].after = figures_of(&version->model, optimizer->frame_seconds);
         /* Only now are the kernels known that the other passes work on. */
-        if (passes[i].run == swap_kernels) {
+        if (passes[i].run == swap_kernels &&
+            memchr(&optimizer->options->is_skipped[i + 1], false, PASS_COUNT - i - 1)) {
             begin_step(optimizer, "analysis", SURVEY_SHARE, end);
             survey_launches(optimizer, version);
         }

@@ -30,6 +30,7 @@ struct optimizer {
     bool is_cpu;
 
     struct reference *reference;
+    const char *clang_macros;
     struct table reading_by_key;
     LIST(struct reading) readings;
     LIST(struct own_kernel) own_kernels;

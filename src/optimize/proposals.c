@@ -1,5 +1,6 @@
 /* What proposals have in common. */
 #include "kernel/clang.h"
+#include "kernel/rounding.h"
 #include "optimize/search.h"
 
 /* Groups that any driver runs, and enough of them to keep every compute unit busy to the end. */
@@ -109,13 +110,14 @@ struct proposal propose_generated(const struct request *request, struct generate
 const char *regenerated_options(const struct request *request)
 {
     const char *options = "";
-    word_list words =
-        split_options(request->arena,
-                      request->version->model.programs.items[requested_launch(request, 0)->program].options);
+    word_list words = split_options(
+        request->arena, program_source_options(
+                            &request->version->model.programs.items[requested_launch(request, 0)->program]));
     EACH (word, words) {
-        bool relaxes = strstr(*word, "-math") || strstr(*word, "-mad-") || strstr(*word, "-signed-zeros");
+
         bool is_about_source = strstr(*word, "-single-precision") || strstr(*word, "-opt-disable");
-        if (starts_with(*word, "-cl-") && !is_about_source && (request->is_retry || !relaxes))
+        if (starts_with(*word, "-cl-") && !is_about_source &&
+            (request->is_retry || !relaxes_arithmetic(*word)))
             options = arena_format(request->arena, "%s %s", options, *word);
     }
     return options;

@@ -8,10 +8,10 @@
 #include <string.h>
 
 enum { MIN_ROUNDS = 3, USUAL_ROUNDS = 9, MAX_ROUNDS = 61, MAX_REPEATS = 200 };
-static const double TURN_SECONDS = 1e-3, MIN_GAIN = 0.02, PLAIN_GAIN = 0.25, SHARE_OF_BUDGET = 0.01,
+static const double TURN_SECONDS = 1e-3, MIN_GAIN = 0.03, PLAIN_GAIN = 0.25, SHARE_OF_BUDGET = 0.01,
                     MIN_SECONDS = 0.3;
 /* Half of the z-score that the count of wins must reach. */
-static const double SIGN_TEST = 1.2;
+static const double SIGN_TEST = 1.4;
 
 static int compare_numbers(const void *one, const void *other)
 {

@@ -15,7 +15,7 @@ static const char *read_module(struct optimizer *optimizer, const struct program
     if (known != NONE)
         return optimizer->readings.items[known].module;
     const char *module;
-    if (clang_compile(optimizer->arena, program, &module) != THNEED_OK) {
+    if (clang_compile(optimizer->arena, optimizer->clang_macros, program, &module) != THNEED_OK) {
         explain(optimizer, "%s: %s", kernel, thneed_last_error());
         module = NULL;
     }

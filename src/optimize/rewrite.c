@@ -6,7 +6,7 @@
 const struct kernel *rewritable_kernel(struct optimizer *optimizer, const struct version *version,
                                        size_t command)
 {
-    if (!version->effects.items[command].is_independent)
+    if (!version->effects.items[command].is_independent || version->effects.items[command].is_fragile)
         return NULL;
     const struct launch *launch = &version->model.commands.items[command].launch;
     const struct kernel *kernel = read_kernel(optimizer, &version->model, launch);

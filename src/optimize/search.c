@@ -7,6 +7,9 @@
 /* After so many sites in a row without a gain, the cheaper ones are not worth a compilation. */
 enum { MAX_LOSSES = 8, MAX_BATCH = 16 };
 
+/* Of the frame's time, for a site to get a first candidate, and further ones. */
+static const double MIN_SHARE = 0.002, MIN_LATER_SHARE = 0.02;
+
 struct searcher {
     struct optimizer *optimizer;
     struct version *version;
@@ -14,6 +17,7 @@ struct searcher {
     struct arena arena;
     const bool *is_constant;
     site_list sites;
+    double other_seconds; /* of a frame, outside the sites */
     size_t losses;
 };
 
@@ -36,12 +40,14 @@ static void find_sites(struct searcher *searcher)
 {
     const thneed_model *model = &searcher->version->model;
     struct table site_by_likeness = {0};
+    for (size_t i = 0; i < model->commands.count; i++)
+        searcher->other_seconds += version_seconds(searcher->version, i);
     EACH (run, searcher->search->runs) {
         uint64_t likeness = 0;
         double seconds = 0;
         for (size_t i = run->first; i < run->first + run->count; i++) {
             likeness = hash_number(likeness, launch_likeness(model, &model->commands.items[i].launch));
-            seconds += searcher->version->effects.items[i].seconds;
+            seconds += version_seconds(searcher->version, i);
         }
         if (table_get(&site_by_likeness, likeness) == NONE) {
             table_set(&site_by_likeness, &searcher->arena, likeness, searcher->sites.count);
@@ -49,7 +55,8 @@ static void find_sites(struct searcher *searcher)
         }
         struct site *site = &searcher->sites.items[table_get(&site_by_likeness, likeness)];
         *APPEND(&searcher->arena, site->runs) = *run;
-        site->seconds += seconds / (double)(model->commands.items[run->first].phase ? model->phase_count : 1);
+        site->seconds += seconds;
+        searcher->other_seconds -= seconds;
     }
     qsort(searcher->sites.items, searcher->sites.count, sizeof(struct site), compare_sites);
 }
@@ -199,6 +206,23 @@ static void finish_batch(struct searcher *searcher, struct attempt *attempts, si
     }
 }
 
+static double seconds_now(const struct site *site)
+{
+    return site->best_variant == NONE ? site->seconds : site->best.effect.seconds * (double)site->runs.count;
+}
+
+static bool is_worth_trying(const struct searcher *searcher, const struct site *site, size_t variant)
+{
+    if (searcher->optimizer->options->ignores_timing)
+        return site->best_variant == NONE;
+    double frame_seconds = searcher->other_seconds;
+    EACH (other, searcher->sites)
+        frame_seconds += seconds_now(other);
+    return searcher->search->is_asked_for ||
+           (searcher->losses < MAX_LOSSES &&
+            site->seconds > frame_seconds * (variant ? MIN_LATER_SHARE : MIN_SHARE));
+}
+
 static void try_variant(struct searcher *searcher, size_t variant)
 {
     const struct optimizer *optimizer = searcher->optimizer;
@@ -208,11 +232,11 @@ static void try_variant(struct searcher *searcher, size_t variant)
     struct attempt attempts[MAX_BATCH];
     searcher->losses = 0;
     EACH (site, searcher->sites) {
-        if (!has_time(optimizer) || (searcher->losses >= MAX_LOSSES && !searcher->search->is_asked_for))
+        if (!has_time(optimizer))
             break;
         show_progress(optimizer, variant * searcher->sites.count + INDEX_IN(searcher->sites, site),
                       searcher->search->variant_count * searcher->sites.count);
-        if (!options->ignores_timing || site->best_variant == NONE)
+        if (is_worth_trying(searcher, site, variant))
             count += start_attempt(searcher, &attempts[count], site, variant, site->was_retry);
         if (count == batch) {
             finish_batch(searcher, attempts, count);
@@ -226,8 +250,7 @@ static void try_variant(struct searcher *searcher, size_t variant)
 static void sort_again(struct searcher *searcher)
 {
     EACH (site, searcher->sites)
-        if (site->best_variant != NONE)
-            site->seconds = site->best.effect.seconds * (double)site->runs.count;
+        site->seconds = seconds_now(site);
     qsort(searcher->sites.items, searcher->sites.count, sizeof(struct site), compare_sites);
 }
 

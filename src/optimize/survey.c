@@ -1,6 +1,7 @@
 /* Finds out what each launch may read and write. The launches of one kernel are traced in one child. */
-#include "base/number.h"
+
 #include "kernel/clang.h"
+#include "kernel/rounding.h"
 #include "optimize/readings.h"
 #include "optimize/trace.h"
 
@@ -75,6 +76,28 @@ static void finish_group(struct optimizer *optimizer, struct version *version, s
     }
 }
 
+static void judge_kernel(const struct optimizer *optimizer, struct version *version, size_t command,
+                         const struct kernel *kernel, bool is_first)
+{
+    const struct launch *launch = &version->model.commands.items[command].launch;
+    const char *options = program_source_options(&version->model.programs.items[launch->program]);
+    struct arena scratch = {.exhausted = optimizer->arena->exhausted};
+    const char *risk = optimizer->options->tolerance > 0
+                           ? NULL
+                           : find_fragile_rounding(&scratch, kernel, launch, options, optimizer->is_cpu);
+    arena_free(&scratch);
+    if (risk && is_first)
+        explain(optimizer,
+                "%s stays as it is, since it has %s, which another compilation may round differently",
+                launch->kernel, risk);
+    else if (!kernel->can_be_regenerated && is_first)
+        explain(optimizer, "%s cannot be fused or widened, since it %s", launch->kernel,
+                kernel->cooperates ? "uses barriers, local memory or atomics"
+                                   : "prints, or has tables, variables or structs of its own");
+    version->effects.items[command].is_fragile = risk;
+    version->effects.items[command].is_pinned = kernel->has_side_effects;
+}
+
 /* Gives whether there is anything to trace. */
 static bool read_group(struct optimizer *optimizer, struct version *version, struct group *group)
 {
@@ -84,7 +107,7 @@ static bool read_group(struct optimizer *optimizer, struct version *version, str
             read_kernel(optimizer, &version->model, &version->model.commands.items[*command].launch);
         *APPEND(optimizer->arena, group->kernels) = kernel;
         if (kernel)
-            version->effects.items[*command].is_pinned = kernel->has_side_effects;
+            judge_kernel(optimizer, version, *command, kernel, !has_kernel);
         has_kernel |= kernel != NULL;
     }
     return has_kernel;
@@ -134,7 +157,8 @@ static void tell_of_untraced(const struct optimizer *optimizer, const struct ver
 
 void survey_launches(struct optimizer *optimizer, struct version *version)
 {
-    if (!clang_is_present(optimizer->arena)) {
+    optimizer->clang_macros = clang_list_macros(optimizer->arena);
+    if (!optimizer->clang_macros) {
         note(optimizer,
              "%s does not run, so only the passes that need no source apply. Install it, or set THNEED_CLANG",
              clang_command());

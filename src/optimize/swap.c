@@ -1,6 +1,7 @@
 /* NAME.cl takes the place of the source of the launches of the kernel NAME. */
 #include "optimize/swap.h"
 
+#include "kernel/clang.h"
 #include "optimize/search.h"
 
 #include <dirent.h>
@@ -71,8 +72,7 @@ static bool propose(const struct request *request, struct proposal *proposal)
     const thneed_model *model = &request->version->model;
     const struct command *command = &model->commands.items[request->run.first];
     const struct program *program = &model->programs.items[command->launch.program];
-    const char *options =
-        program->linked && program->units.count ? program->units.items[0].options : program->options;
+    const char *options = program_source_options(program);
     const char *source = find_own_kernel(request->optimizer, command)->source;
     *proposal = (struct proposal){command->launch, *requested_effect(request, 0)};
     proposal->launch.program = add_program(request, source, options);

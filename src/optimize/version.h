@@ -24,6 +24,7 @@ struct effect {
     bool is_traced;      /* else all that it is given counts as touched */
     bool is_independent; /* no work-item touches what another writes, and they do not cooperate */
     size_t active[3];    /* on each axis, work-items from here on write nothing */
+    bool is_fragile;     /* with constants in it, its kernel may round differently */
     bool is_specialized; /* its program was made for this launch */
     double seconds;
 };
@@ -32,6 +33,13 @@ struct version {
     thneed_model model;
     LIST(struct effect) effects; /* one for each command */
 };
+
+/* What the command adds to an average frame. */
+static inline double version_seconds(const struct version *version, size_t command)
+{
+    return version->effects.items[command].seconds /
+           (double)(version->model.commands.items[command].phase ? version->model.phase_count : 1);
+}
 
 /* Shares only what never changes: bytes, text and span sets. */
 struct version version_copy(struct arena *arena, const struct version *version);

@@ -15,11 +15,12 @@ struct variant {
     bool contracts;
 };
 static const struct variant variants[] = {
-    {32, 4, 0, false}, {64, 8, 0, false}, {16, 2, 0, false}, {32, 4, 1, false}, {32, 4, 0, true}};
+    {32, 4, 0, false}, {32, 4, 1, false}, {64, 8, 0, false}, {16, 2, 0, false}, {32, 4, 0, true}};
 
 struct choice {
     struct bundle bundle;
     double cost;
+    size_t order;
 };
 
 struct chooser {
@@ -110,7 +111,8 @@ static void consider(struct chooser *chooser, struct family family)
     for (size_t place = 0; place < bundle.kernel->parameters.count; place++)
         decide_packing(request, &bundle, place);
     bundle_choose_vectors(request->arena, &bundle);
-    *APPEND(request->arena, chooser->choices) = (struct choice){bundle, bundle_cost(request->arena, &bundle)};
+    *APPEND(request->arena, chooser->choices) =
+        (struct choice){bundle, bundle_cost(request->arena, &bundle), chooser->tried};
 }
 
 static int compare_choices(const void *one, const void *other)
@@ -118,7 +120,21 @@ static int compare_choices(const void *one, const void *other)
     const struct choice *a = one, *b = other;
     if (a->cost != b->cost)
         return a->cost < b->cost ? -1 : 1;
-    return memcmp(&a->bundle.lanes.family, &b->bundle.lanes.family, sizeof(struct family));
+    return a->order < b->order ? -1 : 1;
+}
+
+/* Families on one axis differ little, unless only one of them is of neighbors. */
+static const struct choice *choice_of_rank(const struct chooser *chooser, size_t rank)
+{
+    bool is_seen[3][2] = {0};
+    EACH (choice, chooser->choices) {
+        bool *is_kind_seen =
+            &is_seen[choice->bundle.lanes.family.axis][choice->bundle.lanes.family.stride == 1];
+        if (!*is_kind_seen && rank-- == 0)
+            return choice;
+        *is_kind_seen = true;
+    }
+    return NULL;
 }
 
 /* Kernels take ids apart by division, so a family is any digit of an id. Those that reach its top come first.
@@ -154,17 +170,19 @@ static bool propose(const struct request *request, struct proposal *proposal)
         return false;
     double plain_cost = chooser.choices.items[--chooser.choices.count].cost;
     consider_families(&chooser);
-    if (variant->rank >= chooser.choices.count)
-        return false;
     qsort(chooser.choices.items, chooser.choices.count, sizeof(struct choice), compare_choices);
-    struct choice *choice = &chooser.choices.items[variant->rank];
-    if (choice->cost * MIN_PROMISE > plain_cost && !request->optimizer->options->ignores_timing)
+    const struct choice *choice = choice_of_rank(&chooser, variant->rank);
+    if (!choice && request->variant == 0)
+        explain(request->optimizer, "%s has no work-items that are sure to take the same branches",
+                chooser.plain.launch->kernel);
+    if (!choice || (choice->cost * MIN_PROMISE > plain_cost && !request->optimizer->options->ignores_timing))
         return false;
-    for (size_t place = 0; place < choice->bundle.kernel->parameters.count; place++)
-        if (choice->bundle.packings[place].is_packed)
-            pack(request, &choice->bundle, place);
+    struct bundle bundle = choice->bundle;
+    for (size_t place = 0; place < bundle.kernel->parameters.count; place++)
+        if (bundle.packings[place].is_packed)
+            pack(request, &bundle, place);
     struct generated generated =
-        regenerate(request->arena, &request->version->model, &choice->bundle, 1, chooser.extent);
+        regenerate(request->arena, &request->version->model, &bundle, 1, chooser.extent);
     *proposal = propose_generated(request, generated, regenerated_options(request));
     return true;
 }

@@ -1,5 +1,6 @@
 #include "optimize/wrap.h"
 
+#include "kernel/clang.h"
 #include "kernel/dependence.h"
 #include "kernel/wrapper.h"
 #include "optimize/readings.h"
@@ -9,7 +10,8 @@ const struct kernel *wrappable_kernel(struct optimizer *optimizer, const struct 
 {
     const struct effect *effect = &version->effects.items[command];
     const struct launch *launch = &version->model.commands.items[command].launch;
-    if (!effect->is_traced || effect->is_pinned || version->model.programs.items[launch->program].linked)
+    if (!effect->is_traced || effect->is_pinned || effect->is_fragile ||
+        version->model.programs.items[launch->program].linked)
         return NULL;
     const struct kernel *kernel = read_kernel(optimizer, &version->model, launch);
     /* OpenCL leaves it to the driver what a called kernel's local variables mean. And a kernel whose
@@ -31,9 +33,8 @@ struct proposal propose_wrapper(const struct request *request, bool relaxes)
         launches[place] = requested_launch(request, place);
         wrapping.may_restrict &= requested_effect(request, place)->is_independent;
     }
-    const char *options = wrapping.program->options ? wrapping.program->options : "";
-    /* With relaxed arithmetic a compiler may fold x * 0 to 0, which differs for some inputs only. */
-    wrapping.bakes_floats = relaxes || (!strstr(options, "-math") && !strstr(options, "-signed-zeros"));
+    const char *options = program_source_options(wrapping.program);
+    wrapping.bakes_floats = relaxes;
     needed_extent(request, wrapping.extent);
     if (relaxes)
         options = arena_format(request->arena, "%s -cl-unsafe-math-optimizations", options);

@@ -1,0 +1,179 @@
+#include "kernel/guard.h"
+
+#include "kernel/clang.h"
+#include "kernel/expression.h"
+
+#include <ctype.h>
+
+static bool is_letter_of_name(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+/* Takes the next name off the text. NULL at its end. */
+static const char *next_name(const struct guard *guard, const char **at, const char *end)
+{
+    while (*at < end && !is_letter_of_name(**at))
+        ++*at;
+    const char *start = *at;
+    while (*at < end && is_letter_of_name(**at))
+        ++*at;
+    return *at > start ? arena_copy(guard->arena, start, (size_t)(*at - start)) : NULL;
+}
+
+static bool is_set_by_options(const struct guard *guard, const char *name)
+{
+    word_list words = split_options(guard->arena, guard->options);
+    EACH (word, words) {
+        const char *macro = starts_with(*word, "-D") ? *word + 2 : *word;
+        if (starts_with(macro, name) && !is_letter_of_name(macro[strlen(name)]))
+            return true;
+    }
+    return false;
+}
+
+/* Whether its value may be the driver's to choose, wherever it stands. */
+static bool has_drivers_value(const struct guard *guard, const char *name)
+{
+    static const char *const starts[] = {"cl_", "FP_FAST", "POCL", "LLVM", "NV_"};
+    bool has = starts_with(name, "__") && isupper((unsigned char)name[2]) && strcmp(name, "__LINE__") != 0 &&
+               strcmp(name, "__VA_ARGS__") != 0 && strcmp(name, "__FAST_RELAXED_MATH__") != 0;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        has |= starts_with(name, starts[i]);
+    return has && !is_set_by_options(guard, name);
+}
+
+/* Whatever clang defines, another compiler may not. */
+static bool names_driver_macro(const struct guard *guard, const char *at, const char *end)
+{
+    for (const char *name; (name = next_name(guard, &at, end)) != NULL;)
+        if (has_drivers_value(guard, name) || starts_with(name, "CL_") ||
+            strstr(guard->predefined, arena_format(guard->arena, "#define %s ", name)))
+            return true;
+    return false;
+}
+
+/* The lines keep their numbers, also those of a directive with a comment in it. */
+static const char *without_comments(struct arena *arena, const char *source)
+{
+    struct text text;
+    text_open(arena, &text);
+    char quote = 0;
+    for (const char *at = source; *at;) {
+        if (!quote && starts_with(at, "//")) {
+            at += strcspn(at, "\n");
+        } else if (!quote && starts_with(at, "/*")) {
+            const char *end = strstr(at + 2, "*/");
+            for (end = end ? end + 2 : at + strlen(at), fputc(' ', text.out); at < end; at++)
+                fputs(*at == '\n' ? "\\\n" : "", text.out);
+        } else {
+            size_t length = quote && *at == '\\' && at[1] ? 2 : 1;
+            quote = (char)(*at == quote || *at == '\n' ? 0 : !quote && strchr("\"'", *at) ? *at : quote);
+            at += fwrite(at, 1, length, text.out) ? length : strlen(at);
+        }
+    }
+    return text_close(arena, &text);
+}
+
+/* With its continuations. */
+static const char *end_of_line(const char *line)
+{
+    const char *end = line + strcspn(line, "\n");
+    while (*end && end > line && (end[-1] == '\\' || (end - line > 1 && end[-1] == '\r' && end[-2] == '\\')))
+        end += 1 + strcspn(end + 1, "\n");
+    return end + (*end == '\n');
+}
+
+static const char *skip_blanks(const char *at)
+{
+    while (starts_with(at += strspn(at, " \t\r"), "\\\n"))
+        at += 2;
+    return at;
+}
+
+static const char *directive_of(const char *line)
+{
+    line = skip_blanks(line);
+    return *line == '#' ? skip_blanks(line + 1) : "";
+}
+
+/* An include guard's name is the source's own, however it is spelt. */
+static bool is_guard(const char *line)
+{
+    const char *test = directive_of(line), *definition = directive_of(end_of_line(line));
+    if (!starts_with(test, "ifndef") || !starts_with(definition, "define"))
+        return false;
+    test += strlen("ifndef") + strspn(test + strlen("ifndef"), " \t");
+    definition += strlen("define") + strspn(definition + strlen("define"), " \t");
+    size_t length = strcspn(test, " \t\r\n");
+    return strncmp(test, definition, length) == 0 && strchr("\r\n", definition[length]);
+}
+
+static bool enables_extension(const char *line)
+{
+    return starts_with(directive_of(line), "pragma OPENCL EXTENSION");
+}
+
+/* A chain of conditionals, from its #if to its #endif. */
+struct chain {
+    const char *end;
+    bool asks_driver;
+    bool matters; /* it does more than enable extensions */
+};
+
+static struct chain read_chain(const struct guard *guard, const char *line)
+{
+    struct chain chain = {line, false, false};
+    for (size_t depth = 0; *line && (depth || line == chain.end); line = end_of_line(line)) {
+        const char *directive = directive_of(line), *text = skip_blanks(line);
+        bool opens = starts_with(directive, "if"), closes = starts_with(directive, "endif");
+        depth += (size_t)opens - (size_t)closes;
+        if (depth == 1 && (opens || starts_with(directive, "elif")))
+            chain.asks_driver |= !is_guard(line) && names_driver_macro(guard, directive, end_of_line(line));
+        chain.matters |= !opens && !closes && !starts_with(directive, "el") && !enables_extension(line) &&
+                         !starts_with(directive, "error") && *text != '\n';
+    }
+    chain.end = line;
+    return chain;
+}
+
+static bool is_defined_in(const struct guard *guard, const char *source, const char *name)
+{
+    const char *definition = arena_format(guard->arena, "define %s", name),
+               *found = strstr(source, definition);
+    return found && !is_letter_of_name(found[strlen(definition)]);
+}
+
+/* So that they also fail where another macro leads to them. */
+static void mark_drivers_values(const struct guard *guard, FILE *out, const char *source, const char *text)
+{
+    const char *end = text + strlen(text);
+    for (const char *name; (name = next_name(guard, &text, end)) != NULL;)
+        if (has_drivers_value(guard, name) && !is_defined_in(guard, source, name))
+            fprintf(out, "#undef %s\n#define %s " DRIVER_MARK "\n", name, name);
+}
+
+const char *guard_source(const struct guard *guard, const char *source)
+{
+    source = without_comments(guard->arena, source);
+    struct text text;
+    text_open(guard->arena, &text);
+    mark_drivers_values(guard, text.out, source, source);
+    mark_drivers_values(guard, text.out, source, guard->options);
+    fputs("#line 1\n", text.out);
+    const char *harmless_end = source;
+    for (const char *line = source, *end; *line; line = end) {
+        end = end_of_line(line);
+        bool opens = line >= harmless_end && starts_with(directive_of(line), "if");
+        struct chain chain = opens ? read_chain(guard, line) : (struct chain){0};
+        if (chain.asks_driver && chain.matters)
+            fputs("#if " DRIVER_MARK, text.out);
+        else if (chain.asks_driver)
+            harmless_end = chain.end;
+        bool is_kept = line < harmless_end ? enables_extension(line) : !chain.asks_driver;
+        for (const char *at = line; at < end; at++)
+            if (is_kept || *at == '\n')
+                fputc(*at, text.out);
+    }
+    return text_close(guard->arena, &text);
+}
