@@ -33,9 +33,17 @@ static thneed_status time_command(thneed_session *session, size_t command, void 
     return THNEED_OK;
 }
 
+/* Every binary of PoCL's names a printf_buffer, used or not. */
 static bool mentions_printing(struct bytes code)
 {
-    return code.size && memmem(code.data, code.size, "printf", strlen("printf"));
+    static const char name[] = "printf";
+    for (const uint8_t *at = code.data, *end = at + code.size;
+         (at = memmem(at, (size_t)(end - at), name, strlen(name))) != NULL;) {
+        at += strlen(name);
+        if (end - at < 2 || memcmp(at, "_b", 2) != 0)
+            return true;
+    }
+    return false;
 }
 
 /* As far as it shows without reading its kernels. */

@@ -132,8 +132,8 @@ static void make_best(struct site *site, const struct attempt *attempt)
     site->best_arena = attempt->arena;
 }
 
-/* Errors add up, so it is the whole model with all changes so far that must keep the tolerance. */
-static thneed_status check_tolerance(struct searcher *searcher, struct attempt *attempt)
+/* With all changes so far. That is for errors, which add up, and for a user's kernel, which has no proof. */
+static thneed_status check_in_whole_model(struct searcher *searcher, struct attempt *attempt)
 {
     struct arena scratch = {.exhausted = searcher->arena.exhausted};
     struct site before = *attempt->site;
@@ -154,9 +154,10 @@ static bool finish_comparison(struct searcher *searcher, struct attempt *attempt
     bool is_same, may_differ = searcher->optimizer->options->tolerance > 0;
     thneed_status status = child_finish(&attempt->child, &searcher->arena, &reply);
     bool has_run = REPLY_TAKE(&reply, is_same);
-    if (status == THNEED_OK && !is_same)
-        status = may_differ ? check_tolerance(searcher, attempt)
-                            : FAIL(THNEED_ERROR_DEVICE, "it gives other bytes");
+    if (status == THNEED_OK && !is_same && !may_differ)
+        status = FAIL(THNEED_ERROR_DEVICE, "it gives other bytes");
+    if (status == THNEED_OK && (!is_same || searcher->search->is_asked_for))
+        status = check_in_whole_model(searcher, attempt);
     if (status == THNEED_OK)
         return true;
     tell(searcher, attempt, true, thneed_last_error());
