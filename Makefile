@@ -24,7 +24,7 @@ SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_w
 REPLAY := $(call objects,base/number.c base/pending_file.c serialize/elements.c serialize/npy*.c \
 	$(addprefix cli/,replay_*.c array_frames.c frame_source.c output_summary.c port_files.c progress.c))
 TOOLBOX := $(filter-out $(call objects,cli/replay_*.c),$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c \
-	kernel/*.c optimize/*.c cli/*.c))
+	kernel/*.c optimize/*.c optimize/*/*.c cli/*.c))
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
@@ -71,7 +71,7 @@ $(BUILD)/thneed: $(TOOLBOX)
 	$(LINK) $^ $(LIBS) -o $@
 
 include samples/samples.mk tests/tests.mk tests/apps/apps.mk bench/bench.mk packaging/packaging.mk
--include $(wildcard $(BUILD)/objects/*/*/*.d)
+-include $(wildcard $(BUILD)/objects/*/*/*.d $(BUILD)/objects/*/*/*/*.d)
 
 test-programs: all $(TEST_PROGRAMS)
 

@@ -1,9 +1,9 @@
 /* The passes in their order, and the judgment of each. */
 #include "base/clock.h"
-#include "optimize/bindings.h"
-#include "optimize/check.h"
-#include "optimize/intake.h"
-#include "optimize/swap.h"
+#include "optimize/dataflow/bindings.h"
+#include "optimize/passes/swap.h"
+#include "optimize/runs/check.h"
+#include "optimize/runs/intake.h"
 #include "serialize/format.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/table.h"
-#include "optimize/isolate.h"
 #include "optimize/optimize.h"
+#include "optimize/runs/isolate.h"
 #include "optimize/version.h"
 
 /* A module's text or a kernel. Neither is set if it could not be read. */

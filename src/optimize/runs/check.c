@@ -1,0 +1,139 @@
+#include "optimize/runs/check.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MIN_PERTURBED_FRAMES = 2,
+    PERTURBED_FRAMES = 12,
+    FRAMES_WITH_STATE = 96,
+    MAX_RESULT_BYTES = 256 << 20
+};
+static const double SHARE_OF_BUDGET = 0.01, MIN_SECONDS = 0.5;
+
+struct job {
+    const struct optimizer *optimizer;
+    const thneed_model *model;
+};
+
+static thneed_status digest_state(thneed_session *session, uint8_t *room, uint64_t *digest)
+{
+    *digest = 0;
+    EACH (allocation, session->model->allocations) {
+        size_t index = INDEX_IN(session->model->allocations, allocation);
+        if (!allocation_role_size(allocation, ROLE_STATE))
+            continue;
+        TRY(session_read_object(session, index, memory_allocation(&session->memory, index), room));
+        EACH (range, allocation->ranges)
+            if (range->role == ROLE_STATE)
+                *digest = hash_bytes(*digest, (struct bytes){room + range->offset, range->size});
+    }
+    return THNEED_OK;
+}
+
+static thneed_status run_frames(struct context *context, const void *data, FILE *reply)
+{
+    const struct job *job = data;
+    const struct reference *reference = job->optimizer->reference;
+    struct feed feed;
+    TRY(feed_open(context, job->model, job->optimizer->target, reference->perturbation, &feed));
+    size_t largest = 0;
+    EACH (allocation, job->model->allocations)
+        largest =
+            allocation_role_size(allocation, ROLE_STATE) ? max_size(largest, allocation->size) : largest;
+    uint8_t *room = NEW(&context->arena, uint8_t, largest);
+    for (size_t frame = 0; frame < reference->frame_count; frame++) {
+        feed_set_frame(&feed, frame);
+        TRY(session_run_all_stages(feed.session));
+        for (size_t i = 0; i < job->model->outputs.count; i++)
+            reply_put(reply,
+                      (struct bytes){feed.session->outputs[i], job->model->outputs.items[i].info.size});
+        uint64_t state;
+        TRY(digest_state(feed.session, room, &state));
+        REPLY_PUT(reply, state);
+    }
+    return THNEED_OK;
+}
+
+static thneed_status run_model(struct optimizer *optimizer, const thneed_model *model, struct arena *arena,
+                               struct bytes *results)
+{
+    double seconds = patience_for(optimizer, model) +
+                     4 * optimizer->frame_seconds * (double)optimizer->reference->frame_count;
+    return isolate(optimizer->device, seconds, run_frames, &(struct job){optimizer, model}, arena, results);
+}
+
+static bool is_close(const thneed_port *port, struct bytes actual, struct bytes expected, double tolerance)
+{
+    if (tolerance == 0 || port->type < THNEED_TYPE_FLOAT16)
+        return bytes_equal(actual, expected);
+    for (size_t i = 0; i < port->size / thneed_type_size(port->type); i++) {
+        double new = element_value(port->type, actual.data, i),
+               old = element_value(port->type, expected.data, i);
+        bool is_near = isfinite(old) && fabs(new - old) <= tolerance * fmax(1, fabs(old));
+        if (!is_near && new != old && !(isnan(new) && isnan(old)))
+            return false;
+    }
+    return true;
+}
+
+static thneed_status compare(const struct optimizer *optimizer, const thneed_model *model,
+                             struct bytes actual)
+{
+    struct bytes expected = optimizer->reference->results;
+    double tolerance = optimizer->options->tolerance;
+    for (size_t frame = 0; frame < optimizer->reference->frame_count; frame++) {
+        EACH (port, model->outputs)
+            if (!is_close(&port->info, reply_take(&actual), reply_take(&expected), tolerance))
+                return FAIL(THNEED_ERROR_DEVICE, "it gives other bytes in %s of frame %zu%s", port->info.name,
+                            frame, tolerance > 0 ? ", beyond the tolerance" : "");
+        /* State has no type to measure an error by. With a tolerance it shows in the outputs that follow. */
+        if (!bytes_equal(reply_take(&actual), reply_take(&expected)) && tolerance == 0)
+            return FAIL(THNEED_ERROR_DEVICE, "it leaves other bytes in the state after frame %zu", frame);
+    }
+    return THNEED_OK;
+}
+
+thneed_status check_results(struct optimizer *optimizer, const thneed_model *model)
+{
+    struct arena scratch = {.exhausted = optimizer->arena->exhausted};
+    struct bytes results;
+    thneed_status status = run_model(optimizer, model, &scratch, &results);
+    if (status == THNEED_OK)
+        status = compare(optimizer, model, results);
+    arena_free(&scratch);
+    return status;
+}
+
+static size_t count_frames(const struct optimizer *optimizer, const thneed_model *model)
+{
+    size_t cycle = model->phase_count, frame_size = 1;
+    EACH (rotation, model->rotations)
+        cycle = max_size(cycle, rotation->count);
+    EACH (port, model->outputs)
+        frame_size += port->info.size;
+    size_t wanted =
+        max_size(2 * cycle, model_role_size(model, ROLE_STATE) ? FRAMES_WITH_STATE : PERTURBED_FRAMES);
+    double affordable =
+        fmax(optimizer->options->budget * SHARE_OF_BUDGET, MIN_SECONDS) / optimizer->frame_seconds;
+    wanted = min_size((size_t)fmin((double)wanted, affordable), MAX_RESULT_BYTES / frame_size);
+    return model->frames.count + max_size(wanted, MIN_PERTURBED_FRAMES);
+}
+
+thneed_status take_reference(struct optimizer *optimizer, const thneed_model *model)
+{
+    struct reference *reference = optimizer->reference = NEW(optimizer->arena, struct reference, 1);
+    reference->frame_count = count_frames(optimizer, model);
+    for (reference->perturbation = PERTURB_VALUES;; reference->perturbation--) {
+        thneed_status status = run_model(optimizer, model, optimizer->arena, &reference->results);
+        if (status == THNEED_OK && (status = check_results(optimizer, model)) != THNEED_OK)
+            error_prefix("two runs differ, so only --tolerance could let a change pass");
+        if (status == THNEED_OK || reference->perturbation == PERTURB_NOTHING)
+            return status;
+        note(optimizer, "on perturbed inputs the model itself fails (%s), so the checks use %s",
+             thneed_last_error(),
+             reference->perturbation == PERTURB_VALUES ? "only recorded values" : "only the recorded frames");
+    }
+}

@@ -1,0 +1,165 @@
+#include "optimize/runs/intake.h"
+
+#include "base/clock.h"
+#include "optimize/dataflow/bindings.h"
+#include "optimize/runs/frames.h"
+
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+
+enum { TIMED_FRAMES = 3, MAX_PROCESSORS = 8 };
+static const double FIRST_PATIENCE = 1800, MIN_PATIENCE = 15, TIMING_SECONDS = 0.3;
+
+struct device_facts {
+    size_t number, compute_units, max_group_size;
+    bool is_cpu;
+};
+
+struct device_request {
+    const char *choice;
+    const thneed_model *model;
+};
+
+/* Keeps the least time of each command. */
+static thneed_status time_command(thneed_session *session, size_t command, void *data)
+{
+    double *least = data;
+    double start = clock_seconds();
+    TRY(session_enqueue_command(session, command));
+    TRY(session_wait(session));
+    double seconds = clock_seconds() - start;
+    least[command] = least[command] > 0 ? fmin(least[command], seconds) : seconds;
+    return THNEED_OK;
+}
+
+/* Every binary of PoCL's names a printf_buffer, used or not. */
+static bool mentions_printing(struct bytes code)
+{
+    static const char name[] = "printf";
+    for (const uint8_t *at = code.data, *end = at + code.size;
+         (at = memmem(at, (size_t)(end - at), name, strlen(name))) != NULL;) {
+        at += strlen(name);
+        if (end - at < 2 || memcmp(at, "_b", 2) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* As far as it shows without reading its kernels. */
+static bool may_have_side_effects(struct context *context, const struct program *program, cl_program built)
+{
+    size_t variables = 0;
+    clGetProgramBuildInfo(built, context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                          sizeof variables, &variables, NULL);
+    bool may = variables > 0;
+    EACH (unit, program->units)
+        may |= mentions_printing(unit->code);
+    EACH (binary, program->binaries)
+        may |= program->units.count == 0 && mentions_printing(binary->code);
+    return may;
+}
+
+static thneed_status profile_in_child(struct context *context, const void *data, FILE *reply)
+{
+    const thneed_model *model = data;
+    struct feed feed;
+    TRY(feed_open(context, model, NONE, PERTURB_NOTHING, &feed));
+    for (size_t phase = 0; phase < model->phase_count; phase++)
+        TRY(session_run_all_stages(feed.session));
+    double *seconds = NEW(&context->arena, double, model->commands.count), start = clock_seconds();
+    for (size_t frame = 0; frame < TIMED_FRAMES * model->phase_count; frame++)
+        if (frame < model->phase_count || clock_seconds() - start < TIMING_SECONDS)
+            TRY(walk_frame(feed.session, time_command, seconds));
+    reply_put(reply, (struct bytes){(const uint8_t *)seconds, model->commands.count * sizeof *seconds});
+    EACH (program, model->programs) {
+        cl_program built;
+        bool is_pinned =
+            context_get_program(context, model, INDEX_IN(model->programs, program), &built) == THNEED_OK &&
+            may_have_side_effects(context, program, built);
+        REPLY_PUT(reply, is_pinned);
+    }
+    return THNEED_OK;
+}
+
+static thneed_status describe_in_child(struct context *first, const void *data, FILE *reply)
+{
+    const struct device_request *request = data;
+    cl_device_id id;
+    struct device device;
+    TRY(device_pick(request->choice, request->model, &id));
+    TRY(device_describe(&first->arena, id, &device));
+    struct device_facts facts = {0, device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+                                 device_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                                 device_number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU};
+    for (cl_device_id other = NULL; other != id; facts.number += other != id)
+        TRY(device_pick(arena_format(&first->arena, "%zu", facts.number), NULL, &other));
+    REPLY_PUT(reply, facts);
+    const char *texts[] = {device.target.platform, device.target.device, device.target.driver};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        reply_put(reply, (struct bytes){(const uint8_t *)texts[i], strlen(texts[i]) + 1});
+    return THNEED_OK;
+}
+
+static thneed_status meet_device(struct optimizer *optimizer, thneed_model *model)
+{
+    struct bytes reply;
+    TRY(isolate(optimizer->options->device, FIRST_PATIENCE, describe_in_child,
+                &(struct device_request){optimizer->options->device, model}, optimizer->arena, &reply));
+    struct device_facts facts;
+    REPLY_TAKE(&reply, facts);
+    struct device device = {0};
+    device.target.platform = (const char *)reply_take(&reply).data;
+    device.target.device = (const char *)reply_take(&reply).data;
+    device.target.driver = (const char *)reply_take(&reply).data;
+    if (device_find_target(&device, model) == NONE)
+        *APPEND(optimizer->arena, model->targets) = device.target;
+    optimizer->target = device_find_target(&device, model);
+    optimizer->device = arena_format(optimizer->arena, "%zu", facts.number);
+    optimizer->compute_units = max_size(facts.compute_units, 1);
+    optimizer->max_group_size = facts.max_group_size;
+    optimizer->is_cpu = facts.is_cpu;
+    cpu_set_t processors;
+    optimizer->processors = sched_getaffinity(0, sizeof processors, &processors) == 0
+                                ? min_size((size_t)CPU_COUNT(&processors), MAX_PROCESSORS)
+                                : 1;
+    return THNEED_OK;
+}
+
+/* Branches name commands by their places, which passes change. The last pass works them out again. */
+static void forget_branches(thneed_model *model)
+{
+    EACH (command, model->commands)
+        if (command_is_branch(command)) {
+            command->launch.is_branch = false;
+            command->launch.after = (index_list){0};
+        }
+    EACH (target, model->targets)
+        target->submission = target->submission == SUBMIT_BRANCHES ? SUBMIT_PLAIN : target->submission;
+}
+
+thneed_status take_in(struct optimizer *optimizer, const thneed_model *original, struct version *version)
+{
+    *version = version_copy(optimizer->arena, &(struct version){.model = *original});
+    thneed_model *model = &version->model;
+    forget_branches(model);
+    forget_direct_transfers(model);
+    TRY(meet_device(optimizer, model));
+    struct bytes reply;
+    double start = clock_seconds();
+    TRY_WITHIN(isolate(optimizer->device, FIRST_PATIENCE, profile_in_child, model, optimizer->arena, &reply),
+               "running the model");
+    const double *seconds = (const double *)reply_take(&reply).data;
+    bool *is_pinned = NEW(optimizer->arena, bool, model->programs.count);
+    for (size_t i = 0; i < model->programs.count; i++)
+        REPLY_TAKE(&reply, is_pinned[i]);
+    EACH (command, model->commands) {
+        struct effect *effect = APPEND(optimizer->arena, version->effects);
+        *effect = effect_from_arguments(optimizer->arena, model, command);
+        effect->is_pinned = command->operation == OP_LAUNCH && is_pinned[command->launch.program];
+        effect->seconds = seconds[INDEX_IN(model->commands, command)];
+        optimizer->frame_seconds += version_seconds(version, INDEX_IN(model->commands, command));
+    }
+    optimizer->patience = MIN_PATIENCE + 2 * (clock_seconds() - start) + 30 * optimizer->frame_seconds;
+    return THNEED_OK;
+}

@@ -1,0 +1,15 @@
+#include "optimize/search/rewrite.h"
+
+#include "kernel/dependence.h"
+#include "optimize/survey/readings.h"
+
+const struct kernel *rewritable_kernel(struct optimizer *optimizer, const struct version *version,
+                                       size_t command)
+{
+    if (!version->effects.items[command].is_independent || version->effects.items[command].is_fragile)
+        return NULL;
+    const struct launch *launch = &version->model.commands.items[command].launch;
+    const struct kernel *kernel = read_kernel(optimizer, &version->model, launch);
+    return kernel && kernel->can_be_regenerated && (!kernel->uses_groups || has_whole_groups(launch)) ? kernel
+                                                                                                      : NULL;
+}
