@@ -133,8 +133,12 @@ class Model:
 
     def port(self, key, dtype, count, **keys):
         name, dtype = f"{key[:-1]}{len(self.header[key])}", np.dtype(dtype)
-        entry = {"name": name, "size": count * dtype.itemsize, "type": dtype.name, "stage": self.stage}
-        return self.append(key, entry | keys)
+        entry = {
+            "name": name,
+            "size": count * dtype.itemsize,
+            "type": dtype.name,
+        }
+        return self.append(key, entry | ({"stage": self.stage} if self.stage else {}) | keys)
 
     def upload(self, view, start=0, count=None, **keys):
         """Adds an input that is written into `view`."""
@@ -255,15 +259,21 @@ class Optimized:
         frames = frames or random_frames(self.original)
         expected = run_frames(self.original, frames, env)
         actual = run_frames(self.path, frames, env, is_quiet)
+        ports = self.header["outputs"]
         for frame, outputs in enumerate(zip(actual, expected, strict=True)):
-            for index, (new, old) in enumerate(zip(*outputs, strict=True)):
+            for port, new, old in zip(ports, *outputs, strict=True):
                 bits = f"u{old.itemsize}"
                 wrong = np.flatnonzero(new.view(bits) != old.view(bits))
                 assert not wrong.size, (
-                    f"frame {frame}, output{index}: {wrong.size} of {old.size} values differ, "
+                    f"frame {frame}, {port['name']}: {wrong.size} of {old.size} values differ, "
                     f"first at {wrong[0]}: {new[wrong[0]]}, expected {old[wrong[0]]}"
                 )
         return expected
+
+    def assert_nothing_refuted(self):
+        """The optimizer's own check drops what a pass got wrong, which would hide a faulty proof."""
+        lines = self.stderr.splitlines()
+        assert not [line for line in lines if "does not build" in line or "other bytes" in line]
 
     def assert_clean_on_oclgrind(self, frames=None):
         self.assert_same_results(frames or random_frames(self.original, 2), only(OCLGRIND), is_quiet=True)
@@ -272,7 +282,11 @@ class Optimized:
 def optimize(model, *options, output=None, env=None, ignore_timing=True):
     """Optimizes the model at that path, by default with no regard to timing, so that tests are repeatable."""
     output = output or model.with_name(f"{model.stem}-optimized.thneed")
-    flags = ["--json", "--verbose", *(["--ignore-timing"] if ignore_timing else [])]
+    flags = [
+        "--json",
+        "--verbose",
+        *(["--ignore-timing", "--budget", support.TIMEOUT] if ignore_timing else []),
+    ]
     result = support.run([support.THNEED, "optimize", model, "-o", output, *flags, *options], env)
     # pytest shows this when the test fails.
     print(result.stderr, end="")

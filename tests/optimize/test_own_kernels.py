@@ -1,0 +1,117 @@
+"""--kernels swaps in the user's own sources, under the same checks as any other change, and --tolerance."""
+
+import numpy as np
+import pytest
+import support
+from model_file import ModelFile
+from optimize.models import Model, check, optimize, random_frames, run_frames
+
+ITEMS = 64
+MARK = "/* the user's own */"
+
+
+def source(name, body, element="uint"):
+    head = f"kernel void {name}(global {element} *y, global const {element} *x, global uint *count)"
+    return f"{head}\n{{\nuint i = get_global_id(0);\n{body}\n}}\n"
+
+
+def model_of(names, body="y[i] = x[i] * FACTOR;", element="uint", dtype=np.uint32):
+    """Its kernels share one program."""
+    model = Model("".join(source(name, body, element) for name in names), "-DFACTOR=3")
+    x = model.input(dtype, ITEMS)
+    for name in names:
+        y = model.scratch(dtype, ITEMS)
+        model.launch(name, ITEMS, y, x, model.state(np.zeros(ITEMS, np.uint32)))
+        model.output(y)
+    return model
+
+
+def folder_of(directory, files):
+    folder = directory / "my kernels"
+    folder.mkdir()
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def swapped(result):
+    file = ModelFile.read(result.path)
+
+    def is_marked(launch):
+        [unit] = file.header["programs"][launch["program"]]["units"]
+        return MARK.encode() in file.blob(unit["blob"])
+
+    return {launch["kernel"] for launch in result.launches if is_marked(launch)}
+
+
+def test_sources_are_taken_as_editors_save_them(tmp_path):
+    def own(name):
+        return f"{MARK}\n#define TIMES(a, b) \\\n    (b * a)\n" + source(name, "y[i] = TIMES(x[i], FACTOR);")
+
+    files = {
+        "windows.cl": "\ufeff" + own("windows").replace("\n", "\r\n"),
+        "unended.cl": own("unended") + "// caf\u00e9",
+        # What editors and file managers leave beside them
+        "windows.cl~": "#error",
+        "._windows.cl": "\0\5\26\7",
+        "notes.txt": "#error",
+    }
+    model = model_of(["windows", "untouched", "unended"])
+    result = check(model, tmp_path, "--only", "kernels", "--kernels", folder_of(tmp_path, files))
+    assert swapped(result) == {"windows", "unended"}
+    assert result.changes("kernels") == 2
+
+
+def test_source_that_knows_only_the_recorded_frames_is_dropped(tmp_path):
+    model = model_of(["memorized"])
+    path = model.save(tmp_path / "model.thneed")
+    known = " || ".join(f"x[0] == {inputs[0][0]}u" for inputs in random_frames(path, 3, seed=1))
+    own = MARK + source("memorized", f"y[i] = {known} ? x[i] * 3 : 0;")
+    result = optimize(path, "--only", "kernels", "--kernels", folder_of(tmp_path, {"memorized.cl": own}))
+    assert swapped(result) == set()
+
+
+def test_later_passes_go_by_the_new_source(tmp_path):
+    """Unlike the original, it depends on the size of its groups."""
+    model = model_of(["grouped"])
+    model.header["commands"][1]["local"] = [16]
+    own = source("grouped", "y[i] = x[i] * 77 == 77077 ? get_local_id(0) : x[i] * 3;")
+    folder = folder_of(tmp_path, {"grouped.cl": own})
+    result = check(model, tmp_path, "--only", "kernels,local", "--kernels", folder)
+    [[y]] = run_frames(result.path, [[np.full(ITEMS, 1001, np.uint32)]])
+    np.testing.assert_array_equal(y, np.arange(ITEMS) % 16)
+
+
+@pytest.mark.parametrize(("folder", "culprit"), [("my kernels", "tripel"), ("missing", "missing")])
+def test_unknown_kernel_or_folder_is_an_error(folder, culprit, tmp_path):
+    folder_of(tmp_path, {"tripel.cl": source("tripel", "")})
+    model, output = model_of(["triple"]).save(tmp_path / "model.thneed", recorded=0), tmp_path / "out.thneed"
+    command = [support.THNEED, "optimize", model, "-o", output, "--kernels", tmp_path / folder]
+    result = support.run(command, check=False)
+    assert result.returncode == 1
+    assert culprit in result.stderr
+    assert not output.exists()
+
+
+INEXACT = {
+    "close": "y[i] = x[i] * 1000.01f;",
+    "far": "y[i] = x[i] * 1001;",
+    "not_a_number": "y[i] = i == 63 ? NAN : x[i] * 1000;",
+    "infinite": "y[i] = i == 63 ? INFINITY : x[i] * 1000;",
+}
+
+
+@pytest.mark.parametrize(("options", "accepted"), [([], set()), (["--tolerance", "1e-4"], {"close"})])
+def test_tolerance_is_relative_and_off_by_default(options, accepted, tmp_path):
+    model = model_of(INEXACT, "y[i] = x[i] * 1000;", "float", np.float32).save(tmp_path / "model.thneed")
+    files = {f"{name}.cl": MARK + source(name, body, "float") for name, body in INEXACT.items()}
+    result = optimize(model, "--only", "kernels", "--kernels", folder_of(tmp_path, files), *options)
+    assert swapped(result) == accepted
+    frames = random_frames(model)
+    np.testing.assert_allclose(run_frames(result.path, frames), run_frames(model, frames), rtol=1e-4)
+
+
+def test_tolerance_leaves_integers_exact(tmp_path):
+    own = {"counts.cl": MARK + source("counts", "y[i] = x[i] * 3 ^ 1;")}
+    options = ["--only", "kernels", "--kernels", folder_of(tmp_path, own), "--tolerance", "0.5"]
+    assert swapped(check(model_of(["counts"]), tmp_path, *options)) == set()
