@@ -1,10 +1,11 @@
-"""Every sample's replay gives the app's bytes, on frames that the capture never saw."""
+"""Every sample's replay gives the app's bytes, on frames that the capture never saw, also once optimized."""
 
 import sys
 
 import cv2
 import numpy as np
 import pytest
+from optimize.models import optimize
 from support import BUILD, ROOT, assert_same_bytes, capture, replay, run, write_float_frames
 
 SAMPLES = ROOT / "samples"
@@ -16,6 +17,8 @@ RUN_TINYGRAD = [sys.executable, SAMPLES / "tinygrad/run_net.py"]
 OPENCV_SIDES = {"small-cnn": 64, "mobilenet": 64, "resnet18": 64, "pretrained-resnet18": 224}
 TINYGRAD_VARIANTS = ["plain", "jit", "image", "recurrent", "recurrent-plain"]
 TINYGRAD_INPUT_FLOATS = 3 * 32 * 32
+OPTIMIZED = {"small-cnn", "mobilenet", "resnet18", "jit", "image", "recurrent"}
+OPTIMIZER_SECONDS = 20
 
 
 def onnx_net(name):
@@ -46,7 +49,7 @@ def float_rows(output, frame_count):
     return np.frombuffer(output, np.float32).reshape(frame_count, -1)
 
 
-def assert_replay_matches(app, folder, input_floats, captured_count, unseen_count):
+def assert_replay_matches(app, folder, input_floats, captured_count, unseen_count, also_optimized):
     captured = write_float_frames(folder / "captured.bin", input_floats, captured_count, seed=1)
     unseen = write_float_frames(folder / "unseen.bin", input_floats, unseen_count, seed=2)
     model = capture([*app, captured, folder / "captured.output"], folder / "model.thneed").model
@@ -56,19 +59,37 @@ def assert_replay_matches(app, folder, input_floats, captured_count, unseen_coun
     assert np.isfinite(rows).all()
     assert len(np.unique(rows, axis=0)) == unseen_count, "the output does not depend on the input"
     assert_same_bytes(replay(model, unseen), expected, rows[0].nbytes)
+    if also_optimized:
+        result = optimize(model, "--budget", OPTIMIZER_SECONDS)
+        assert_same_bytes(replay(result.path, unseen), expected, rows[0].nbytes)
+        assert result.changes("widen") + result.changes("bake") > 0
 
 
 @pytest.mark.parametrize("name", OPENCV_SIDES)
 def test_opencv_replay_matches(tmp_path, name):
     input_floats = 3 * OPENCV_SIDES[name] ** 2
-    assert_replay_matches(opencv_app(name), tmp_path, input_floats, captured_count=5, unseen_count=4)
+    assert_replay_matches(
+        opencv_app(name),
+        tmp_path,
+        input_floats,
+        captured_count=5,
+        unseen_count=4,
+        also_optimized=name in OPTIMIZED,
+    )
 
 
 @pytest.mark.parametrize("variant", TINYGRAD_VARIANTS)
 def test_tinygrad_replay_matches(tmp_path, variant):
     # More frames than were captured, so that state has to carry on past the recording's end.
     app = [*RUN_TINYGRAD, variant]
-    assert_replay_matches(app, tmp_path, TINYGRAD_INPUT_FLOATS, captured_count=8, unseen_count=21)
+    assert_replay_matches(
+        app,
+        tmp_path,
+        TINYGRAD_INPUT_FLOATS,
+        captured_count=8,
+        unseen_count=21,
+        also_optimized=variant in OPTIMIZED,
+    )
 
 
 def test_model_runner_replay_matches_on_the_whole_test_set(tmp_path):
