@@ -110,3 +110,14 @@ def test_baking_assumes_nothing_false(tmp_path):
     result = traps.check(tmp_path, "bake")
     assert result.changes("bake") > 0
     result.assert_clean_on_oclgrind()
+
+
+def test_constants_do_not_change_the_rounding(tmp_path):
+    """A compiler rounds the constant product of a multiply-add, and folds denormals that a device flushes."""
+    traps = Traps()
+    rarely = "y[i] = IS_RARE(x[i]) ? as_uint({}) : x[i];".format
+    factors = {"float a": np.float32(0.1), "float b": np.float32(7.7), "int n": 77}
+    traps.case("multiply_add", rarely("i % 2 ? a * b + f[i] : n * 0.1f + f[i + 1]"), factors)
+    tiny = {"float tiny": np.float32(1e-40)}
+    traps.case("flushed", rarely("tiny * 1e30f * f[i]"), tiny, options="-cl-denorms-are-zero")
+    traps.check(tmp_path, "bake")

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import support
+from apps.runner import lines_with
 from model_file import ModelFile
 from optimize.models import Model, check, optimize, random_frames, run_frames
 
@@ -60,6 +61,29 @@ def test_sources_are_taken_as_editors_save_them(tmp_path):
     result = check(model, tmp_path, "--only", "kernels", "--kernels", folder_of(tmp_path, files))
     assert swapped(result) == {"windows", "unended"}
     assert result.changes("kernels") == 2
+
+
+def test_bad_sources_are_dropped_and_the_search_goes_on(tmp_path):
+    right = "y[i] = x[i] * 3; count[i]++;"
+    bodies = {
+        "unbuildable": "y[i] = ;",
+        "crashing": "((volatile global uint *)16)[i] = 1;",
+        "hanging": "while (((volatile global uint *)count)[0] < 1000) {}",
+        "one_bit_off": right + "y[i] ^= i == 63;",
+        "other_state": right + "count[i]++;",
+        "wrong_after_20_frames": right + "y[i] += count[i] > 20;",
+        "without_a_fault": right,
+    }
+    files = {f"{name}.cl": MARK + source(name, body) for name, body in bodies.items()}
+    files["misnamed.cl"] = MARK + source("another_name", right)
+    files["other_arguments.cl"] = MARK + "kernel void other_arguments(global uint *y) {}"
+    names = [name.removesuffix(".cl") for name in files]
+    result = check(
+        model_of(names, right), tmp_path, "--only", "kernels", "--kernels", folder_of(tmp_path, files)
+    )
+    assert swapped(result) == {"without_a_fault"}
+    warnings = "\n".join(lines_with("warning", result.stderr))
+    assert [name for name in names if name not in warnings] == ["without_a_fault"]
 
 
 def test_source_that_knows_only_the_recorded_frames_is_dropped(tmp_path):

@@ -3,8 +3,33 @@
 import numpy as np
 import support
 from optimize.models import Model, optimize
+from optimize.traps import Traps
 
 SOURCE_PASSES = "merge,fuse,widen,bake,local"
+
+
+def test_code_that_only_the_driver_sees_counts(tmp_path):
+    """On PoCL each uses its local id, and on a plain clang none does."""
+    traps = Traps()
+    plain = "uint sum = 0; for (int k = 0; k < 12; k++) sum = sum * 3 + x[i + k]; y[i] += sum;\n"
+    grouped = "if (IS_RARE(x[i])) y[i] += get_local_id(0);"
+    conditions = {
+        "own_macro": "#ifdef POCL_DEVICE_ADDRESS_BITS",
+        "extension": "#  if !defined(cl_khr_fp16)",
+        "through_a_macro": "#define NEW (__OPENCL_VERSION__ >= 110)\n#if 0\n#elif \\\n NEW",
+        "after_a_comment": "/* why */ # /* not */ ifdef POCL_DEVICE_ADDRESS_BITS",
+        "pasted": "#define JOIN(a, b) a##b\n#if JOIN(POCL_DEVICE_, ADDRESS_BITS)",
+    }
+    for name, condition in conditions.items():
+        traps.case(name, f"{plain}{condition}\n{grouped}\n#endif", local=8)
+    option = "-DBITS=POCL_DEVICE_ADDRESS_BITS"
+    traps.case("through_an_option", f"{plain}#if BITS\n{grouped}\n#endif", local=8, options=option)
+    library = "uint place(void) { return get_local_id(0); }"
+    body = plain + "if (IS_RARE(x[i])) y[i] += place();"
+    traps.case("linked", body, local=8, before="uint place(void);", linked_with=[library])
+
+    result = traps.check(tmp_path, SOURCE_PASSES)
+    assert [(launch["global"], launch["local"]) for launch in result.launches] == [([64], [8])] * 7
 
 
 def test_kernels_print_as_often_and_in_the_same_order(tmp_path):
@@ -36,3 +61,12 @@ def test_launches_stay_in_their_stages(tmp_path):
     model.output(y)
     result = optimize(model.save(tmp_path / "model.thneed"), "--only", "merge,fuse")
     assert [launch.get("stage", 0) for launch in result.launches] == [0, 1, 2]
+
+
+def test_predefined_macros_keep_their_values(tmp_path):
+    traps = Traps()
+    traps.case("line", "y[i] = IS_RARE(x[i]) ? __LINE__ : x[i];", {"uint unused": 1})
+    traps.case("version", "y[i] = IS_RARE(x[i]) ? __OPENCL_C_VERSION__ : x[i];")
+    traps.case("halves", "y[i] = x[i];\n#ifdef HALF_MAX\ny[i] += IS_RARE(x[i]);\n#endif")
+    traps.check(tmp_path, "bake")
+    traps.check(tmp_path, "widen")
