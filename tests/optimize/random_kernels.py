@@ -44,6 +44,7 @@ class Kernel:
         self.lines, self.values = [], [("int", "row"), ("int", "column"), ("ulong", "salt")]
         self.define(self.input_type, f"x[(row * {choices.randint(1, 5)} + column) % {INPUT_COUNT}]")
         self.define("ulong", "previous[item]")
+        self.loaded = self.values[-2:]
         self.product()
         kinds = ["arithmetic", "index", "index", *choices.sample(STATEMENTS, 3)]
         for _ in range(18):
@@ -89,16 +90,21 @@ class Kernel:
     def type(self, among=DTYPES):
         return self.choices.choice([kind for kind in self.types if kind in among])
 
+    def sources(self, kind):
+        """Floats come from memory, since the optimizer leaves arithmetic on constant ones alone."""
+        if kind in FLOATS:
+            return self.loaded + [value for value in self.values if value[0] in FLOATS]
+        return self.values
+
     def value(self, kind):
-        if self.choices.random() < 0.15:
-            if kind in FLOATS:
-                return f"({kind}){self.choices.choice(FLOAT_CONSTANTS)}"
+        if kind in INTEGERS and self.choices.random() < 0.15:
             return f"({kind}){self.choices.choice([0, 1, 7, 128, 2**31, 2**63, 2**64 - 1, 2**64 - 5])}ul"
         alike = [value for value in self.values if value[0] == kind]
-        return converted(kind, *self.choices.choice(alike * 3 + self.values))
+        return converted(kind, *self.choices.choice(alike * 3 + self.sources(kind)))
 
     def combined(self, kind, a, b):
         if kind in FLOATS:
+            b = self.choices.choice([b, b, b, f"({kind}){self.choices.choice(FLOAT_CONSTANTS)}"])
             return self.choices.choice(
                 [f"{a} + {b}", f"{a} - {b}", f"{a} * {b}", f"{a} * {b} + {self.value(kind)}", f"-({a}) * {b}"]
             )
@@ -156,14 +162,13 @@ class Kernel:
 
     def cast(self):
         kind = self.type()
-        self.define(kind, converted(kind, *self.choices.choice(self.values)))
+        self.define(kind, converted(kind, *self.choices.choice(self.sources(kind))))
 
     def select(self):
         kind = self.type()
         condition = f"{self.comparison()} {self.choices.choice(['&&', '||', '^'])} {self.comparison()}"
-        self.define(
-            kind, self.choices.choice([condition, f"({condition}) ? {self.value(kind)} : {self.value(kind)}"])
-        )
+        self.define(kind, f"({condition}) ? {self.value(kind)} : {self.value(kind)}")
+        self.define(self.type(INTEGERS), self.comparison())
 
     def built_in(self):
         kind = self.type()
@@ -223,7 +228,7 @@ class Kernel:
     def guarded_load(self):
         axis, distance = self.choices.choice(["row", "column", "item"]), self.choices.randint(1, 40)
         index = f"{axis} * {self.choices.choice([1, 2, 17])} - {distance}"
-        self.define(self.input_type, f"{index} >= 0 && {index} < {INPUT_COUNT} ? x[{index}] : 1")
+        self.define(self.input_type, f"{index} >= 0 && {index} < {INPUT_COUNT} ? x[{index}] : 0")
 
     def branch(self):
         kind = self.type()
@@ -236,7 +241,7 @@ def converted(kind, old_kind, value):
     if kind == old_kind:
         return value
     if old_kind in FLOATS and kind in INTEGERS:
-        return f"({kind})({value} > {0 if kind[0] == 'u' else -100} && {value} < 100 ? {value} : 3)"
+        return f"({kind})(int)({value} > -1000 && {value} < 1000 ? {value} : 3)"
     return f"({kind}){value}"
 
 
