@@ -113,7 +113,8 @@ static const char *number_text(struct writer *writer, const struct parameter *pa
     const struct argument *argument = argument_of(writer, 0, place);
     struct ir_type type = parameter->value->type;
     bool is_baked =
-        argument->kind == ARGUMENT_SCALAR && (type.kind != TYPE_FLOAT || writer->wrapping->bakes_floats);
+        argument->kind == ARGUMENT_SCALAR &&
+        (type.kind == TYPE_FLOAT ? writer->wrapping->bakes_floats : writer->wrapping->bakes_integers);
     const char *text = differs    ? chosen_scalar(writer, type, place)
                        : is_baked ? literal_of_bytes(writer->arena, type, argument->scalar)
                                   : signature_add(&writer->signature, parameter, argument);

@@ -11,7 +11,7 @@ struct wrapping {
     const struct launch *const *launches;
     size_t launch_count;
     size_t extent[3]; /* the work-items to run of each */
-    bool bakes_floats, may_restrict;
+    bool bakes_integers, bakes_floats, may_restrict;
 };
 
 /* Whether one launch of a wrapper can give the kernel either of these arguments. */

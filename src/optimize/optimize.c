@@ -17,13 +17,13 @@ static const struct pass {
 } passes[PASS_COUNT] = {
     {"kernels", swap_kernels, 0.6, true}, {"dead", drop_dead_commands, 0, false},
     {"fold", fold_constants, 0, false},   {"merge", merge_launches, 0.3, true},
-    {"fuse", fuse_launches, 0.2, true},   {"widen", widen_launches, 0.75, true},
+    {"fuse", fuse_launches, 0.2, true},   {"widen", widen_launches, 0.8, true},
     {"bake", bake_scalars, 0.5, true},    {"local", search_local_sizes, 0.9, true},
     {"memory", plan_memory, 0, false},    {"submit", choose_way_to_submit, 1, true},
 };
 
-/* Of the budget, for the last checks and the binaries; and of the rest, for the survey. */
-static const double FINISHING_SHARE = 0.17, SURVEY_SHARE = 0.5;
+/* Of the budget, for the judgment of the last passes and of the file; and of the rest, for the survey. */
+static const double FINISHING_SHARE = 0.1, SURVEY_SHARE = 0.5;
 
 /* Where memory happens to lie makes two sessions of one model differ by some percent. */
 static const double MAX_COST_OF_SIZE = 1.1;
@@ -56,9 +56,10 @@ static void begin_step(struct optimizer *optimizer, const char *name, double sha
 
 /* Gives why the new version is not kept, or NULL. */
 static const char *judge(struct optimizer *optimizer, const struct pass *pass, const thneed_model *old,
-                         const thneed_model *new, double *ratio)
+                         thneed_model *new, double *ratio)
 {
-    if (model_validate(new) != THNEED_OK || check_results(optimizer, new) != THNEED_OK) {
+    if (model_validate(new) != THNEED_OK || take_binaries(optimizer, new) != THNEED_OK ||
+        check_results(optimizer, new) != THNEED_OK) {
         note(optimizer, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its check";
     }
@@ -143,19 +144,19 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     struct version version;
     begin_step(&optimizer, "first runs", 0, end);
     TRY(take_in(&optimizer, model, &version));
+    TRY_WITHIN(take_binaries(&optimizer, &version.model), "taking the binaries");
     TRY_WITHIN(take_reference(&optimizer, &version.model), "running the model");
     thneed_model original = version.model;
     double first_seconds = optimizer.frame_seconds;
-    run_passes(&optimizer, &version, end, outcome);
+    run_passes(&optimizer, &version, end - 2 * first_seconds, outcome); /* the last race runs the original */
 
-    begin_step(&optimizer, "binaries", 0, end);
+    begin_step(&optimizer, "last check", 0, end);
     version = version_copy(optimizer.arena, &version);
     mark_constants(optimizer.arena, &version);
     update_bindings(optimizer.arena, &version);
     outcome->peak_live_bytes = peak_live_bytes(optimizer.arena, &version);
     outcome->checked_frames = optimizer.reference->frame_count;
-    TRY_WITHIN(take_binaries(&optimizer, &version.model), "taking the binaries");
-    begin_step(&optimizer, "last check", 0, end);
+
     TRY(pending_file_open_regular(options->output, file));
     TRY(model_write(&version.model, file));
     TRY_WITHIN(prove_file(&optimizer, &original, file->temporary_path, outcome), "checking the result");

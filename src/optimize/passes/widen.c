@@ -173,8 +173,9 @@ static bool propose(const struct request *request, struct proposal *proposal)
     qsort(chooser.choices.items, chooser.choices.count, sizeof(struct choice), compare_choices);
     const struct choice *choice = choice_of_rank(&chooser, variant->rank);
     if (!choice && request->variant == 0)
-        explain(request->optimizer, "%s has no work-items that are sure to take the same branches",
-                chooser.plain.launch->kernel);
+        explain(
+            request->optimizer, "launch %zu (%s) has no work-items that are sure to take the same branches",
+            model_launch_number(&request->version->model, request->run.first), chooser.plain.launch->kernel);
     if (!choice || (choice->cost * MIN_PROMISE > plain_cost && !request->optimizer->options->ignores_timing))
         return false;
     struct bundle bundle = choice->bundle;

@@ -11,7 +11,7 @@ enum {
     FRAMES_WITH_STATE = 96,
     MAX_RESULT_BYTES = 256 << 20
 };
-static const double SHARE_OF_BUDGET = 0.01, MIN_SECONDS = 0.5;
+static const double SHARE_OF_BUDGET = 0.01, MIN_SECONDS = 0.5, SHARE_TO_REPEAT = 0.03, MIN_REPEAT_SECONDS = 2;
 
 struct job {
     const struct optimizer *optimizer;
@@ -128,7 +128,11 @@ thneed_status take_reference(struct optimizer *optimizer, const thneed_model *mo
     reference->frame_count = count_frames(optimizer, model);
     for (reference->perturbation = PERTURB_VALUES;; reference->perturbation--) {
         thneed_status status = run_model(optimizer, model, optimizer->arena, &reference->results);
-        if (status == THNEED_OK && (status = check_results(optimizer, model)) != THNEED_OK)
+        /* A model that differs from itself would fail every check. For a slow one, that is the cheaper way to
+         * find out. */
+        bool repeats = optimizer->frame_seconds * (double)reference->frame_count <
+                       fmax(optimizer->options->budget * SHARE_TO_REPEAT, MIN_REPEAT_SECONDS);
+        if (status == THNEED_OK && repeats && (status = check_results(optimizer, model)) != THNEED_OK)
             error_prefix("two runs differ, so only --tolerance could let a change pass");
         if (status == THNEED_OK || reference->perturbation == PERTURB_NOTHING)
             return status;

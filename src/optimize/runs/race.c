@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum { MIN_ROUNDS = 3, USUAL_ROUNDS = 9, MAX_ROUNDS = 61, MAX_REPEATS = 200 };
-static const double TURN_SECONDS = 1e-3, MIN_GAIN = 0.03, PLAIN_GAIN = 0.25, SHARE_OF_BUDGET = 0.01,
-                    MIN_SECONDS = 0.3;
+static const double TURN_SECONDS = 1e-3, LONG_TURN_SECONDS = 0.1, MIN_GAIN = 0.03, PLAIN_GAIN = 0.25,
+                    SHARE_OF_BUDGET = 0.01, MIN_SECONDS = 0.3;
 /* Half of the z-score that the count of wins must reach. */
 static const double SIGN_TEST = 1.4;
 
@@ -52,7 +52,7 @@ static thneed_status time_turn(contestant_runner *run, void *data, size_t contes
 
 static bool is_settled(double (*seconds)[MAX_ROUNDS], size_t count, size_t rounds)
 {
-    bool is = rounds >= MIN_ROUNDS;
+    bool is = rounds >= (seconds[0][0] > LONG_TURN_SECONDS ? 1 : MIN_ROUNDS);
     for (size_t i = 1; i < count && is; i++) {
         struct timing timing = judge(seconds[i], seconds[0], rounds);
         double margin = rounds < USUAL_ROUNDS ? 4 * PLAIN_GAIN : PLAIN_GAIN;
@@ -67,8 +67,9 @@ thneed_status run_race(struct arena *arena, contestant_runner *run, void *data, 
     double(*seconds)[MAX_ROUNDS] = arena_allocate(arena, count, sizeof *seconds);
     size_t *repeats = NEW(arena, size_t, count), rounds = 0;
     for (size_t i = 0; i < count; i++) {
-        TRY(run(data, i, 1)); /* the driver may compile now */
-        TRY(time_turn(run, data, i, 1, &seconds[i][0]));
+        TRY(time_turn(run, data, i, 1, &seconds[i][0])); /* the driver may compile now */
+        if (seconds[i][0] < 5 * LONG_TURN_SECONDS)
+            TRY(time_turn(run, data, i, 1, &seconds[i][0]));
         repeats[i] = (size_t)fmin(ceil(TURN_SECONDS / seconds[i][0]), MAX_REPEATS);
     }
     /* Each turn ends in one wait, which would weigh more on a contestant with fewer repeats. */

@@ -1,5 +1,5 @@
 #include "optimize/runs/check.h"
-#include "optimize/search/site.h"
+#include "optimize/search/trial.h"
 #include "optimize/survey/readings.h"
 
 #include <stdlib.h>
@@ -19,6 +19,7 @@ struct searcher {
     site_list sites;
     double other_seconds; /* of a frame, outside the sites */
     size_t losses;
+    struct table refuted;
 };
 
 struct attempt {
@@ -61,6 +62,20 @@ static void find_sites(struct searcher *searcher)
     qsort(searcher->sites.items, searcher->sites.count, sizeof(struct site), compare_sites);
 }
 
+/* A kind of change that has given other bytes for a kernel is not trusted with its other launches either. */
+static uint64_t kind_of_change(const struct searcher *searcher, const struct site *site, size_t variant,
+                               bool is_retry)
+{
+    const struct launch *launch = &searcher->version->model.commands.items[site->runs.items[0].first].launch;
+    return hash_number(hash_bytes(launch->program, bytes_of_text(launch->kernel)), 2 * variant + is_retry);
+}
+
+static bool is_refuted(const struct searcher *searcher, const struct site *site, size_t variant,
+                       bool is_retry)
+{
+    return table_get(&searcher->refuted, kind_of_change(searcher, site, variant, is_retry)) != NONE;
+}
+
 /* Replaces the runs of each site that has a best. A run's own memory may not suit the variant. */
 static size_t apply_best(const struct searcher *searcher, struct version *version, struct arena *arena)
 {
@@ -72,7 +87,9 @@ static size_t apply_best(const struct searcher *searcher, struct version *versio
                 searcher->optimizer, version, searcher->is_constant, *run, site->best_variant,
                 site->was_retry,     arena};
             struct proposal proposal;
-            if (site->best_variant == NONE || !searcher->search->propose(&request, &proposal) ||
+            if (site->best_variant == NONE ||
+                is_refuted(searcher, site, site->best_variant, site->was_retry) ||
+                !searcher->search->propose(&request, &proposal) ||
                 proposal.launch.program != site->best.launch.program)
                 continue;
             proposal.effect.seconds = site->best.effect.seconds;
@@ -105,6 +122,9 @@ static bool start_attempt(struct searcher *searcher, struct attempt *attempt, st
                           size_t variant, bool is_retry)
 {
     struct optimizer *optimizer = searcher->optimizer;
+    is_retry |= is_refuted(searcher, site, variant, false);
+    if (is_refuted(searcher, site, variant, is_retry))
+        return false;
     *attempt = (struct attempt){site, .arena = {.exhausted = optimizer->arena->exhausted}};
     attempt->request =
         (struct request){optimizer, searcher->version, searcher->is_constant, site->runs.items[0],
@@ -154,8 +174,12 @@ static bool finish_comparison(struct searcher *searcher, struct attempt *attempt
     bool is_same, may_differ = searcher->optimizer->options->tolerance > 0;
     thneed_status status = child_finish(&attempt->child, &searcher->arena, &reply);
     bool has_run = REPLY_TAKE(&reply, is_same);
-    if (status == THNEED_OK && !is_same && !may_differ)
+    if (status == THNEED_OK && !is_same && !may_differ) {
         status = FAIL(THNEED_ERROR_DEVICE, "it gives other bytes");
+        table_set(
+            &searcher->refuted, &searcher->arena,
+            kind_of_change(searcher, attempt->site, attempt->request.variant, attempt->request.is_retry), 0);
+    }
     if (status == THNEED_OK && (!is_same || searcher->search->is_asked_for))
         status = check_in_whole_model(searcher, attempt);
     if (status == THNEED_OK)

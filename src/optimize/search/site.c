@@ -1,10 +1,12 @@
 #include "optimize/search/site.h"
 
+#include "kernel/clang.h"
+#include "kernel/rounding.h"
 #include "optimize/runs/check.h"
-#include "optimize/runs/race.h"
+#include "optimize/survey/readings.h"
 
+enum { RANDOM_RESULT_BYTES = 64 << 10, MAX_RANDOM_ROUNDS = 256 };
 static const size_t MAX_SNAPSHOT_BYTES = (size_t)1 << 30;
-static const double RACE_SECONDS = 0.12;
 
 struct snapshot_job {
     const struct optimizer *optimizer;
@@ -52,7 +54,7 @@ static thneed_status run_for_snapshots(struct context *context, const void *data
     return THNEED_OK;
 }
 
-static size_t place_in(index_list *list, struct arena *arena, size_t item)
+size_t place_in(index_list *list, struct arena *arena, size_t item)
 {
     EACH (other, *list)
         if (*other == item)
@@ -77,6 +79,37 @@ static size_t find_allocations(struct arena *arena, const thneed_model *model, c
     return size;
 }
 
+/* A small launch, or one whose results are mostly clamped, may round otherwise and not show it in two frames.
+ */
+static void plan_random_rounds(struct optimizer *optimizer, const struct version *version,
+                               struct arena *arena, struct site *site)
+{
+    const thneed_model *model = &version->model;
+    struct run run = site->runs.items[0];
+    size_t written = 1;
+    site->holds_floats = memset(NEW(arena, bool, site->allocations.count), true, site->allocations.count);
+    for (size_t i = run.first; i < run.first + run.count; i++) {
+        const struct launch *launch = &model->commands.items[i].launch;
+        if (!version->effects.items[i].is_traced ||
+            !relaxes_arithmetic(program_source_options(&model->programs.items[launch->program])))
+            return;
+        const struct kernel *kernel = read_kernel(optimizer, model, launch);
+        if (!kernel)
+            return;
+        EACH (argument, launch->arguments) {
+            const char *element = kernel->parameters.items[INDEX_IN(launch->arguments, argument)].element;
+            EACH (allocation, site->allocations)
+                if (argument->kind == ARGUMENT_VIEW &&
+                    model->views.items[argument->view].allocation == *allocation)
+                    site->holds_floats[INDEX_IN(site->allocations, allocation)] &=
+                        element && strcmp(element, "float") == 0;
+        }
+        EACH (footprint, version->effects.items[i].footprints)
+            written += spans_size(footprint->writes);
+    }
+    site->random_rounds = min_size(1 + RANDOM_RESULT_BYTES / written, MAX_RANDOM_ROUNDS);
+}
+
 thneed_status take_snapshots(struct optimizer *optimizer, const struct version *version,
                              const bool *is_constant, struct arena *arena, site_list *sites)
 {
@@ -86,6 +119,7 @@ thneed_status take_snapshots(struct optimizer *optimizer, const struct version *
     size_t count = 0;
     for (size_t size = 0; count < sites->count && size < MAX_SNAPSHOT_BYTES; count++) {
         size += SNAPSHOT_COUNT * find_allocations(arena, model, is_constant, &sites->items[count]);
+        plan_random_rounds(optimizer, version, arena, &sites->items[count]);
         job.site_at[sites->items[count].runs.items[0].first] = count + 1;
     }
     sites->count = count;
@@ -101,111 +135,4 @@ thneed_status take_snapshots(struct optimizer *optimizer, const struct version *
             site->snapshots[header[1]][i] = reply_take(&reply);
     }
     return THNEED_OK;
-}
-
-/* A model of its own for a trial's launches. Its first allocations are the site's. */
-struct stage {
-    const struct site *site;
-    thneed_model model;
-    index_list allocations, views; /* as the whole model numbers them */
-    struct run contestants[2];
-    struct feed feed;
-};
-
-static void add_contestant(struct arena *arena, struct stage *stage, size_t place,
-                           const struct launch *launch)
-{
-    struct command *command = APPEND(arena, stage->model.commands);
-    *command = (struct command){OP_LAUNCH, .launch = *launch};
-    DETACH(arena, command->launch.arguments);
-    EACH (argument, command->launch.arguments)
-        if (argument->kind == ARGUMENT_VIEW)
-            argument->view = place_in(&stage->views, arena, argument->view);
-    stage->contestants[place].count++;
-    stage->contestants[place].first = stage->model.commands.count - stage->contestants[place].count;
-}
-
-static thneed_status open_stage(struct context *context, const struct trial *trial,
-                                const struct launch *rival, struct stage *stage)
-{
-    struct arena *arena = &context->arena;
-    const thneed_model *whole = trial->model;
-    *stage = (struct stage){trial->site, .allocations = trial->site->allocations};
-    stage->model = (thneed_model){.file = whole->file,
-                                  .targets = whole->targets,
-                                  .programs = whole->programs,
-                                  .inputs = whole->inputs,
-                                  .frames = whole->frames,
-                                  .stage_count = 1,
-                                  .phase_count = 1};
-    struct run run = trial->site->runs.items[0];
-    for (size_t i = 0; i < (rival ? 1 : run.count); i++)
-        add_contestant(arena, stage, 0, rival ? rival : &whole->commands.items[run.first + i].launch);
-    add_contestant(arena, stage, 1, trial->candidate);
-    EACH (index, stage->views) {
-        struct view *view = APPEND(arena, stage->model.views);
-        *view = whole->views.items[*index];
-        view->allocation = place_in(&stage->allocations, arena, view->allocation);
-    }
-    EACH (index, stage->allocations)
-        *APPEND(arena, stage->model.allocations) = whole->allocations.items[*index];
-    return feed_open(context, &stage->model, NONE, trial->optimizer->reference->perturbation, &stage->feed);
-}
-
-static thneed_status restore(struct stage *stage, size_t snapshot)
-{
-    thneed_session *session = stage->feed.session;
-    feed_set_frame(&stage->feed, stage->site->frames[snapshot]);
-    for (size_t i = 0; i < stage->site->allocations.count; i++)
-        TRY(session_write_object(session, i, memory_allocation(&session->memory, i),
-                                 stage->site->snapshots[snapshot][i].data));
-    return THNEED_OK;
-}
-
-static thneed_status run_contestant(void *data, size_t contestant, size_t times)
-{
-    struct stage *stage = data;
-    struct run run = stage->contestants[contestant];
-    for (size_t i = 0; i < times * run.count; i++)
-        TRY(session_enqueue_command(stage->feed.session, run.first + i % run.count));
-    return session_wait(stage->feed.session);
-}
-
-static thneed_status digest_results(struct arena *arena, struct stage *stage, size_t contestant,
-                                    uint64_t *digest)
-{
-    thneed_session *session = stage->feed.session;
-    for (size_t snapshot = 0; snapshot < SNAPSHOT_COUNT; snapshot++) {
-        TRY(restore(stage, snapshot));
-        TRY(run_contestant(stage, contestant, 1));
-        for (size_t i = 0; i < stage->site->allocations.count; i++) {
-            size_t size = stage->model.allocations.items[i].size;
-            uint8_t *bytes = NEW(arena, uint8_t, size);
-            TRY(session_read_object(session, i, memory_allocation(&session->memory, i), bytes));
-            *digest = hash_bytes(*digest, (struct bytes){bytes, size});
-        }
-    }
-    return THNEED_OK;
-}
-
-thneed_status compare_in_trial(struct context *context, const void *data, FILE *reply)
-{
-    struct stage stage;
-    uint64_t digests[2] = {0};
-    TRY(open_stage(context, data, NULL, &stage));
-    for (size_t contestant = 0; contestant < 2; contestant++)
-        TRY(digest_results(&context->arena, &stage, contestant, &digests[contestant]));
-    bool is_same = digests[0] == digests[1];
-    REPLY_PUT(reply, is_same);
-    return THNEED_OK;
-}
-
-thneed_status race_in_trial(struct context *context, const void *data, FILE *reply)
-{
-    const struct trial *trial = data;
-    struct stage stage;
-    TRY(open_stage(context, trial, trial->site->best_variant == NONE ? NULL : &trial->site->best.launch,
-                   &stage));
-    TRY(restore(&stage, 0));
-    return run_race(&context->arena, run_contestant, &stage, 2, RACE_SECONDS, reply);
 }

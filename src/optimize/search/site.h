@@ -1,4 +1,4 @@
-/* Running one place in the frame by itself. */
+/* A place in the frame, and the memory that its launches find. */
 #pragma once
 
 #include "optimize/search/search.h"
@@ -14,6 +14,11 @@ struct site {
     size_t frames[SNAPSHOT_COUNT];
     struct bytes *snapshots[SNAPSHOT_COUNT];
 
+    /* Where only runs vouch for the rounding: how often to compare them again with other floats, and where.
+     */
+    size_t random_rounds;
+    bool *holds_floats;
+
     size_t best_variant; /* NONE while the original is */
     bool was_retry;
     struct proposal best;
@@ -26,14 +31,5 @@ typedef LIST(struct site) site_list;
 THNEED_CHECKED thneed_status take_snapshots(struct optimizer *optimizer, const struct version *version,
                                             const bool *is_constant, struct arena *arena, site_list *sites);
 
-struct trial {
-    const struct optimizer *optimizer;
-    const thneed_model *model;
-    const struct site *site;
-    const struct launch *candidate;
-};
-
-/* Replies whether the candidate leaves the same bytes as the run. */
-isolated_job compare_in_trial;
-/* Replies with the timings of the site's best, or else its run, and of the candidate. */
-isolated_job race_in_trial;
+/* Adds the item if it is not there. */
+size_t place_in(index_list *list, struct arena *arena, size_t item);

@@ -34,6 +34,8 @@ struct proposal propose_wrapper(const struct request *request, bool relaxes)
         wrapping.may_restrict &= requested_effect(request, place)->is_independent;
     }
     const char *options = program_source_options(wrapping.program);
+    /* Under relaxed options, a compiler that knows less is likelier to do as it did for the app. */
+    wrapping.bakes_integers = !request->is_retry;
     wrapping.bakes_floats = relaxes;
     needed_extent(request, wrapping.extent);
     if (relaxes)

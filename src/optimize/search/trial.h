@@ -1,0 +1,16 @@
+/* Running a candidate beside its site's launches, apart from the rest of the frame. */
+#pragma once
+
+#include "optimize/search/site.h"
+
+struct trial {
+    const struct optimizer *optimizer;
+    const thneed_model *model;
+    const struct site *site;
+    const struct launch *candidate;
+};
+
+/* Replies whether the candidate leaves the same bytes as the run. */
+isolated_job compare_in_trial;
+/* Replies with the timings of the site's best, or else its run, and of the candidate. */
+isolated_job race_in_trial;
