@@ -43,14 +43,63 @@ static bool has_drivers_value(const struct guard *guard, const char *name)
     return has && !is_set_by_options(guard, name);
 }
 
-/* Whatever clang defines, another compiler may not. */
-static bool names_driver_macro(const struct guard *guard, const char *at, const char *end)
+static bool is_defined_in(const struct guard *guard, const char *source, const char *name)
 {
-    for (const char *name; (name = next_name(guard, &at, end)) != NULL;)
+    const char *definition = arena_format(guard->arena, "define %s", name),
+               *found = strstr(source, definition);
+    return found && !is_letter_of_name(found[strlen(definition)]);
+}
+
+/* Such as __x86_64__, _WIN32 and __has_builtin, which clang leaves undefined for SPIR or answers for itself.
+ */
+static bool may_name_target(const struct guard *guard, const char *source, const char *name)
+{
+    return (*name == '_' || strcmp(name, "linux") == 0 || strcmp(name, "unix") == 0) &&
+           !is_defined_in(guard, source, name);
+}
+
+/* Some drivers, PoCL among them, make macros of these. */
+static bool is_builtin_function(const struct guard *guard, const char *name)
+{
+    static const char *const starts[] = {
+        "as_",        "async_work_group_", "atom_",      "atomic_",    "convert_", "fast_",  "get_",
+        "half_",      "native_",           "read_image", "sub_group_", "vload",    "vstore", "work_group_",
+        "write_image"};
+    static const char names[] =
+        " abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh atanpi "
+        "barrier bitselect cbrt ceil clamp clz copysign cos cosh cospi cross ctz degrees distance dot erf "
+        "erfc exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod fract frexp hadd hypot ilogb isequal "
+        "isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal isnotequal "
+        "isordered isunordered ldexp length lgamma lgamma_r log log10 log1p log2 logb mad mad24 mad_hi "
+        "mad_sat max maxmag min minmag mix modf mul24 mul_hi nan nextafter normalize popcount pow pown powr "
+        "prefetch printf radians remainder remquo rhadd rint rootn rotate round rsqrt select shuffle "
+        "shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step sub_sat tan tanh tanpi tgamma "
+        "trunc upsample ";
+    bool is = strstr(names, arena_format(guard->arena, " %s ", name));
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        is |= starts_with(name, starts[i]);
+    return is;
+}
+
+/* Whatever clang defines, another compiler may not, and the other way round. */
+static bool names_driver_macro(const struct guard *guard, const char *source, const char *at, const char *end)
+{
+    for (const char *name; (name = next_name(guard, &at, end)) != NULL;) {
+        bool may_be_drivers = may_name_target(guard, source, name) || is_builtin_function(guard, name);
         if (has_drivers_value(guard, name) || starts_with(name, "CL_") ||
-            strstr(guard->predefined, arena_format(guard->arena, "#define %s ", name)))
+            strstr(guard->predefined, arena_format(guard->arena, "#define %s ", name)) ||
+            (may_be_drivers && !is_set_by_options(guard, name)))
             return true;
+    }
     return false;
+}
+
+/* The length of the backslash and line break that join two lines, or 0. Compilers allow blanks between them.
+ */
+static size_t splice_length(const char *at)
+{
+    size_t length = *at == '\\' ? 1 + strspn(at + 1, " \t\r") : 0;
+    return length && at[length] == '\n' ? length + 1 : 0;
 }
 
 /* The lines keep their numbers, also those of a directive with a comment in it. */
@@ -61,7 +110,14 @@ static const char *without_comments(struct arena *arena, const char *source)
     char quote = 0;
     for (const char *at = source; *at;) {
         if (!quote && starts_with(at, "//")) {
-            at += strcspn(at, "\n");
+            for (fputc(' ', text.out); *at && !strchr("\r\n", *at); at += max_size(splice_length(at), 1))
+                fputs(splice_length(at) ? "\\\n" : "", text.out);
+        } else if (splice_length(at)) {
+            fputs("\\\n", text.out);
+            at += splice_length(at);
+        } else if (*at == '\r' && at[1] != '\n') {
+            fputc('\n', text.out);
+            at++;
         } else if (!quote && starts_with(at, "/*")) {
             const char *end = strstr(at + 2, "*/");
             for (end = end ? end + 2 : at + strlen(at), fputc(' ', text.out); at < end; at++)
@@ -79,7 +135,7 @@ static const char *without_comments(struct arena *arena, const char *source)
 static const char *end_of_line(const char *line)
 {
     const char *end = line + strcspn(line, "\n");
-    while (*end && end > line && (end[-1] == '\\' || (end - line > 1 && end[-1] == '\r' && end[-2] == '\\')))
+    while (*end && end > line && end[-1] == '\\')
         end += 1 + strcspn(end + 1, "\n");
     return end + (*end == '\n');
 }
@@ -121,7 +177,7 @@ struct chain {
     bool matters; /* it does more than enable extensions */
 };
 
-static struct chain read_chain(const struct guard *guard, const char *line)
+static struct chain read_chain(const struct guard *guard, const char *source, const char *line)
 {
     struct chain chain = {line, false, false};
     for (size_t depth = 0; *line && (depth || line == chain.end); line = end_of_line(line)) {
@@ -129,19 +185,13 @@ static struct chain read_chain(const struct guard *guard, const char *line)
         bool opens = starts_with(directive, "if"), closes = starts_with(directive, "endif");
         depth += (size_t)opens - (size_t)closes;
         if (depth == 1 && (opens || starts_with(directive, "elif")))
-            chain.asks_driver |= !is_guard(line) && names_driver_macro(guard, directive, end_of_line(line));
+            chain.asks_driver |=
+                !is_guard(line) && names_driver_macro(guard, source, directive, end_of_line(line));
         chain.matters |= !opens && !closes && !starts_with(directive, "el") && !enables_extension(line) &&
                          !starts_with(directive, "error") && *text != '\n';
     }
     chain.end = line;
     return chain;
-}
-
-static bool is_defined_in(const struct guard *guard, const char *source, const char *name)
-{
-    const char *definition = arena_format(guard->arena, "define %s", name),
-               *found = strstr(source, definition);
-    return found && !is_letter_of_name(found[strlen(definition)]);
 }
 
 /* So that they also fail where another macro leads to them. */
@@ -165,7 +215,7 @@ const char *guard_source(const struct guard *guard, const char *source)
     for (const char *line = source, *end; *line; line = end) {
         end = end_of_line(line);
         bool opens = line >= harmless_end && starts_with(directive_of(line), "if");
-        struct chain chain = opens ? read_chain(guard, line) : (struct chain){0};
+        struct chain chain = opens ? read_chain(guard, source, line) : (struct chain){0};
         if (chain.asks_driver && chain.matters)
             fputs("#if " DRIVER_MARK, text.out);
         else if (chain.asks_driver)
