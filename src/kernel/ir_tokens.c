@@ -317,7 +317,7 @@ static struct value *read_global(struct ir_reader *reader, struct ir_type type)
         reader->at += strcspn(reader->at, "(\n");
         skip_parentheses(reader);
     }
-    const char *text = arena_copy(reader->arena, start, (size_t)(reader->at - start));
+    const char *text = reader->problem ? "" : arena_copy(reader->arena, start, (size_t)(reader->at - start));
     if (!strchr(text, '@'))
         ir_refuse(reader, "a pointer made from a number");
     struct value *global = ir_new_value(reader, IR_GLOBAL, type);
