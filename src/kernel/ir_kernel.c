@@ -148,6 +148,34 @@ static void restore_remainder(struct value *value)
     }
 }
 
+enum doubt { DOUBT_NONE, DOUBT_DISCARDED, DOUBT_EXTENDED };
+
+/* LLVM computes both sides of a select, so the one that is discarded may overflow after all. That matters
+ * where its sign is extended, since one work-item's value may then stand in for its neighbors'. */
+static void doubt_promises(struct value *value, enum doubt doubt, enum doubt *doubts)
+{
+    if (value->opcode == IR_ADDRESS || is_named(value, "sext") || is_named(value, "ashr"))
+        doubt = DOUBT_EXTENDED;
+    bool was_asked_for = value->opcode == IR_PHI || value->opcode == IR_LOAD || value->call != CALL_PURE;
+    if (doubts[value->index] >= doubt || was_asked_for)
+        return;
+    doubts[value->index] = doubt;
+    value->cannot_overflow &= doubt != DOUBT_EXTENDED;
+    EACH (operand, value->operands)
+        doubt_promises(*operand, doubt, doubts);
+}
+
+static void doubt_discarded_values(struct arena *arena, const struct kernel *kernel)
+{
+    enum doubt *doubts = NEW(arena, enum doubt, kernel->values.count);
+    EACH (item, kernel->values) {
+        const struct value *value = *item;
+        bool may_discard = value->opcode == IR_SELECT || is_named(value, "freeze");
+        for (size_t i = value->opcode == IR_SELECT; may_discard && i < value->operands.count; i++)
+            doubt_promises(OPERAND(value, i), DOUBT_DISCARDED, doubts);
+    }
+}
+
 thneed_status ir_read_kernel(struct arena *arena, const char *module, const char *name, struct kernel *kernel)
 {
     *kernel = (struct kernel){.name = name};
@@ -172,5 +200,6 @@ thneed_status ir_read_kernel(struct arena *arena, const char *module, const char
         return FAIL(THNEED_ERROR_UNSUPPORTED, "it has %s", reader.problem);
     EACH (value, kernel->values)
         restore_remainder(*value);
+    doubt_discarded_values(arena, kernel);
     return ir_describe(kernel);
 }

@@ -1,0 +1,24 @@
+"""Sources that clang and the driver could read differently, and results that clang computes but discards."""
+
+from optimize.traps import Traps
+
+
+def test_sources_that_are_easy_to_misread_keep_their_launches(tmp_path):
+    traps = Traps()
+    traps.case("architecture", "#if __x86_64__ || __aarch64__\nif (IS_RARE(x[i])) y[i] = 1;\n#endif")
+    stand_in = "#ifndef popcount\n#define popcount(word) 0\n#endif"
+    traps.case("builtin_as_macro", "if (IS_RARE(x[i]) && popcount(x[i])) y[i] = 1;", before=stand_in)
+    traps.case("continued_comment", "// from C:\\\nreturn;\nif (IS_RARE(x[i])) y[i] = 1;")
+    traps.case("carriage_return", "// rarely\rif (IS_RARE(x[i])) y[i] = 1;")
+    traps.case("quoted_name", "y[i] += tä[x[i] & 1];", before="constant uint tä[] = {1, 2};")
+    traps.check(tmp_path, "dead")
+
+
+def test_overflow_in_a_discarded_result_does_not_spread(tmp_path):
+    """With the lowest int in x, the sum would overflow in just the work-items that do not ask for it."""
+    traps = Traps()
+    body = """
+        int place = (int)i - 3, first = (x[0] >> 8) * !IS_RARE(x[0]) | (uint)IS_RARE(x[0]) << 31;
+        ((global long *)y)[i] = (place >= 0 ? (long)(first + place) : 0x123456789) ^ (uint)first;"""
+    traps.case("extended", body)
+    assert traps.check(tmp_path, "widen").changes("widen") == 1
