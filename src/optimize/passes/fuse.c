@@ -4,10 +4,11 @@
 
 enum { MAX_FUSED_LAUNCHES = 48, MAX_FUSED_PARAMETERS = 60, MAX_FUSED_VALUES = 4000 };
 
-static const char *options_of(struct optimizer *optimizer, struct version *version, size_t command)
+static const char *options_of(struct optimizer *optimizer, struct arena *scratch, struct version *version,
+                              size_t command)
 {
-    return regenerated_options(&(struct request){optimizer, version, .run = {command, 1}, .is_retry = true,
-                                                 .arena = optimizer->arena});
+    return regenerated_options(
+        &(struct request){optimizer, version, .run = {command, 1}, .is_retry = true, .arena = scratch});
 }
 
 static bool has_loop(const struct kernel *kernel)
@@ -20,11 +21,12 @@ static bool has_loop(const struct kernel *kernel)
 }
 
 /* Whether its work-items may take different ways. */
-static bool branches(struct optimizer *optimizer, const struct version *version, size_t command)
+static bool branches(struct optimizer *optimizer, struct arena *scratch, const struct version *version,
+                     size_t command)
 {
     const struct kernel *kernel = rewritable_kernel(optimizer, version, command);
     struct lanes lanes;
-    if (!find_lanes(optimizer->arena, kernel, &version->model.commands.items[command].launch,
+    if (!find_lanes(scratch, kernel, &version->model.commands.items[command].launch,
                     version->effects.items[command].active, (struct family){0, 1, 1}, &lanes))
         return true;
     EACH (block, kernel->blocks) {
@@ -37,9 +39,11 @@ static bool branches(struct optimizer *optimizer, const struct version *version,
 }
 
 /* A kernel with loops has more to gain from being widened, which the other's branches could prevent. */
-static bool hinders(struct optimizer *optimizer, const struct version *version, size_t one, size_t other)
+static bool hinders(struct optimizer *optimizer, struct arena *scratch, const struct version *version,
+                    size_t one, size_t other)
 {
-    return has_loop(rewritable_kernel(optimizer, version, other)) && branches(optimizer, version, one);
+    return has_loop(rewritable_kernel(optimizer, version, other)) &&
+           branches(optimizer, scratch, version, one);
 }
 
 /* Constant memory must not change while a kernel runs. */
@@ -62,30 +66,33 @@ static bool writes_constants(struct optimizer *optimizer, const struct version *
     return false;
 }
 
-static bool can_join(struct optimizer *optimizer, struct version *version, size_t first, size_t next)
+static bool can_join(struct optimizer *optimizer, struct arena *scratch, struct version *version,
+                     size_t first, size_t next)
 {
     const struct command *commands = version->model.commands.items;
     bool can = have_same_items(&commands[first], &commands[next]) &&
-               strcmp(options_of(optimizer, version, first), options_of(optimizer, version, next)) == 0;
+               strcmp(options_of(optimizer, scratch, version, first),
+                      options_of(optimizer, scratch, version, next)) == 0;
     for (size_t earlier = first; can && earlier < next; earlier++)
-        can =
-            !effects_conflict_across_items(optimizer->arena, &version->model,
-                                           &version->effects.items[earlier], &version->effects.items[next]) &&
-            !writes_constants(optimizer, version, earlier, next) &&
-            !writes_constants(optimizer, version, next, earlier) &&
-            !hinders(optimizer, version, earlier, next) && !hinders(optimizer, version, next, earlier);
+        can = !effects_conflict_across_items(scratch, &version->model, &version->effects.items[earlier],
+                                             &version->effects.items[next]) &&
+              !writes_constants(optimizer, version, earlier, next) &&
+              !writes_constants(optimizer, version, next, earlier) &&
+              !hinders(optimizer, scratch, version, earlier, next) &&
+              !hinders(optimizer, scratch, version, next, earlier);
     return can;
 }
 
-static size_t count_run(struct optimizer *optimizer, struct version *version, size_t first)
+static size_t count_run(struct optimizer *optimizer, struct arena *scratch, struct version *version,
+                        size_t first)
 {
     struct effect sum = {0};
     size_t next = first, values = 0, others = 0;
     for (; next < min_size(version->effects.count, first + MAX_FUSED_LAUNCHES); next++) {
         const struct kernel *kernel = rewritable_kernel(optimizer, version, next);
-        if (!kernel || (next > first && !can_join(optimizer, version, first, next)))
+        if (!kernel || (next > first && !can_join(optimizer, scratch, version, first, next)))
             break;
-        sum = effect_in_sequence(optimizer->arena, &sum, &version->effects.items[next]);
+        sum = effect_in_sequence(scratch, &sum, &version->effects.items[next]);
         values += kernel->values.count;
         EACH (argument, version->model.commands.items[next].launch.arguments)
             others += argument->kind != ARGUMENT_VIEW &&
@@ -94,7 +101,7 @@ static size_t count_run(struct optimizer *optimizer, struct version *version, si
                               .value->type.kind != TYPE_INTEGER;
         if (values > MAX_FUSED_VALUES || sum.footprints.count + others > MAX_FUSED_PARAMETERS)
             break;
-        if (optimizer->options->tolerance == 0 && stores_known_values(optimizer->arena, kernel))
+        if (optimizer->options->tolerance == 0 && stores_known_values(scratch, kernel))
             return next + 1 - first;
     }
     return max_size(next - first, 1);
@@ -127,8 +134,11 @@ size_t fuse_launches(struct optimizer *optimizer, struct version *version)
     struct search search = {.variant_count = 1, .propose = propose};
     const struct command *commands = version->model.commands.items;
     for (size_t first = 0, count; first + 1 < version->effects.count; first += count) {
-        count = have_same_items(&commands[first], &commands[first + 1]) ? count_run(optimizer, version, first)
-                                                                        : 1;
+        struct arena scratch = {.exhausted = optimizer->arena->exhausted};
+        count = have_same_items(&commands[first], &commands[first + 1])
+                    ? count_run(optimizer, &scratch, version, first)
+                    : 1;
+        arena_free(&scratch);
         if (count > 1)
             *APPEND(optimizer->arena, search.runs) = (struct run){first, count};
     }

@@ -25,6 +25,7 @@ struct choice {
 
 struct chooser {
     const struct request *request;
+    struct arena *scratch;
     struct bundle plain;
     size_t extent[3], tried;
     LIST(struct choice) choices;
@@ -102,17 +103,17 @@ static void consider(struct chooser *chooser, struct family family)
     const struct request *request = chooser->request;
     struct bundle bundle = chooser->plain;
     if (chooser->tried++ > MAX_FAMILIES ||
-        !find_lanes(request->arena, bundle.kernel, bundle.launch, chooser->extent, family, &bundle.lanes))
+        !find_lanes(chooser->scratch, bundle.kernel, bundle.launch, chooser->extent, family, &bundle.lanes))
         return;
     bundle.width = family.count > 1 ? choose_width(chooser, &bundle) : 1;
     if (bundle.width == 1 && family.count > 1)
         return;
-    bundle_find_packings(request->arena, &bundle);
+    bundle_find_packings(chooser->scratch, &bundle);
     for (size_t place = 0; place < bundle.kernel->parameters.count; place++)
         decide_packing(request, &bundle, place);
-    bundle_choose_vectors(request->arena, &bundle);
-    *APPEND(request->arena, chooser->choices) =
-        (struct choice){bundle, bundle_cost(request->arena, &bundle), chooser->tried};
+    bundle_choose_vectors(chooser->scratch, &bundle);
+    *APPEND(chooser->scratch, chooser->choices) =
+        (struct choice){bundle, bundle_cost(chooser->scratch, &bundle), chooser->tried};
 }
 
 static int compare_choices(const void *one, const void *other)
@@ -156,12 +157,13 @@ static void consider_families(struct chooser *chooser)
         }
 }
 
-static bool propose(const struct request *request, struct proposal *proposal)
+static bool propose_widened(const struct request *request, struct arena *scratch, struct proposal *proposal)
 {
     const struct variant *variant = &variants[request->variant];
     struct chooser chooser = {
-        request, .plain = {rewritable_kernel(request->optimizer, request->version, request->run.first),
-                           requested_launch(request, 0), .contracts = variant->contracts}};
+        request, scratch,
+        .plain = {rewritable_kernel(request->optimizer, request->version, request->run.first),
+                  requested_launch(request, 0), .contracts = variant->contracts}};
     if (!chooser.plain.kernel)
         return false;
     needed_extent(request, chooser.extent);
@@ -182,10 +184,20 @@ static bool propose(const struct request *request, struct proposal *proposal)
     for (size_t place = 0; place < bundle.kernel->parameters.count; place++)
         if (bundle.packings[place].is_packed)
             pack(request, &bundle, place);
-    struct generated generated =
-        regenerate(request->arena, &request->version->model, &bundle, 1, chooser.extent);
+    struct generated generated = regenerate(scratch, &request->version->model, &bundle, 1, chooser.extent);
+    generated.launch.kernel = arena_format(request->arena, "%s", generated.launch.kernel);
+    DETACH(request->arena, generated.launch.arguments);
     *proposal = propose_generated(request, generated, regenerated_options(request));
     return true;
+}
+
+/* The analyses of all families are large, and a site may have thousands of launches. */
+static bool propose(const struct request *request, struct proposal *proposal)
+{
+    struct arena scratch = {.exhausted = request->arena->exhausted};
+    bool has_proposal = propose_widened(request, &scratch, proposal);
+    arena_free(&scratch);
+    return has_proposal;
 }
 
 static bool is_independent(const struct effect *effect)
