@@ -20,9 +20,8 @@ typedef struct {
     uint flags[64], active[3];
 } findings;
 
-#define CONTEXT                                                                                              \
-    __global const launch *restrict shape, volatile __global uint *restrict cells,                           \
-        volatile __global findings *restrict found, uint item
+/* Without restrict: Oclgrind cannot run what LLVM leaves where it has inlined such a parameter. */
+#define CONTEXT __global const launch *shape, volatile __global uint *cells, volatile __global findings *found, uint item
 #define HERE shape, cells, found, item
 
 /* A pointer is a number: its parameter's place plus one in the high bits, and its offset below. */

@@ -143,10 +143,14 @@ static void write_original(const struct writer *writer)
     /* As functions, the program's other kernels cost neither time to compile nor room in the binary. */
     bool demotes = writer->wrapping->kernel->has_plain_neighbors;
     struct bytes source = writer->wrapping->program->units.items[0].code;
+    /* The wrapper's own parameters carry this. Oclgrind cannot run what LLVM leaves where it inlines it. */
+    fputs("#define restrict\n#define __restrict\n#define __restrict__\n", writer->out);
     if (demotes)
         fputs("#define __kernel static\n#define kernel static\n", writer->out);
     fprintf(writer->out, "#line 1\n%s", (const char *)arena_copy(writer->arena, source.data, source.size));
-    fputs(demotes ? "\n\n#undef __kernel\n#undef kernel\n" : "\n\n", writer->out);
+    fputs("\n\n#undef restrict\n", writer->out);
+    if (demotes)
+        fputs("#undef __kernel\n#undef kernel\n", writer->out);
 }
 
 struct generated write_wrapper(struct arena *arena, const thneed_model *model,
