@@ -7,6 +7,13 @@ enum { MAX_COMPONENTS = 16 };
 
 #define TEXT(...) arena_format(arena, __VA_ARGS__)
 
+/* LLVM narrows a switch's or a mask's operands to the bits that count. They are held with the others clear.
+ */
+static bool is_narrowed(struct ir_type type)
+{
+    return type.kind == TYPE_INTEGER && type.bits < 32 && type.bits != 8 && type.bits != 16;
+}
+
 static const char *scalar_name(struct ir_type type, bool is_signed)
 {
     static const char *const names[][3] = {{"uchar", "char", NULL},
@@ -14,7 +21,7 @@ static const char *scalar_name(struct ir_type type, bool is_signed)
                                            {"uint", "int", "float"},
                                            {"ulong", "long", "double"}};
     for (unsigned i = 0; i < COUNT_OF(names); i++)
-        if (max_size(type.bits, type.bits == 1 ? 8 : 0) == 8U << i)
+        if (is_narrowed(type) ? type.bits < 8U << i : type.bits == 8U << i)
             return type.kind == TYPE_FLOAT     ? names[i][2]
                    : type.kind == TYPE_INTEGER ? names[i][is_signed]
                                                : NULL;
@@ -56,13 +63,13 @@ static bool is_builtin_call(const struct value *call)
 bool has_expression(const struct value *value)
 {
     bool has = has_type(value) && (value->opcode != IR_CALL || is_builtin_call(value));
+    bool takes_any_width = value->opcode != IR_LOAD && value->opcode != IR_STORE &&
+                           value->opcode != IR_CALL && !is_named(value, "bitcast");
+    has &= takes_any_width || !is_narrowed(value->type);
     EACH (operand, value->operands)
-        has &= has_type(*operand);
-    if (is_named(value, "bitcast")) {
-        struct ir_type from = OPERAND(value, 0)->type;
-        has &= from.bits > 1 && value->type.bits > 1 && (from.length == 3) == (value->type.length == 3);
-    }
-    return has;
+        has &= has_type(*operand) && (takes_any_width || !is_narrowed((*operand)->type));
+    return has && (!is_named(value, "bitcast") ||
+                   (OPERAND(value, 0)->type.length == 3) == (value->type.length == 3));
 }
 
 const char *vector_of(struct arena *arena, const char *type, const char *const *components, size_t count)
@@ -108,7 +115,9 @@ const char *literal_of_bytes(struct arena *arena, struct ir_type type, struct by
 
 static const char *as_signed(struct arena *arena, struct ir_type type, const char *text)
 {
-    return type.bits == 1 ? TEXT("(-(int)%s)", text) : TEXT("(%s)%s", scalar_name(type, true), text);
+    if (is_narrowed(type))
+        return TEXT("((int)((uint)%s << %u) >> %u)", text, 32 - type.bits, 32 - type.bits);
+    return TEXT("(%s)%s", scalar_name(type, true), text);
 }
 
 static const char *sign_of(const char *name)
@@ -123,9 +132,11 @@ static const char *sign_of(const char *name)
     return signs[i][1];
 }
 
-static const char *narrowed(struct arena *arena, struct ir_type type, const char *text)
+const char *narrowed(struct arena *arena, struct ir_type type, const char *text)
 {
-    return TEXT("(%s)(%s%s)", scalar_name(type, false), text, type.bits == 1 ? " & 1" : "");
+    if (is_narrowed(type))
+        return TEXT("((%s)((%s) & %u))", scalar_name(type, false), text, (1U << type.bits) - 1);
+    return TEXT("((%s)(%s))", scalar_name(type, false), text);
 }
 
 static const char *integer_binary(struct arena *arena, const struct value *value, const char *a,

@@ -13,6 +13,8 @@ bool has_expression(const struct value *value);
 const char *literal(struct arena *arena, struct ir_type type, const uint64_t *components);
 /* From a kernel argument. NULL if the size is not the type's. */
 const char *literal_of_bytes(struct arena *arena, struct ir_type type, struct bytes bytes);
+/* The scalar of that type with the low bits of the text. */
+const char *narrowed(struct arena *arena, struct ir_type type, const char *text);
 /* "(type)(a, b, c)" */
 const char *vector_of(struct arena *arena, const char *type, const char *const *components, size_t count);
 const char *component_of(struct arena *arena, const char *vector, size_t place);

@@ -131,8 +131,12 @@ bool stores_known_values(struct arena *arena, const struct kernel *kernel)
     const bool *is_known = find_known_values(arena, kernel);
     EACH (item, kernel->values) {
         const struct value *value = *item;
-        if (value->opcode == IR_STORE && OPERAND(value, 1)->roots && is_known[OPERAND(value, 0)->index] &&
-            !is_zero(OPERAND(value, 0)))
+        bool is_store = value->opcode == IR_STORE || value->call == CALL_WRITE;
+        if (!is_store && value->call != CALL_FILL)
+            continue;
+        const struct value *stored = OPERAND(value, !is_store),
+                           *target = is_store ? LAST(value->operands) : OPERAND(value, 0);
+        if (target->roots && is_known[stored->index] && !is_zero(stored))
             return true;
     }
     return false;

@@ -82,8 +82,8 @@ static const char *lane_text(const struct bundle_writer *writer, const struct va
         return base;
     if (value->type.kind == TYPE_POINTER)
         return TEXT("(%s + (member + %zu) * %" PRId64 "L)", base, lane, fact->step);
-    return TEXT("((%s)(%s + (ulong)(member + %zu) * %" PRIu64 "UL))", piece_type(writer, value), base, lane,
-                (uint64_t)fact->step);
+    return narrowed(writer->arena, value->type,
+                    TEXT("%s + (ulong)(member + %zu) * %" PRIu64 "UL", base, lane, (uint64_t)fact->step));
 }
 
 const char *operand_text(const struct bundle_writer *writer, const struct value *user, size_t piece,

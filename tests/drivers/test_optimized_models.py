@@ -1,4 +1,4 @@
-"""Models are optimized on each fast driver, and the results run on all four."""
+"""Models are optimized on each driver, and the results run on all four."""
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ def something_for_each_pass():
     return traps
 
 
-@pytest.mark.parametrize("origin", ["pocl3", "pocl7", "intel"])
+@pytest.mark.parametrize("origin", DRIVERS)
 def test_optimized_model_gives_the_originals_bytes_on_every_driver(origin, tmp_path):
     model = something_for_each_pass().save(tmp_path / "model.thneed", recorded=0)
     result = optimize(model, env=moves.only(DRIVERS[origin]))

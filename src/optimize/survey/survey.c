@@ -73,6 +73,11 @@ static void finish_group(struct optimizer *optimizer, struct version *version, s
             return;
         traced.footprints = footprints;
         *effect = traced;
+        const struct kernel *kernel = group->kernels.items[INDEX_IN(group->commands, command)];
+        if (kernel && !kernel->cooperates && !traced.is_independent && command == group->commands.items)
+            explain(optimizer,
+                    "%s stays as it is, since its work-items may meet in memory, or leave their buffers",
+                    kernel->name);
     }
 }
 
@@ -92,8 +97,9 @@ static void judge_kernel(const struct optimizer *optimizer, struct version *vers
                 launch->kernel, risk);
     else if (!kernel->can_be_regenerated && is_first)
         explain(optimizer, "%s cannot be fused or widened, since it %s", launch->kernel,
-                kernel->cooperates ? "uses barriers, local memory or atomics"
-                                   : "prints, or has tables, variables or structs of its own");
+                kernel->cooperates
+                    ? "uses barriers, local memory or atomics"
+                    : "has what cannot be written again, such as printf, a table or a struct argument");
     version->effects.items[command].is_fragile = risk;
     version->effects.items[command].is_pinned = kernel->has_side_effects;
 }
