@@ -6,7 +6,7 @@ static void add_operand(struct ir_reader *reader, struct value *value, struct va
     *APPEND(reader->arena, value->operands) = operand;
 }
 
-/* Gives the operand's type, which a value that is defined further down does not have yet. */
+/* Gives the operand's type. */
 static struct ir_type read_operand(struct ir_reader *reader, struct value *value)
 {
     if (value->operands.count)

@@ -327,8 +327,12 @@ static struct value *read_global(struct ir_reader *reader, struct ir_type type)
 
 struct value *ir_read_value(struct ir_reader *reader, struct ir_type type)
 {
-    if (ir_accept(reader, "%"))
-        return ir_numbered_value(reader, ir_read_number(reader));
+    if (ir_accept(reader, "%")) {
+        struct value *value = ir_numbered_value(reader, ir_read_number(reader));
+        if (value->opcode == IR_UNDEFINED)
+            value->type = type; /* it is defined further down */
+        return value;
+    }
     bool is_zero = accept_zero(reader);
     if (!is_zero && type.kind == TYPE_POINTER)
         return read_global(reader, type);

@@ -44,7 +44,7 @@ def test_convolutions_and_products_widen(tmp_path):
         float sum = 0;
         for (int k = 0; k < 12; k++)
             sum = term(f[(batch * 3 + j) * 12 + k], vload_half(i * 12 + k, w), sum);
-        y[(batch * 3 + j) * 16 + i] = as_uint(sum);"""
+        vstore_half(sum, (batch * 3 + j) * 16 + i, (global half *)y);"""
     traps.case(
         "halves_in_three_axes",
         in_three_axes,
