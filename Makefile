@@ -19,12 +19,13 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(addprefix src/,$(1))))
 LIBRARY := $(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) graph/*.c replay/*.c \
-	$(addprefix serialize/,format.c json_reader.c memory_report.c model_read.c))
+	$(addprefix serialize/,format.c json_reader.c memory_report.c model_load.c model_read.c \
+	openpilot_json.c openpilot_objects.c openpilot_ports.c openpilot_read.c))
 SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_write.c)
 REPLAY := $(call objects,base/number.c base/pending_file.c serialize/elements.c serialize/npy*.c \
 	$(addprefix cli/,replay_*.c array_frames.c frame_source.c output_summary.c port_files.c progress.c))
 TOOLBOX := $(filter-out $(call objects,cli/replay_*.c),$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c \
-	kernel/*.c optimize/*.c optimize/*/*.c cli/*.c))
+	kernel/*.c optimize/*.c optimize/*/*.c convert/*.c cli/*.c))
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
@@ -40,6 +41,7 @@ $(BUILD)/objects/%.o: %.c Makefile
 	$(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(OBJECT_CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/src/kernel/tracer.o: kernels/tracer.cl
+$(BUILD)/objects/src/convert/copies.o: kernels/transfers.cl
 
 $(BUILD)/libcapture.so: $(SHIM) src/capture/versions.map
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=src/capture/versions.map $(SHIM) -o $@

@@ -214,7 +214,8 @@ typedef struct thneed_launch {
     size_t dimensions;
     const size_t *global_size, *local_size; /* the latter is zeros when the driver chooses */
     size_t argument_count;
-    const size_t *tensor_sizes; /* for each argument, its bytes if it is a buffer or an image, else 0 */
+    const size_t *tensor_sizes;   /* for each argument, its bytes if it is a buffer or an image, else 0 */
+    const char *const *arguments; /* each described for people, such as "buffer 3, 384 bytes" */
 } thneed_launch;
 
 /* Called when a launch has finished, on the thread that runs the frame. It may read the launch's tensors and

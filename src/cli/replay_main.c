@@ -2,6 +2,7 @@
 #include "cli/output_summary.h"
 #include "cli/progress.h"
 #include "cli/replay_arguments.h"
+#include "cli/replay_debug.h"
 #include "cli/replay_inputs.h"
 #include "cli/replay_outputs.h"
 
@@ -51,6 +52,10 @@ static thneed_status check_model(const struct replay *replay)
         has_loop |= port->fed_back;
     if (replay->arguments.close_loops && !has_loop)
         return FAIL(THNEED_ERROR_USAGE, "%s has no loop to close: no output of it was fed back", path);
+    if (!thneed_model_output(replay->model, 0) && thneed_model_warning(replay->model, 0) &&
+        !getenv("THNEED_DEBUG"))
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "%s has no output: %s", path,
+                    thneed_model_warning(replay->model, 0));
     if (thneed_model_stage_count(replay->model) > 1)
         return FAIL(
             THNEED_ERROR_UNSUPPORTED,
@@ -102,6 +107,7 @@ static thneed_status create_session(struct replay *replay)
     thneed_session_options options = {sizeof options, .device = replay->arguments.device,
                                       .close_loops = replay->arguments.close_loops, .log = print_log};
     TRY(thneed_session_create(replay->model, &options, &replay->session));
+    TRY(replay_debug_attach(replay->session));
     TRY(port_files_attach(replay->input_files, INPUTS, replay->session));
     return port_files_attach(replay->output_files, OUTPUTS, replay->session);
 }

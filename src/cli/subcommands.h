@@ -9,6 +9,7 @@ int run_record(int count, char **words);
 int run_distill(int count, char **words);
 int run_compile(int count, char **words);
 int run_optimize(int count, char **words);
+int run_convert(int count, char **words);
 
 /* Prints the problem and gives EXIT_USAGE. */
 int fail_usage(const char *subcommand, const char *format, ...) PRINTF_LIKE(2);

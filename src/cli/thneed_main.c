@@ -14,6 +14,7 @@ static const struct {
     {"distill", "make a model from a kept journal, with corrections", run_distill},
     {"optimize", "make a model faster and smaller, with the same results", run_optimize},
     {"compile", "add a device's binaries to a model, and strip it for shipping", run_compile},
+    {"convert", "write a model in the native format or in openpilot's", run_convert},
 };
 
 int fail_usage(const char *subcommand, const char *format, ...)

@@ -1,27 +1,12 @@
 /* Element types of inputs and outputs: from an image's format, or from the kernel parameter next to the
  * transfer. */
 #include "distill/draft.h"
-
-#include <string.h>
+#include "serialize/format.h"
 
 struct typer {
     struct draft *draft;
     cl_program *programs; /* built again, with argument info */
 };
-
-static thneed_type parse_type(char *name)
-{
-    static const char *const names[] = {
-        [THNEED_TYPE_INT8] = "char",     [THNEED_TYPE_UINT8] = "uchar",   [THNEED_TYPE_INT16] = "short",
-        [THNEED_TYPE_UINT16] = "ushort", [THNEED_TYPE_INT32] = "int",     [THNEED_TYPE_UINT32] = "uint",
-        [THNEED_TYPE_INT64] = "long",    [THNEED_TYPE_UINT64] = "ulong",  [THNEED_TYPE_FLOAT16] = "half",
-        [THNEED_TYPE_FLOAT32] = "float", [THNEED_TYPE_FLOAT64] = "double"};
-    name[strcspn(name, "0123456789* ")] = 0;
-    for (thneed_type type = THNEED_TYPE_INT8; type < COUNT_OF(names); type++)
-        if (strcmp(name, names[type]) == 0)
-            return type;
-    return THNEED_TYPE_UNKNOWN;
-}
 
 static thneed_type parameter_type(struct typer *typer, const struct launch *launch, size_t argument)
 {
@@ -37,7 +22,7 @@ static thneed_type parameter_type(struct typer *typer, const struct launch *laun
         clGetKernelArgInfo(kernel, (cl_uint)argument, CL_KERNEL_ARG_TYPE_NAME, sizeof name - 1, name, NULL);
         clReleaseKernel(kernel);
     }
-    return parse_type(name);
+    return opencl_element_type(name);
 }
 
 /* Walks from the channel towards the launch that makes or uses its bytes, through any copies. */

@@ -213,3 +213,15 @@ void command_rename_view(struct command *command, size_t old, size_t new, size_t
             regions[i]->box.origin[0] += shift;
         }
 }
+
+void launch_choose_groups(struct launch *launch, size_t items, size_t width)
+{
+    for (size_t axis = 0; axis < launch->dimensions; axis++) {
+        /* Some GPUs take no more than 64 along the third axis. */
+        size_t size = min_size(items, axis == 0 ? width : axis == 2 ? PORTABLE_GROUP_SIZE : items);
+        while (size > 1 && launch->global[axis] % size)
+            size--;
+        launch->local[axis] = items ? size : 0;
+        items /= max_size(size, 1);
+    }
+}

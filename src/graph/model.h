@@ -160,6 +160,12 @@ void allocation_initial_bytes(const struct allocation *allocation, uint8_t *byte
 size_t allocation_role_size(const struct allocation *allocation, enum role role);
 bool is_2d_image_over_buffer(const thneed_model *model, const struct view *view);
 bool model_has_images_over_buffers(const thneed_model *model);
+/* Binaries from a file that does not name their driver are offered to any. */
+static inline bool target_is_unknown(const struct target *target)
+{
+    return !*target->platform && !*target->device && !*target->driver;
+}
+
 bool target_equal(const struct target *a, const struct target *b);
 /* NULL if it has none for that target. */
 struct binary *program_find_binary(const struct program *program, size_t target);
@@ -173,6 +179,11 @@ static inline bool command_is_branch(const struct command *command)
 
 /* Whether this command and the one before it are in one run of branches. */
 bool command_continues_branches(const thneed_model *model, size_t command);
+
+enum { PORTABLE_GROUP_SIZE = 64 };
+/* Groups of at most this many work-items that divide the launch, with at most `width` along the first axis.
+ */
+void launch_choose_groups(struct launch *launch, size_t items, size_t width);
 
 /* The views that a command names, one for each cursor value from 0; NONE after the last. */
 size_t command_next_view(const struct command *command, size_t *cursor);

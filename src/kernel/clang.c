@@ -40,22 +40,31 @@ static char *without_quotes(struct arena *arena, const char *word)
     return plain;
 }
 
+word_list read_options(struct arena *arena, const char *options)
+{
+    word_list words = split_options(arena, options), whole = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (strlen(word) == 2 && word[0] == '-' && strchr("DUI", word[1]))
+            word = ++i < words.count ? arena_format(arena, "%s%s", word, words.items[i]) : "";
+        word = without_quotes(arena, word);
+        if (strlen(word) > 2)
+            *APPEND(arena, whole) = word;
+    }
+    return whole;
+}
+
 /* Only what changes the meaning of a source gets through, so a model cannot make clang touch files. */
 static void add_options(struct arena *arena, word_list *command, const char *options)
 {
     static const char meaningful[] =
         " -cl-single-precision-constant -cl-fast-relaxed-math -cl-mad-enable "
         "-cl-finite-math-only -cl-unsafe-math-optimizations -cl-no-signed-zeros ";
-    word_list words = split_options(arena, options);
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i];
-        bool is_macro = starts_with(word, "-D") || starts_with(word, "-U");
-        if (is_macro && !word[2] && i + 1 < words.count)
-            word = arena_format(arena, "%s%s", word, words.items[++i]);
-        if ((is_macro && word[2]) || starts_with(word, "-cl-std=") ||
-            strstr(meaningful, arena_format(arena, " %s ", word)))
-            *APPEND(arena, *command) = without_quotes(arena, word);
-    }
+    word_list words = read_options(arena, options);
+    EACH (word, words)
+        if (starts_with(*word, "-D") || starts_with(*word, "-U") || starts_with(*word, "-cl-std=") ||
+            strstr(meaningful, arena_format(arena, " %s ", *word)))
+            *APPEND(arena, *command) = *word;
 }
 
 /* Gives the exit status, or -1. */

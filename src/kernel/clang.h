@@ -17,3 +17,5 @@ const char *program_source_options(const struct program *program);
 typedef LIST(const char *) word_list;
 /* As drivers do it: at spaces outside double quotes. */
 word_list split_options(struct arena *arena, const char *options);
+/* One word for each option, as a compiler gets it: "-DNAME=a b". */
+word_list read_options(struct arena *arena, const char *options);

@@ -109,6 +109,7 @@ struct kernel {
     bool uses_groups; /* asks for the size of its group or its place in one, or requires a size */
     bool uses_global_size;
     bool has_local_variables;
+    bool has_variables;       /* in its program, which last from launch to launch */
     bool has_side_effects;    /* it prints, or its program has variables */
     bool can_be_regenerated;  /* all of it can be written as OpenCL C again */
     bool has_plain_neighbors; /* every kernel of its program would also compile as a function */

@@ -187,7 +187,7 @@ thneed_status ir_read_kernel(struct arena *arena, const char *module, const char
     }
     static const char requirement[] = "reqd_";
     kernel->uses_groups = memmem(line, strcspn(line, "\n"), requirement, strlen(requirement));
-    kernel->has_side_effects = strstr(module, " addrspace(1) global ");
+    kernel->has_side_effects = kernel->has_variables = strstr(module, " addrspace(1) global ");
     kernel->has_plain_neighbors =
         !strstr(module, " addrspace(3) global ") && !strstr(module, requirement) && !strstr(module, "_hint ");
     if (kernel->parameters.count > MAX_PARAMETERS)

@@ -1,15 +1,11 @@
 #include "kernel/tracer.h"
 
+#include "base/embed.h"
 #include "kernel/accesses.h"
 #include "kernel/dependence.h"
 #include "kernel/expression.h"
 
-__asm__(".pushsection .rodata\n"
-        "tracer_prelude:\n"
-        ".incbin \"kernels/tracer.cl\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char tracer_prelude[] __attribute__((visibility("hidden")));
+EMBED_TEXT(tracer_prelude, "kernels/tracer.cl");
 
 enum { MAX_GRANULE = 4, MAX_INLINED_SITES = 12 };
 

@@ -138,19 +138,19 @@ static const char *argument_text(struct writer *writer, size_t place)
     return text;
 }
 
-static void write_original(const struct writer *writer)
+void write_callee(struct arena *arena, FILE *out, const struct kernel *kernel, const struct program *program)
 {
     /* As functions, the program's other kernels cost neither time to compile nor room in the binary. */
-    bool demotes = writer->wrapping->kernel->has_plain_neighbors;
-    struct bytes source = writer->wrapping->program->units.items[0].code;
+    bool demotes = kernel->has_plain_neighbors;
+    struct bytes source = program->units.items[0].code;
     /* The wrapper's own parameters carry this. Oclgrind cannot run what LLVM leaves where it inlines it. */
-    fputs("#define restrict\n#define __restrict\n#define __restrict__\n", writer->out);
+    fputs("#define restrict\n#define __restrict\n#define __restrict__\n", out);
     if (demotes)
-        fputs("#define __kernel static\n#define kernel static\n", writer->out);
-    fprintf(writer->out, "#line 1\n%s", (const char *)arena_copy(writer->arena, source.data, source.size));
-    fputs("\n\n#undef restrict\n", writer->out);
+        fputs("#define __kernel static\n#define kernel static\n", out);
+    fprintf(out, "#line 1\n%s", (const char *)arena_copy(arena, source.data, source.size));
+    fputs("\n\n#undef restrict\n", out);
     if (demotes)
-        fputs("#undef __kernel\n#undef kernel\n", writer->out);
+        fputs("#undef __kernel\n#undef kernel\n", out);
 }
 
 struct generated write_wrapper(struct arena *arena, const thneed_model *model,
@@ -170,7 +170,7 @@ struct generated write_wrapper(struct arena *arena, const thneed_model *model,
            wrapping->extent[writer.copy_axis] == 1)
         writer.copy_axis--;
     write_queries(&writer);
-    write_original(&writer);
+    write_callee(arena, source.out, wrapping->kernel, wrapping->program);
     const char *list = "";
     for (size_t place = 0; place < first->arguments.count; place++)
         list = arena_format(arena, "%s%s\n        %s", list, place ? "," : "", argument_text(&writer, place));

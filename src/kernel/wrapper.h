@@ -20,3 +20,5 @@ bool can_choose_between(const struct parameter *parameter, const struct argument
 /* Only if the kernel cooperates does the result need the original's local size. */
 struct generated write_wrapper(struct arena *arena, const thneed_model *model,
                                const struct wrapping *wrapping);
+/* The program's source, for a kernel that follows it to call this one. */
+void write_callee(struct arena *arena, FILE *out, const struct kernel *kernel, const struct program *program);

@@ -1,6 +1,6 @@
 #include "replay/session.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static size_t tensor_size(const thneed_model *model, const struct argument *argument)
 {
@@ -11,15 +11,63 @@ static size_t tensor_size(const thneed_model *model, const struct argument *argu
     return box_size(&whole.box, &view->image);
 }
 
-thneed_status observe_launch(thneed_session *session, size_t command)
+/* Nothing tells a scalar's type, so it is shown in each likely way. */
+static const char *describe_scalar(struct arena *arena, const char *kind, struct bytes bytes)
+{
+    enum { MAX_SHOWN = 32 };
+    char digits[2 * MAX_SHOWN + 1] = "";
+    for (size_t i = 0; i < min_size(bytes.size, MAX_SHOWN); i++)
+        snprintf(digits + 2 * i, 3, "%02x", bytes.data[i]);
+    union {
+        int64_t integer;
+        float real;
+    } value = {0};
+    if (bytes.size > sizeof value)
+        return arena_format(arena, "%s of %zu bytes, %s", kind, bytes.size, digits);
+    memcpy(&value, bytes.data, bytes.size);
+    unsigned unused = 64 - 8 * (unsigned)bytes.size;
+    long long integer = (int64_t)((uint64_t)value.integer << unused) >> unused;
+    return arena_format(arena, bytes.size == sizeof(float) ? "%s %s, %lld or %g" : "%s %s, %lld", kind,
+                        digits, integer, value.real);
+}
+
+static const char *describe(const thneed_session *session, struct arena *arena,
+                            const struct argument *argument)
+{
+    const thneed_model *model = session->model;
+    const struct view *view = argument->kind == ARGUMENT_VIEW ? &model->views.items[argument->view] : NULL;
+    if (view && view->image.type)
+        return arena_format(arena, "image %zu, %zu x %zu x %zu pixels of %s", view->allocation,
+                            view->image.extent[0], view->image.extent[1], view->image.extent[2],
+                            thneed_type_name(image_element_type(&view->image)));
+    if (view)
+        return arena_format(arena,
+                            view->offset ? "buffer %zu, %zu bytes from byte %zu" : "buffer %zu, %zu bytes",
+                            view->allocation, view->size, view->offset);
+    if (argument->kind == ARGUMENT_SCALAR)
+        return describe_scalar(arena, "scalar", argument->scalar);
+    if (argument->kind == ARGUMENT_INPUT)
+        return describe_scalar(arena, "input",
+                               (struct bytes){session_input(session, argument->input),
+                                              model->inputs.items[argument->input].info.size});
+    if (argument->kind == ARGUMENT_LOCAL)
+        return arena_format(arena, "local memory, %zu bytes", argument->local_size);
+    return argument->kind == ARGUMENT_NULL ? "NULL" : "sampler";
+}
+
+static thneed_status show_launch(thneed_session *session, struct arena *arena, size_t command)
 {
     const struct launch *launch = &session->model->commands.items[command].launch;
-    TRY(session_wait(session));
-    size_t *sizes = calloc(launch->arguments.count + 1, sizeof *sizes);
-    if (!sizes)
+    size_t *sizes = NEW(arena, size_t, launch->arguments.count);
+    const char **texts = NEW(arena, const char *, launch->arguments.count);
+    if (!sizes || !texts)
         return FAIL_MEMORY();
-    EACH (argument, launch->arguments)
-        sizes[INDEX_IN(launch->arguments, argument)] = tensor_size(session->model, argument);
+    for (size_t i = 0; i < launch->arguments.count; i++) {
+        sizes[i] = tensor_size(session->model, &launch->arguments.items[i]);
+        texts[i] = describe(session, arena, &launch->arguments.items[i]);
+        if (!texts[i])
+            return FAIL_MEMORY();
+    }
     thneed_launch shown = {model_launch_number(session->model, command),
                            session->memory.frame,
                            launch->kernel,
@@ -27,12 +75,21 @@ thneed_status observe_launch(thneed_session *session, size_t command)
                            launch->global,
                            launch->local,
                            launch->arguments.count,
-                           sizes};
+                           sizes,
+                           texts};
     session->observed = launch;
     session->observer(session->observer_data, session, &shown);
     session->observed = NULL;
-    free(sizes);
     return THNEED_OK;
+}
+
+thneed_status observe_launch(thneed_session *session, size_t command)
+{
+    TRY(session_wait(session));
+    struct arena arena = {0};
+    thneed_status status = show_launch(session, &arena, command);
+    arena_free(&arena);
+    return status;
 }
 
 thneed_status thneed_session_set_observer(thneed_session *session, thneed_observer *observer, void *user_data)

@@ -107,10 +107,18 @@ static thneed_status build_program(struct context *context, const thneed_model *
     const struct program *program = &model->programs.items[index];
     const struct target *here = &context->device.target;
     EACH (binary, program->binaries) {
-        if (!target_equal(&model->targets.items[binary->target], here))
+        const struct target *target = &model->targets.items[binary->target];
+        if (target_is_unknown(target)
+                ? program_find_binary(program, device_find_target(&context->device, model)) != NULL
+                : !target_equal(target, here))
             continue;
         struct unit unit = {UNIT_OBJECT, binary->code, program->linked ? NULL : program->options};
         thneed_status status = release_if_failed(build_unit(context, &unit, "", false, built), built);
+        if (status == THNEED_ERROR_DEVICE && program->units.count == 0 && target_is_unknown(target))
+            return FAIL_WITHIN(THNEED_ERROR_UNSUPPORTED,
+                               "it has no source, and its binary is for another device or driver than %s "
+                               "(driver %s). The file does not say which",
+                               here->device, here->driver);
         if (status == THNEED_OK || program->units.count == 0)
             return status;
         write_log(context->options, "program %zu: the driver refuses its binary: %s", index,

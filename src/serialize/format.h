@@ -26,4 +26,11 @@ extern const char *const access_names[ACCESS_COUNT];
 extern const char *const argument_kind_names[ARGUMENT_KIND_COUNT];
 extern const char *const operation_names[OPERATION_COUNT];
 
+/* How OpenCL C spells each element type. */
+extern const char *const opencl_type_names[THNEED_TYPE_FLOAT64 + 1];
+/* Of "float4*" and the like. */
+thneed_type opencl_element_type(const char *name);
+
+/* For a file that begins as the magic bytes do. The model's bytes lie in it. */
+THNEED_CHECKED thneed_status model_read(struct bytes file, thneed_model *model);
 THNEED_CHECKED thneed_status model_write(const thneed_model *model, struct pending_file *file);

@@ -7,22 +7,23 @@
 enum { MAX_KEYS = 64, MAX_DEPTH = 16 };
 static const double MAX_NUMBER = 1e15; /* cJSON prints larger integers inexactly */
 
-static thneed_status check_tree(const cJSON *value, size_t depth)
+static thneed_status check_tree(const cJSON *value, const cJSON *map, size_t depth)
 {
     if (depth > MAX_DEPTH)
         return FAIL(THNEED_ERROR_FORMAT, "its header nests deeper than the limit of %d", MAX_DEPTH);
     size_t keys = 0;
     for (const cJSON *child = value->child; child; child = child->next) {
-        if (child->string && ++keys > MAX_KEYS)
+        bool has_key = child->string && value != map;
+        if (has_key && ++keys > MAX_KEYS)
             return FAIL(THNEED_ERROR_FORMAT, "an object in its header has more than %d keys", MAX_KEYS);
-        if (child->string && json_find(value, child->string) != child)
+        if (has_key && json_find(value, child->string) != child)
             return FAIL(THNEED_ERROR_FORMAT, "its header has the key \"%s\" twice", child->string);
-        TRY(check_tree(child, depth + 1));
+        TRY(check_tree(child, map, depth + 1));
     }
     return THNEED_OK;
 }
 
-thneed_status json_parse(struct bytes text, cJSON **root)
+thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* parsing writes a global of cJSON's */
     *root = NULL;
@@ -36,7 +37,7 @@ thneed_status json_parse(struct bytes text, cJSON **root)
     *root = cJSON_ParseWithOpts(copy, &end, true);
     pthread_mutex_unlock(&lock);
     thneed_status status =
-        *root ? check_tree(*root, 0)
+        *root ? check_tree(*root, map_key ? json_find(*root, map_key) : NULL, 0)
               : FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %td on", end - copy);
     free(copy);
     return status;

@@ -12,8 +12,9 @@ struct json_reader {
     thneed_status status;
 };
 
-/* Refuses trailing text, NUL characters and duplicate keys. */
-THNEED_CHECKED thneed_status json_parse(struct bytes text, cJSON **root);
+/* Refuses trailing text, NUL characters and duplicate keys. The keys of the root's member map_key, which may
+ * be NULL, are the caller's to check. */
+THNEED_CHECKED thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root);
 
 void json_fail(struct json_reader *reader, const cJSON *value, const char *expected);
 const cJSON *json_find(const cJSON *object, const char *key);

@@ -1,7 +1,6 @@
 #include "serialize/format.h"
 #include "serialize/json_reader.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -310,10 +309,6 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
 static thneed_status find_header(struct bytes file, struct bytes *header)
 {
     struct format_prefix prefix;
-    if (file.size == 0)
-        return FAIL(THNEED_ERROR_FORMAT, "the file is empty, expected a thneed model");
-    if (memcmp(file.data, FORMAT_MAGIC, min_size(file.size, sizeof prefix.magic)) != 0)
-        return FAIL(THNEED_ERROR_FORMAT, "it is not a thneed model: expected the magic bytes \\x89THNEED\\n");
     size_t needed = sizeof prefix;
     if (file.size >= needed) {
         memcpy(&prefix, file.data, sizeof prefix);
@@ -337,46 +332,16 @@ static thneed_status find_header(struct bytes file, struct bytes *header)
     return THNEED_OK;
 }
 
-static thneed_status read_model(struct bytes file, thneed_model *model)
+thneed_status model_read(struct bytes file, thneed_model *model)
 {
     struct bytes header;
     TRY(find_header(file, &header));
     struct reader reader = {.json = {&model->arena}, .model = model, .file = file};
     reader.data_start = round_up(sizeof(struct format_prefix) + header.size, FORMAT_DATA_ALIGNMENT);
     cJSON *json;
-    thneed_status status = json_parse(header, &json);
+    thneed_status status = json_parse(header, NULL, &json);
     if (status == THNEED_OK)
         status = read_header(&reader, json, model);
     cJSON_Delete(json);
     return status == THNEED_OK ? model_validate(model) : status;
-}
-
-/* From the path, or else from the bytes. */
-static thneed_status load(const char *path, struct bytes bytes, thneed_model **loaded)
-{
-    if ((!path && !bytes.data) || !loaded)
-        return FAIL(THNEED_ERROR_USAGE, "a model cannot be loaded from NULL, or into NULL");
-    *loaded = NULL;
-    thneed_model *model = calloc(1, sizeof *model);
-    if (!model)
-        return FAIL_MEMORY();
-    thneed_status status = path ? file_map(path, &model->file) : file_map_copy(bytes, &model->file);
-    if (status == THNEED_OK)
-        status = read_model(model->file.bytes, model);
-    if (status != THNEED_OK) {
-        thneed_model_destroy(model);
-        return FAIL_WITHIN(status, "loading %s", path ? path : "a model from memory");
-    }
-    *loaded = model;
-    return THNEED_OK;
-}
-
-thneed_status thneed_model_load(const char *path, thneed_model **model)
-{
-    return load(path, (struct bytes){0}, model);
-}
-
-thneed_status thneed_model_load_memory(const void *data, size_t size, thneed_model **model)
-{
-    return load(NULL, (struct bytes){data, size}, model);
 }

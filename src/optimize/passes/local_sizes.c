@@ -20,9 +20,9 @@ static bool propose(const struct request *request, struct proposal *proposal)
             return false;
         *proposal = propose_wrapper(request, false);
     }
-    choose_local_size(&proposal->launch,
-                      min_size(shapes[request->variant].items, request->optimizer->max_group_size),
-                      shapes[request->variant].width);
+    launch_choose_groups(&proposal->launch,
+                         min_size(shapes[request->variant].items, request->optimizer->max_group_size),
+                         shapes[request->variant].width);
     return memcmp(proposal->launch.local, launch->local, sizeof launch->local) != 0;
 }
 

@@ -4,7 +4,7 @@
 #include "optimize/search/search.h"
 
 /* Groups that any driver runs, and enough of them to keep every compute unit busy to the end. */
-enum { CPU_GROUP_SIZE = 256, GPU_GROUP_SIZE = 64, GROUPS_PER_UNIT = 8 };
+enum { CPU_GROUP_SIZE = 256, GROUPS_PER_UNIT = 8 };
 
 run_list single_launches(struct arena *arena, const struct version *version,
                          bool (*test)(const struct effect *))
@@ -55,18 +55,6 @@ size_t add_program(const struct request *request, const char *source, const char
     return model->programs.count - 1;
 }
 
-void choose_local_size(struct launch *launch, size_t items, size_t width)
-{
-    for (size_t axis = 0; axis < launch->dimensions; axis++) {
-        /* Some GPUs take no more than 64 along the third axis. */
-        size_t size = min_size(items, axis == 0 ? width : axis == 2 ? GPU_GROUP_SIZE : items);
-        while (size > 1 && launch->global[axis] % size)
-            size--;
-        launch->local[axis] = items ? size : 0;
-        items /= max_size(size, 1);
-    }
-}
-
 static struct effect effect_of_run(const struct request *request, const struct launch *launch)
 {
     struct effect sum = *requested_effect(request, 0);
@@ -100,8 +88,8 @@ struct proposal propose_generated(const struct request *request, struct generate
     launch->program = add_program(request, generated.source, options);
     const size_t *extent = proposal.effect.active;
     size_t share = extent[0] * extent[1] * extent[2] / (GROUPS_PER_UNIT * optimizer->compute_units);
-    size_t items = optimizer->is_cpu ? min_size(max_size(share, 1), CPU_GROUP_SIZE) : GPU_GROUP_SIZE;
-    choose_local_size(launch, min_size(items, optimizer->max_group_size), items);
+    size_t items = optimizer->is_cpu ? min_size(max_size(share, 1), CPU_GROUP_SIZE) : PORTABLE_GROUP_SIZE;
+    launch_choose_groups(launch, min_size(items, optimizer->max_group_size), items);
     for (size_t axis = 0; axis < launch->dimensions && !proposal.effect.is_independent; axis++)
         launch->local[axis] = max_size(requested_launch(request, 0)->local[axis], 1);
     return proposal;

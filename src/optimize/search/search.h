@@ -59,9 +59,6 @@ size_t add_program(const struct request *request, const char *source, const char
 /* With the run's effect, and a local size that is a good first guess. */
 struct proposal propose_generated(const struct request *request, struct generated generated,
                                   const char *options);
-/* Groups of at most this many work-items that divide the launch, with at most `width` along the first axis.
- */
-void choose_local_size(struct launch *launch, size_t items, size_t width);
 /* For a kernel that is written again: the options of the original that still apply. At first none that
  * relaxes arithmetic, since the values already show what the compiler made of those. */
 const char *regenerated_options(const struct request *request);

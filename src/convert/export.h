@@ -1,0 +1,14 @@
+/* Writing a model in openpilot's format, and proving the file against the model. */
+#pragma once
+
+#include "graph/model.h"
+
+struct export_options {
+    const char *output, *device;
+    bool takes_binaries;
+    void (*tell)(const char *format, ...) PRINTF_LIKE(1);
+};
+
+/* The caller commits the file. The model's arena must end the process when it is exhausted. */
+THNEED_CHECKED thneed_status export_to_openpilot(thneed_model *model, const struct export_options *options,
+                                                 struct pending_file *file);
