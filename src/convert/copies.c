@@ -72,6 +72,8 @@ static thneed_status launch_copy(struct lowering *lowering, struct end to, struc
     size_t kind =
         image ? 2 + !to.image : is_in_words(&to) && is_in_words(&from) && shape.extent[0] % WORD_SIZE == 0;
     size_t step = image ? image_pixel_size(image) : kind ? WORD_SIZE : 1;
+    if (image && image->type != CL_MEM_OBJECT_IMAGE2D)
+        return FAIL_TO_LOWER("it transfers a 1D image");
     if (image && (to.image ? from : to).at[0] % (step / 4))
         return FAIL_TO_LOWER("it copies pixels at an offset that is not aligned");
     struct launch launch = {.kernel = kinds[kind][0],

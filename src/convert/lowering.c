@@ -40,9 +40,10 @@ static thneed_status check_views(const thneed_model *model, const struct command
             return FAIL_TO_LOWER("it uses an object of 1 GiB or more, and the format's sizes are ints");
         if (!image->type)
             continue;
-        if (image->type != CL_MEM_OBJECT_IMAGE2D && image->type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        if (image->type != CL_MEM_OBJECT_IMAGE2D && image->type != CL_MEM_OBJECT_IMAGE1D_BUFFER &&
+            image->type != CL_MEM_OBJECT_IMAGE1D)
             return FAIL_TO_LOWER(
-                "it uses an image that is neither 2D nor a 1D buffer image, which the format does not have");
+                "it uses an image that is neither 1D nor 2D, which the format does not have");
         if (image->channel_order != CL_RGBA ||
             (image->channel_type != CL_FLOAT && image->channel_type != CL_HALF_FLOAT))
             return FAIL_TO_LOWER("it uses an image format other than RGBA of floats or halves, which the "

@@ -1,5 +1,6 @@
 #include "graph/model.h"
 
+#include <CL/cl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,15 +136,16 @@ size_t allocation_role_size(const struct allocation *allocation, enum role role)
     return size;
 }
 
-bool is_2d_image_over_buffer(const thneed_model *model, const struct view *view)
+bool may_be_emulated(const thneed_model *model, const struct view *view)
 {
-    return view->image.row_pitch && !model->allocations.items[view->allocation].image.type;
+    return (view->image.row_pitch || view->image.type == CL_MEM_OBJECT_IMAGE1D) &&
+           !model->allocations.items[view->allocation].image.type;
 }
 
 bool model_has_images_over_buffers(const thneed_model *model)
 {
     EACH (view, model->views)
-        if (is_2d_image_over_buffer(model, view))
+        if (may_be_emulated(model, view))
             return true;
     return false;
 }

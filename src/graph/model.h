@@ -158,7 +158,8 @@ size_t model_launch_number(const thneed_model *model, size_t command);
 /* Fills a zeroed block of the allocation's size with its bytes before the first frame. */
 void allocation_initial_bytes(const struct allocation *allocation, uint8_t *bytes);
 size_t allocation_role_size(const struct allocation *allocation, enum role role);
-bool is_2d_image_over_buffer(const thneed_model *model, const struct view *view);
+/* A 2D image over a buffer, which some devices lack, or a plain 1D image over one, which all do. */
+bool may_be_emulated(const thneed_model *model, const struct view *view);
 bool model_has_images_over_buffers(const thneed_model *model);
 /* Binaries from a file that does not name their driver are offered to any. */
 static inline bool target_is_unknown(const struct target *target)

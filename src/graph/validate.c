@@ -80,7 +80,7 @@ static thneed_status check_view(const thneed_model *model, const struct view *vi
         TRY(check_image(image));
         size_t row = multiply_sizes(image->extent[0], image_pixel_size(image));
         bool is_2d = image->type == CL_MEM_OBJECT_IMAGE2D;
-        REQUIRE(is_2d || image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER, "this image type cannot view a buffer");
+        REQUIRE(is_2d || image_axes(image->type) == 1, "this image type cannot view a buffer");
         REQUIRE(is_2d ? image->row_pitch >= row : image->row_pitch == 0,
                 "its row pitch does not suit its width");
         REQUIRE((is_2d ? multiply_sizes(image->row_pitch, image->extent[1]) : row) <= view->size,

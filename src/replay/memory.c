@@ -117,8 +117,8 @@ static thneed_status create_emulated_view(struct memory *memory, struct context 
         return FAIL_MEMORY();
     if (!memory->emulates)
         write_log(context->options,
-                  "%s cannot lay the model's 2D images over buffers, so they are copied for each use",
-                  context->device.target.device);
+                  "%s cannot lay the model's %dD images over buffers, so they are copied for each use",
+                  context->device.target.device, image.row_pitch ? 2 : 1);
     memory->emulates = objects->is_emulated = true;
     cl_int code;
     objects->packed_rows =
@@ -133,10 +133,10 @@ static thneed_status create_emulated_view(struct memory *memory, struct context 
 static thneed_status create_view(struct memory *memory, struct context *context, size_t index)
 {
     const struct view *view = &memory->model->views.items[index];
-    if (!is_2d_image_over_buffer(memory->model, view))
+    if (!may_be_emulated(memory->model, view))
         return create_real_view(memory, context, index);
     size_t pitch_unit = context->pitch_alignment * image_pixel_size(&view->image);
-    if (pitch_unit && view->image.row_pitch % pitch_unit == 0 &&
+    if (pitch_unit && view->image.row_pitch && view->image.row_pitch % pitch_unit == 0 &&
         create_real_view(memory, context, index) == THNEED_OK)
         return THNEED_OK;
     release_view(&memory->views[index]);

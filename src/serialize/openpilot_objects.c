@@ -5,9 +5,19 @@
 #include <CL/cl.h>
 #include <string.h>
 
+/* The format's 1D object is a buffer image, yet its kernels declare image1d_t, which strict drivers hold
+ * against it. So it becomes what they declare, unless a key of our own or a source speaks of the other type.
+ */
+static size_t linear_type(struct openpilot_reader *reader, const cJSON *json)
+{
+    bool is_buffer_image =
+        FIND("buffer_image") ? json_flag(&reader->json, FIND("buffer_image")) : reader->names_buffer_images;
+    return is_buffer_image ? CL_MEM_OBJECT_IMAGE1D_BUFFER : CL_MEM_OBJECT_IMAGE1D;
+}
+
 static struct image_layout read_image(struct openpilot_reader *reader, const cJSON *json, bool is_2d)
 {
-    struct image_layout image = {is_2d ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE1D_BUFFER,
+    struct image_layout image = {is_2d ? CL_MEM_OBJECT_IMAGE2D : linear_type(reader, json),
                                  CL_RGBA,
                                  json_flag(&reader->json, FIND("float32")) ? CL_FLOAT : CL_HALF_FLOAT,
                                  {SIZE(NEED("width")), is_2d ? SIZE(NEED("height")) : 1, 1},
@@ -112,7 +122,7 @@ thneed_status openpilot_detach_images(thneed_model *model)
         }
     EACH (view, model->views) {
         bool is_alone = users[view->allocation] == INDEX_IN(model->views, view) + 1;
-        if (is_alone && view->image.type == CL_MEM_OBJECT_IMAGE2D)
+        if (is_alone && may_be_emulated(model, view))
             TRY(detach_image(model, view));
     }
     /* No command names the other views of those buffers. */

@@ -37,6 +37,7 @@ static thneed_status read_sources(struct openpilot_reader *reader, const cJSON *
         if (!unit)
             return FAIL_MEMORY();
         unit->code = openpilot_bytes(reader, source);
+        reader->names_buffer_images |= strstr((const char *)unit->code.data, "image1d_buffer_t") != NULL;
     }
     return reader->json.status;
 }
@@ -120,8 +121,8 @@ static thneed_status read_header(struct openpilot_reader *reader, const cJSON *j
         return FAIL(THNEED_ERROR_UNSUPPORTED,
                     "it has the 2024 form, with inputs as a map and arg_size, which openpilot never "
                     "read. Capture the app that wrote it instead");
-    TRY(openpilot_read_each(reader, NEED("objects"), openpilot_read_object));
     TRY(read_sources(reader, FIND("programs")));
+    TRY(openpilot_read_each(reader, NEED("objects"), openpilot_read_object));
     TRY(openpilot_read_each(reader, FIND("binaries"), read_binary));
     /* Without checksums, the sum of the lengths is the only witness of each. */
     if (reader->blobs.size)

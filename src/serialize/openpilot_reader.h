@@ -9,7 +9,8 @@
 struct openpilot_reader {
     struct json_reader json;
     thneed_model *model;
-    struct bytes blobs; /* those not yet taken */
+    struct bytes blobs;       /* those not yet taken */
+    bool names_buffer_images; /* in a source */
     struct table view_by_id, program_by_name;
     LIST(thneed_type) types; /* of each view's elements */
 };

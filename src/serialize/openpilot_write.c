@@ -78,6 +78,9 @@ static void put_image(FILE *out, const struct image_layout *image)
             image->type == CL_MEM_OBJECT_IMAGE2D ? 2 : 1, row_pitch(image) * image->extent[1],
             image->extent[0], image->extent[1], row_pitch(image),
             image->channel_type == CL_FLOAT ? "true" : "false");
+    if (image->type != CL_MEM_OBJECT_IMAGE2D)
+        fprintf(out, ", \"buffer_image\": %s",
+                image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? "true" : "false");
 }
 
 static bool has_blob(const struct allocation *allocation)
