@@ -17,9 +17,10 @@ struct bundle {
     const struct kernel *kernel;
     const struct launch *launch;
     struct lanes lanes;
-    size_t width;             /* divides the family's count */
-    struct packing *packings; /* for each parameter */
-    bool contracts;           /* mad may round once instead of twice */
+    size_t width;                /* divides the family's count */
+    struct packing *packings;    /* for each parameter */
+    const struct bundle *border; /* of width 1, for the work-items outside an interior family */
+    bool contracts;              /* mad may round once instead of twice */
 
     /* By bundle_choose_vectors */
     size_t vector_length;

@@ -46,7 +46,7 @@ static int64_t wrapped(unsigned bits, uint64_t number)
 
 struct fact fact_unknown(unsigned bits, bool is_uniform)
 {
-    int64_t bound = bits > 32 ? HUGE_NUMBER : INT64_C(1) << (bits - 1);
+    int64_t bound = bits > 32 ? HUGE_NUMBER : (INT64_C(1) << bits) / 2;
     return (struct fact){true,
                          !is_uniform,
                          .is_exact = is_uniform,
@@ -259,6 +259,19 @@ struct fact fact_compare(const char *predicate, struct fact a, struct fact b)
     if (asks_below ? is_below : is_above)
         return fact_constant(1, is_strict);
     return (asks_below ? a.low >= b.high : a.high <= b.low) ? fact_constant(1, !is_strict) : open;
+}
+
+struct fact fact_extreme(unsigned bits, bool is_min, bool is_unsigned, struct fact a, struct fact b)
+{
+    struct fact fact = fact_unknown(bits, is_uniform(&a) && is_uniform(&b));
+    if ((is_unsigned && (a.low < 0 || b.low < 0)) || is_huge(a.low) || is_huge(a.high) || is_huge(b.low) ||
+        is_huge(b.high))
+        return fact;
+    if (a.high <= b.low || b.high <= a.low)
+        return (a.high <= b.low) == is_min ? a : b;
+    fact.low = is_min ? smaller(a.low, b.low) : larger(a.low, b.low);
+    fact.high = is_min ? smaller(a.high, b.high) : larger(a.high, b.high);
+    return fact;
 }
 
 struct fact fact_either(struct fact a, struct fact b)

@@ -36,6 +36,10 @@ static struct fact query_fact(const struct analysis *analysis, const struct valu
             family.stride * family.count == analysis->extent[axis] ? 0 : id.step * (int64_t)family.count;
         id.excess = id.step - 1;
     }
+    if (axis == family.axis && family.is_interior) {
+        id.low = id.unit = (int64_t)family.start;
+        id.high = id.low + (int64_t)family.count - 1;
+    }
     struct fact offset = fact_constant(64, launch->offset[axis]);
     struct fact global = fact_constant(64, max_size(launch->global[axis], 1));
     struct fact local = fact_constant(64, max_size(launch->local[axis], 1));
@@ -103,13 +107,16 @@ static int64_t counter_limit(const struct analysis *analysis, const struct value
     if (test->opcode != IR_COMPARE || (OPERAND(test, 0) != phi && OPERAND(test, 0) != next))
         return -1;
     struct fact step = fact_of(analysis, OPERAND(next, 1)), bound = fact_of(analysis, OPERAND(test, 1));
-    if (!is_constant(&step) || !is_constant(&bound) || step.low <= 0 || start.low < 0 || bound.low < 0)
+    if (!is_constant(&step) || !is_constant(&bound) || step.low <= 0 || bound.low < 0 ||
+        (start.low < 0 && test->name[0] == 'u'))
         return -1;
     bool repeats_if_true = branch->targets.items[0] == phi->block;
     bool meets_bound = step.low == 1 && start.high + (OPERAND(test, 0) == next) <= bound.low;
-    bool is_bounded = strcmp(test->name + 1, repeats_if_true ? "lt" : "gt") == 0 ||
-                      (is_named(test, repeats_if_true ? "ne" : "eq") && meets_bound);
-    int64_t last = OPERAND(test, 0) == next ? bound.low - repeats_if_true : bound.low + step.low;
+    bool ends_at_bound = is_named(test, repeats_if_true ? "ne" : "eq") && meets_bound;
+    bool is_bounded = ends_at_bound || strcmp(test->name + 1, repeats_if_true ? "lt" : "gt") == 0;
+    /* The most that the tested value is when the loop goes round again. */
+    int64_t tested = bound.low - (repeats_if_true || ends_at_bound);
+    int64_t last = OPERAND(test, 0) == next ? tested : tested + step.low;
     last = last > start.high ? last : start.high;
     return is_bounded && last + step.low < anything(phi, true).high ? last : -1;
 }
@@ -166,6 +173,16 @@ static struct fact select_fact(const struct analysis *analysis, const struct val
     return is_uniform(&condition) || is_constant(&fact) ? fact : apart;
 }
 
+static struct fact bounded_fact(const struct analysis *analysis, const struct value *call)
+{
+    bool is_unsigned = call->operand_types.items[0][0] == 'u';
+    struct fact fact = fact_extreme(call->type.bits, is_named(call, "min"), is_unsigned,
+                                    fact_of(analysis, OPERAND(call, 0)), fact_of(analysis, OPERAND(call, 1)));
+    return is_named(call, "clamp")
+               ? fact_extreme(call->type.bits, true, is_unsigned, fact, fact_of(analysis, OPERAND(call, 2)))
+               : fact;
+}
+
 static struct fact integer_fact(const struct analysis *analysis, const struct value *value,
                                 struct fact otherwise)
 {
@@ -178,6 +195,8 @@ static struct fact integer_fact(const struct analysis *analysis, const struct va
         return fact_cast(value->name, OPERAND(value, 0)->type.bits, bits, a);
     if (value->opcode == IR_COMPARE && OPERAND(value, 0)->type.bits > 1)
         return fact_compare(value->name, a, b);
+    if (is_named(value, "min") || is_named(value, "max") || is_named(value, "clamp"))
+        return bounded_fact(analysis, value);
     if (!is_named(value, "mad24") && !is_named(value, "mul24"))
         return otherwise;
     struct fact factor = fact_of(analysis, OPERAND(value, 1));

@@ -9,6 +9,10 @@
 
 struct family {
     size_t axis, stride, count;
+    /* Then it is the only family on its axis, has a stride of 1 and begins at `start`. The other ids are its
+     * border. */
+    bool is_interior;
+    size_t start;
 };
 
 struct fact {
@@ -48,5 +52,7 @@ struct fact fact_binary(const char *name, unsigned bits, bool cannot_overflow, s
                         size_t count);
 struct fact fact_cast(const char *name, unsigned from, unsigned to, struct fact a);
 struct fact fact_compare(const char *predicate, struct fact a, struct fact b);
+/* Of min, or else of max. */
+struct fact fact_extreme(unsigned bits, bool is_min, bool is_unsigned, struct fact a, struct fact b);
 /* Of a value that is one of the two, by a choice that the whole family shares. */
 struct fact fact_either(struct fact a, struct fact b);

@@ -102,8 +102,8 @@ static void write_preamble(FILE *out, const struct bundle *bundles, size_t count
     for (size_t part = 0; part < count; part++) {
         EACH (value, bundles[part].kernel->values) {
             float_bits |= (*value)->type.kind == TYPE_FLOAT ? (*value)->type.bits : 0;
-            if ((*value)->opcode == IR_SAMPLER)
-                write_sampler(out, part, *value);
+            for (size_t copy = 0; (*value)->opcode == IR_SAMPLER && copy <= (bundles->border != NULL); copy++)
+                write_sampler(out, part + copy, *value);
         }
         EACH (parameter, bundles[part].kernel->parameters)
             writes_volumes |= parameter->is_written && strcmp(parameter->type_name, "image3d_t") == 0;
@@ -128,9 +128,28 @@ static void write_ids(FILE *out, const struct bundle *bundle)
         return;
     }
     fprintf(out, "    uint place = id%zu;\n", family.axis);
+    if (family.is_interior) {
+        fprintf(out, "    long member = place * %zu;\n    id%zu = %zu;\n", bundle->width, family.axis,
+                family.start);
+        return;
+    }
     fprintf(out, "    long member = place / %zu %% %zu * %zu;\n", family.stride, bundles, bundle->width);
     fprintf(out, "    id%zu = place / %zu * %zu + place %% %zu;\n", family.axis, family.stride * bundles,
             family.stride * family.count, family.stride);
+}
+
+/* The border's work-items follow those that stand for the interior. */
+static void write_border(struct bundle_writer *writer, struct signature *signature,
+                         const struct bundle *interior)
+{
+    struct family family = interior->lanes.family;
+    size_t bundles = family.count / interior->width;
+    fprintf(writer->out,
+            "    if (place >= %zu) {\n    place -= %zu;\n    member = 0;\n    id%zu = place < %zu ? place : "
+            "place + %zu;\n",
+            bundles, bundles, family.axis, family.start, family.count);
+    write_bundle(writer, signature);
+    fputs("    return;\n    }\n", writer->out);
 }
 
 struct generated regenerate(struct arena *arena, const thneed_model *model, const struct bundle *bundles,
@@ -140,14 +159,19 @@ struct generated regenerate(struct arena *arena, const thneed_model *model, cons
     struct text body, source;
     text_open(arena, &body);
     write_ids(body.out, bundles);
+    if (bundles->border)
+        write_border(&(struct bundle_writer){arena, body.out, bundles->border, .part = count}, &signature,
+                     bundles);
     for (size_t part = 0; part < count; part++)
         write_bundle(&(struct bundle_writer){arena, body.out, &bundles[part], .part = part}, &signature);
     struct launch launch =
         signature_launch(&signature, bundles->launch->kernel,
                          count > 1 ? "fused" : arena_format(arena, "by%zu", bundles->width));
     launch.dimensions = bundles->launch->dimensions;
-    for (size_t axis = 0; axis < launch.dimensions; axis++)
-        launch.global[axis] = extent[axis] / (axis == bundles->lanes.family.axis ? bundles->width : 1);
+    memcpy(launch.global, extent, launch.dimensions * sizeof *extent);
+    struct family family = bundles->lanes.family;
+    size_t bundled = family.is_interior ? family.count : extent[family.axis];
+    launch.global[family.axis] -= bundled - bundled / bundles->width;
     text_open(arena, &source);
     write_preamble(source.out, bundles, count);
     signature_write(&signature, source.out, launch.kernel, true);

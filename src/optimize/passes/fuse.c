@@ -27,7 +27,7 @@ static bool branches(struct optimizer *optimizer, struct arena *scratch, const s
     const struct kernel *kernel = rewritable_kernel(optimizer, version, command);
     struct lanes lanes;
     if (!find_lanes(scratch, kernel, &version->model.commands.items[command].launch,
-                    version->effects.items[command].active, (struct family){0, 1, 1}, &lanes))
+                    version->effects.items[command].active, (struct family){0, 1, .count = 1}, &lanes))
         return true;
     EACH (block, kernel->blocks) {
         const struct value *last = LAST(block->values);
@@ -117,8 +117,8 @@ static bool propose(const struct request *request, struct proposal *proposal)
         *bundle = (struct bundle){
             rewritable_kernel(request->optimizer, request->version, request->run.first + place),
             requested_launch(request, place), .width = 1};
-        if (!find_lanes(request->arena, bundle->kernel, bundle->launch, extent, (struct family){0, 1, 1},
-                        &bundle->lanes))
+        if (!find_lanes(request->arena, bundle->kernel, bundle->launch, extent,
+                        (struct family){0, 1, .count = 1}, &bundle->lanes))
             return false;
         bundle_find_packings(request->arena, bundle);
         bundle_choose_vectors(request->arena, bundle);
