@@ -28,6 +28,8 @@ static const double FINISHING_SHARE = 0.1, SURVEY_SHARE = 0.5;
 /* Where memory happens to lie makes two sessions of one model differ by some percent. */
 static const double MAX_COST_OF_SIZE = 1.1;
 
+static const char OUT_OF_TIME[] = "no time left";
+
 const char *pass_name(size_t pass)
 {
     return passes[pass].name;
@@ -83,10 +85,10 @@ static struct pass_outcome run_pass(struct optimizer *optimizer, const struct pa
                                     struct version *version)
 {
     if (!has_time(optimizer))
-        return (struct pass_outcome){.verdict = "no time left"};
+        return (struct pass_outcome){.verdict = OUT_OF_TIME};
     struct version next = version_copy(optimizer->arena, version);
     struct pass_outcome outcome = {pass->run(optimizer, &next),
-                                   .verdict = has_time(optimizer) ? "nothing to gain" : "no time left"};
+                                   .verdict = has_time(optimizer) ? "nothing to gain" : OUT_OF_TIME};
     if (outcome.changes == 0)
         return outcome;
     version_tidy(optimizer->arena, &next);
@@ -150,6 +152,12 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     double first_seconds = optimizer.frame_seconds;
     run_passes(&optimizer, &version, end - 2 * first_seconds, outcome); /* the last race runs the original */
 
+    for (size_t i = 0; i < PASS_COUNT; i++)
+        if (outcome->passes[i].verdict == OUT_OF_TIME) {
+            note(&optimizer, "the budget ended before the pass %s did, so a larger --budget may gain more",
+                 passes[i].name);
+            break;
+        }
     begin_step(&optimizer, "last check", 0, end);
     version = version_copy(optimizer.arena, &version);
     mark_constants(optimizer.arena, &version);
