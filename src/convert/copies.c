@@ -3,6 +3,8 @@
 #include "convert/lowering.h"
 
 #include <CL/cl.h>
+#include <math.h>
+#include <string.h>
 
 EMBED_TEXT(transfer_kernels, "kernels/transfers.cl");
 
@@ -102,6 +104,22 @@ thneed_status add_copy(struct lowering *lowering, struct region to, struct regio
     return add_copy(lowering, to, between);
 }
 
+/* A fill may cut a color off where a kernel rounds it to the nearest half. */
+static bool may_round_differently(struct bytes color)
+{
+    enum { FIRST_BIT_CUT_OFF = 1 << 12 };
+    for (size_t offset = 0; offset < color.size; offset += sizeof(float)) {
+        float channel;
+        uint32_t bits;
+        memcpy(&channel, color.data + offset, sizeof channel);
+        memcpy(&bits, &channel, sizeof bits);
+        bool is_normal_half = fabsf(channel) >= 0x1p-14F && fabsf(channel) < 0x1p16F;
+        if (is_normal_half ? (bits & FIRST_BIT_CUT_OFF) != 0 : channel != 0 && !isinf(channel))
+            return true;
+    }
+    return false;
+}
+
 thneed_status add_fill(struct lowering *lowering, struct region to, struct bytes pattern)
 {
     struct end from = {add_buffer(lowering, pattern.size, pattern), NULL, {0}};
@@ -114,6 +132,8 @@ thneed_status add_fill(struct lowering *lowering, struct region to, struct bytes
     struct end target = end_of(lowering, to, &shape);
     if (!target.image)
         return FAIL_TO_LOWER("it fills an image over a buffer");
+    if (target.image->channel_type == CL_HALF_FLOAT && may_round_differently(pattern))
+        return FAIL_TO_LOWER("it fills an image of halves with a color that a kernel may round differently");
     target.at[2] = false; /* a color is given in floats */
     return launch_copy(lowering, target, from, shape, true);
 }

@@ -70,6 +70,35 @@ static thneed_status settle_groups(struct lowering *lowering, struct launch *lau
     return THNEED_OK;
 }
 
+/* Loaders take every argument of 8 bytes for an id, so local memory of that size gets more. But openpilot's
+ * files spell a NULL pointer in the same way, and only a source tells the two apart. */
+static void settle_empty_arguments(struct lowering *lowering, struct launch *launch)
+{
+    const struct program *program = &lowering->original->programs.items[launch->program];
+    bool is_foreign =
+        program->units.count == 0 && program->binaries.count &&
+        target_is_unknown(&lowering->original->targets.items[program->binaries.items[0].target]);
+    EACH (argument, launch->arguments) {
+        if (argument->kind != ARGUMENT_LOCAL || argument->local_size != OPENPILOT_ID_SIZE || is_foreign)
+            continue;
+        struct kernel kernel;
+        if (read_launched_kernel(lowering, launch, &kernel) == THNEED_OK &&
+            kernel.parameters.items[INDEX_IN(launch->arguments, argument)].value->spaces != 1U << SPACE_LOCAL)
+            argument->kind = ARGUMENT_NULL;
+        else
+            argument->local_size *= 2;
+    }
+}
+
+/* Be they a number or a NULL pointer, 8 bytes of zeros are what loaders pass for an unknown id. */
+static void settle_zeros(struct launch *launch)
+{
+    EACH (argument, launch->arguments)
+        if (argument->kind == ARGUMENT_SCALAR && argument->scalar.size == OPENPILOT_ID_SIZE &&
+            memcmp(argument->scalar.data, &(uint64_t){0}, OPENPILOT_ID_SIZE) == 0)
+            argument->kind = ARGUMENT_NULL;
+}
+
 static const char *declare_sampler(struct lowering *lowering, FILE *out, size_t place, const size_t *fields)
 {
     static const char *const modes[] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
@@ -167,6 +196,9 @@ thneed_status lower_launch(struct lowering *lowering, const struct launch *origi
         return FAIL_TO_LOWER("it has a work size of 2^31 or more, and the format's sizes are ints");
     if (!launch.local[0])
         TRY(settle_groups(lowering, &launch));
+    DETACH(lowering->arena, launch.arguments);
+    settle_empty_arguments(lowering, &launch);
+    settle_zeros(&launch);
     const char *feature = missing_feature(lowering->original, &launch);
     if (!feature)
         return add_launch(lowering, launch, &lowering->original->programs.items[launch.program]);

@@ -18,15 +18,37 @@ static struct program renamed(struct lowering *lowering, struct program program,
     return program;
 }
 
+static bool is_in_options(const struct program *program, const char *word)
+{
+    bool is = program->options && strstr(program->options, word);
+    EACH (unit, program->units)
+        is |= unit->options && strstr(unit->options, word);
+    return is;
+}
+
+/* A kernel's new name must not be that of anything else in its program. */
+static bool mentions(const struct program *program, const char *word)
+{
+    EACH (unit, program->units)
+        if (memmem(unit->code.data, unit->code.size, word, strlen(word)))
+            return true;
+    return is_in_options(program, word);
+}
+
 thneed_status add_launch(struct lowering *lowering, struct launch launch, const struct program *program)
 {
+    /* PoCL applies it at each launch, so not even a binary holds it. */
+    if (is_in_options(program, "-cl-denorms-are-zero"))
+        return FAIL_TO_LOWER("it is built with -cl-denorms-are-zero, and the format has no build options");
     thneed_model *model = &lowering->model;
     uint64_t key = hash_bytes(program_identity(program), bytes_of_text(launch.kernel));
     size_t earlier = table_get(&lowering->launch_by_kernel, key);
     if (earlier == NONE) {
         const char *name = launch.kernel;
         for (size_t number = model->programs.count;
-             table_get(&lowering->names, hash_bytes(0, bytes_of_text(name))) != NONE; number++)
+             table_get(&lowering->names, hash_bytes(0, bytes_of_text(name))) != NONE ||
+             (name != launch.kernel && mentions(program, name));
+             number++)
             name = TEXT("%s_%zu", launch.kernel, number);
         bool has_sources = program->units.count > 0;
         EACH (unit, program->units)
@@ -61,10 +83,8 @@ static thneed_status write_option(FILE *out, const char *option, const char **lo
     if (relaxes_arithmetic(option) ||
         (starts_with(option, "-cl-std=") && !starts_with(option, "-cl-std=CL1")))
         *lost = starts_with(option, "-cl-") ? option : *lost;
-    else if (strstr(" -cl-single-precision-constant -cl-denorms-are-zero "
-                    "-cl-fp32-correctly-rounded-divide-sqrt ",
-                    option) &&
-             starts_with(option, "-cl-"))
+    else if (strcmp(option, "-cl-single-precision-constant") == 0 ||
+             strcmp(option, "-cl-fp32-correctly-rounded-divide-sqrt") == 0)
         return FAIL_TO_LOWER(
             "it is built with %s, and the format has no build options. --binaries keeps them", option);
     return THNEED_OK;

@@ -42,6 +42,9 @@ static thneed_status read_port(struct openpilot_reader *reader, const cJSON *jso
     TRY(reader->json.status);
     if (view == NONE)
         return FAIL(THNEED_ERROR_FORMAT, "its buffer_id names no object");
+    const struct view *place = &reader->model->views.items[view];
+    if (size == 0 || size > place->size)
+        return FAIL(THNEED_ERROR_FORMAT, "it has %zu bytes, and its object %zu", size, place->size);
     return openpilot_add_port(reader->model, operation, name.size ? make_printable((char *)name.data) : "",
                               view, size, reader->types.items[view]);
 }

@@ -122,11 +122,10 @@ static void put_objects(struct writer *writer)
         }
 }
 
-/* Loaders take every argument of 8 bytes for an id, so local memory of that size gets more. */
 static size_t argument_size(const struct argument *argument)
 {
     if (argument->kind == ARGUMENT_LOCAL)
-        return argument->local_size * (argument->local_size == OPENPILOT_ID_SIZE ? 2 : 1);
+        return argument->local_size;
     return argument->kind == ARGUMENT_SCALAR ? argument->scalar.size : OPENPILOT_ID_SIZE;
 }
 
