@@ -129,7 +129,7 @@ bench: deps ## run each sample app and its replay side by side
 C_FILES = $(shell find include src samples tests bench -name '*.[ch]')
 lint: deps ## check formatting, lint and types
 	@scripts/deps.sh lint
-	@clang-format --dry-run --Werror $(C_FILES) $(shell find tests -name '*.cpp')
+	@clang-format --dry-run --Werror $(C_FILES) $(shell find samples tests -name '*.[ch]pp')
 	@$(REMAKE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
