@@ -5,6 +5,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from openpilot.commands import FORMS, assert_exports
 from optimize.models import optimize
 from support import BUILD, ROOT, assert_same_bytes, capture, replay, run, write_float_frames
 
@@ -90,6 +91,19 @@ def test_tinygrad_replay_matches(tmp_path, variant):
         unseen_count=21,
         also_optimized=variant in OPTIMIZED,
     )
+
+
+@pytest.mark.parametrize("name", ["small-cnn", "jit", "image", "recurrent"])
+def test_export_for_openpilot_matches(tmp_path, name):
+    app, input_floats = [*RUN_TINYGRAD, name], TINYGRAD_INPUT_FLOATS
+    if name in OPENCV_SIDES:
+        app, input_floats = opencv_app(name), 3 * OPENCV_SIDES[name] ** 2
+    captured = write_float_frames(tmp_path / "captured.bin", input_floats, 8, seed=1)
+    unseen = write_float_frames(tmp_path / "unseen.bin", input_floats, 12, seed=2)
+    model = capture([*app, captured, tmp_path / "captured.output"], tmp_path / "model.thneed").model
+    expected = app_output(app, unseen)
+    for options in FORMS.values():
+        assert_exports(model, unseen, expected, *options)
 
 
 def test_model_runner_replay_matches_on_the_whole_test_set(tmp_path):
