@@ -1,4 +1,4 @@
-BENCH_PROGRAMS += $(BUILD)/bench/tiny_launches $(BUILD)/bench/endurance
+BENCH_PROGRAMS += $(BUILD)/bench/tiny_launches $(BUILD)/bench/endurance $(BUILD)/bench/load_model
 
 TINY_LAUNCHES_SOURCES := bench/tiny_launches.c samples/model_runner/device.c samples/model_runner/frames.c
 
@@ -11,3 +11,7 @@ ENDURANCE_SOURCES := bench/endurance.c samples/model_runner/device.c
 $(BUILD)/bench/endurance: $(ENDURANCE_SOURCES) samples/model_runner/device.h include/thneed.h $(BUILD)/libthneed.a
 	@mkdir -p $(@D)
 	$(LINK) -std=gnu11 -Iinclude $(CPPFLAGS) $(WARNINGS) -o $@ $(ENDURANCE_SOURCES) $(BUILD)/libthneed.a $(LIBS)
+
+$(BUILD)/bench/load_model: bench/load_model.c include/thneed.h $(BUILD)/libthneed.a
+	@mkdir -p $(@D)
+	$(LINK) -std=gnu11 -Iinclude $(CPPFLAGS) $(WARNINGS) -o $@ $< $(BUILD)/libthneed.a $(LIBS)

@@ -12,6 +12,7 @@ from pathlib import Path
 from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases
 from compare import Comparison, Results
 from figures import endurance_section, library_section, sessions_section
+from openpilot_figures import openpilot_section
 from optimizer_figures import optimizer_section
 from process import BenchmarkError
 from report import markdown_report
@@ -23,7 +24,7 @@ COMPARISONS = {
 }
 # Each of these needs the model of one case.
 MEMORY_FIGURES = {"endurance": (MODEL_RUNNER, endurance_section), "sessions": (RESNET, sessions_section)}
-PHASES = [*COMPARISONS, "optimizer", "size", *MEMORY_FIGURES]
+PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", *MEMORY_FIGURES]
 
 
 def parse_arguments(case_names: list[str]) -> argparse.Namespace:
@@ -37,7 +38,7 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
         action="append",
         choices=PHASES,
         help="warm (start-up and RSS), cold (start-up with empty caches), frames, optimizer (its time, and "
-        "scratch memory), size (of the library), "
+        "scratch memory), size (of the library), openpilot (loading generated files), "
         f"endurance (memory and descriptors, on {MODEL_RUNNER}) or sessions (the memory of a second one, on "
         f"{RESNET}); may be repeated (default: all that the cases allow)",
     )
@@ -57,7 +58,7 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
 def require_programs(build: Path, cases: list[Case]) -> None:
     if not shutil.which("time"):
         raise BenchmarkError("GNU time is missing: install the Debian package time")
-    built = ("libcapture.so", "libthneed.so", "replay", "thneed", "bench/endurance")
+    built = ("libcapture.so", "libthneed.so", "replay", "thneed", "bench/endurance", "bench/load_model")
     for program in (*(build / name for name in built), *(Path(case.app[0]) for case in cases)):
         if not program.exists():
             raise BenchmarkError(f"{program} is missing: `make bench` builds it")
@@ -67,6 +68,8 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
     results: dict[str, Results] = {}
     optimizer_reports: dict[str, Path] = {}
     sections = [library_section(build)] if "size" in phases else []
+    if "openpilot" in phases:
+        sections.append(openpilot_section(build))
     for case in cases:
         comparisons = [phase for phase in COMPARISONS if phase in phases]
         figures = [
