@@ -160,6 +160,11 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
         }
     begin_step(&optimizer, "last check", 0, end);
     version = version_copy(optimizer.arena, &version);
+    if (options->tolerance > 0) /* whoever runs the file may not be who made it */
+        *APPEND(optimizer.arena, version.model.warnings) = arena_format(
+            optimizer.arena,
+            "it was optimized with a tolerance of %g, so its outputs need not be the app's bytes",
+            options->tolerance);
     mark_constants(optimizer.arena, &version);
     update_bindings(optimizer.arena, &version);
     outcome->peak_live_bytes = peak_live_bytes(optimizer.arena, &version);

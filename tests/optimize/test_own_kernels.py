@@ -131,6 +131,7 @@ def test_tolerance_is_relative_and_off_by_default(options, accepted, tmp_path):
     files = {f"{name}.cl": MARK + source(name, body, "float") for name, body in INEXACT.items()}
     result = optimize(model, "--only", "kernels", "--kernels", folder_of(tmp_path, files), *options)
     assert swapped(result) == accepted
+    assert any("tolerance" in warning for warning in result.header["warnings"]) == bool(options)
     frames = random_frames(model)
     np.testing.assert_allclose(run_frames(result.path, frames), run_frames(model, frames), rtol=1e-4)
 
