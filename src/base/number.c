@@ -84,3 +84,9 @@ struct short_text format_size(size_t bytes)
         snprintf(result.text, sizeof result.text, "%.1f MB", (double)bytes / 1e6);
     return result;
 }
+
+int compare_doubles(const void *one, const void *other)
+{
+    double a = *(const double *)one, b = *(const double *)other;
+    return a < b ? -1 : a > b;
+}

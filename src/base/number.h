@@ -8,6 +8,9 @@ double element_value(thneed_type type, const void *elements, size_t index);
 /* Digits, with an optional K, M or G (powers of 1024). False for anything else. */
 bool parse_count(const char *text, size_t *count);
 
+/* For qsort. */
+int compare_doubles(const void *one, const void *other);
+
 struct short_text {
     char text[32];
 };

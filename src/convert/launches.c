@@ -101,13 +101,9 @@ static void settle_zeros(struct launch *launch)
 
 static const char *declare_sampler(struct lowering *lowering, FILE *out, size_t place, const size_t *fields)
 {
-    static const char *const modes[] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
-    fprintf(out,
-            "__constant sampler_t thneed_sampler%zu = CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | "
-            "CLK_FILTER_%s;\n",
-            place, fields[0] ? "TRUE" : "FALSE", modes[(fields[1] - CL_ADDRESS_NONE) % COUNT_OF(modes)],
-            fields[2] == CL_FILTER_LINEAR ? "LINEAR" : "NEAREST");
-    return TEXT("thneed_sampler%zu", place);
+    const char *name = TEXT("thneed_sampler%zu", place);
+    write_sampler(out, name, fields[0], fields[1] - CL_ADDRESS_NONE, fields[2] == CL_FILTER_LINEAR);
+    return name;
 }
 
 /* From a buffer, so that the compiler knows no more of it than it did. */

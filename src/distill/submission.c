@@ -1,5 +1,6 @@
 /* Which way of submitting is fastest depends on the driver and the frame, so it is measured. */
 #include "base/clock.h"
+#include "base/number.h"
 #include "distill/draft.h"
 
 #include <stdlib.h>
@@ -11,12 +12,6 @@ static const double BUDGET_SECONDS = 0.6;
 static const double MIN_GAIN = 0.02;
 /* Beyond this for each launch, submitting it cannot be what takes the time. */
 static const double MAX_LAUNCH_SECONDS = 2e-3;
-
-static int compare_numbers(const void *one, const void *other)
-{
-    double a = *(const double *)one, b = *(const double *)other;
-    return a < b ? -1 : a > b;
-}
 
 static thneed_status time_frames(const struct draft *draft, thneed_session *session, uint8_t **buffers,
                                  double *seconds)
@@ -47,7 +42,7 @@ static thneed_status race(const struct draft *draft, thneed_session **sessions, 
     }
     double best = 1 - MIN_GAIN;
     for (enum submission way = SUBMIT_GATED; way < WAY_COUNT; way++) {
-        qsort(ratios[way], rounds, sizeof(double), compare_numbers);
+        qsort(ratios[way], rounds, sizeof(double), compare_doubles);
         if (sessions[way]->submission == way && ratios[way][rounds / 2] < best &&
             ratios[way][rounds * 2 / 3] < 1) {
             best = ratios[way][rounds / 2];

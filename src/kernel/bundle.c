@@ -39,11 +39,14 @@ static struct packing find_packing(const struct bundle *bundle, const struct par
     return packing;
 }
 
-void bundle_find_packings(struct arena *arena, struct bundle *bundle)
+bool bundle_analyze(struct arena *arena, struct bundle *bundle, const size_t extent[3], struct family family)
 {
+    if (!find_lanes(arena, bundle->kernel, bundle->launch, extent, family, &bundle->lanes))
+        return false;
     bundle->packings = NEW(arena, struct packing, bundle->kernel->parameters.count);
     EACH (parameter, bundle->kernel->parameters)
         bundle->packings[parameter->value->number] = find_packing(bundle, parameter);
+    return true;
 }
 
 const struct packing *bundle_packing(const struct bundle *bundle, const struct value *pointer)

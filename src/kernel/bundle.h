@@ -27,8 +27,8 @@ struct bundle {
     bool *is_vector; /* for each value: its lanes are held in vectors of that length */
 };
 
-/* Finds each parameter's element and step. */
-void bundle_find_packings(struct arena *arena, struct bundle *bundle);
+/* Finds its lanes, and each parameter's element and step. False if the members may branch apart. */
+bool bundle_analyze(struct arena *arena, struct bundle *bundle, const size_t extent[3], struct family family);
 void bundle_choose_vectors(struct arena *arena, struct bundle *bundle);
 /* NULL unless the pointer leads into a packed parameter. */
 const struct packing *bundle_packing(const struct bundle *bundle, const struct value *pointer);

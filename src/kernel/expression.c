@@ -314,6 +314,23 @@ const char *query_expression(struct arena *arena, const char *name, struct query
                                                  : texts.offset;
 }
 
+struct query_texts launch_query_texts(struct arena *arena, const struct launch *launch, size_t axis,
+                                      const char *id)
+{
+    return (struct query_texts){
+        id, TEXT("%zu", launch->offset[axis]), TEXT("%zu", max_size(launch->global[axis], 1)),
+        TEXT("%zu", max_size(launch->local[axis], 1)), TEXT("%zu", launch->dimensions)};
+}
+
+/* By names, since the flags' numbers differ among drivers. */
+void write_sampler(FILE *out, const char *name, bool is_normalized, size_t addressing, bool is_linear)
+{
+    static const char *const modes[] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
+    fprintf(out, "__constant sampler_t %s = CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | CLK_FILTER_%s;\n",
+            name, is_normalized ? "TRUE" : "FALSE", modes[addressing < COUNT_OF(modes) ? addressing : 0],
+            is_linear ? "LINEAR" : "NEAREST");
+}
+
 void text_open(struct arena *arena, struct text *text)
 {
     text->out = open_memstream(&text->data, &text->size);

@@ -1,6 +1,7 @@
 /* Values as OpenCL C. Every integer is held in an unsigned type, and a truth value as a uchar of 0 or 1. */
 #pragma once
 
+#include "graph/model.h"
 #include "kernel/ir.h"
 
 #include <stdio.h>
@@ -32,6 +33,12 @@ struct query_texts {
     const char *id, *offset, *global, *local, *dimensions;
 };
 const char *query_expression(struct arena *arena, const char *name, struct query_texts texts);
+
+/* With the launch's sizes as constants. */
+struct query_texts launch_query_texts(struct arena *arena, const struct launch *launch, size_t axis,
+                                      const char *id);
+/* addressing counts from CLK_ADDRESS_NONE, in OpenCL's order. */
+void write_sampler(FILE *out, const char *name, bool is_normalized, size_t addressing, bool is_linear);
 
 /* Text that grows, and ends up in an arena. */
 struct text {

@@ -83,19 +83,10 @@ static void write_bundle(struct bundle_writer *writer, struct signature *signatu
     fprintf(writer->out, "end%zu:;\n    }\n", writer->part);
 }
 
-/* The flags' numbers are clang's, and not every driver's. */
-static void write_sampler(FILE *out, size_t part, const struct value *sampler)
-{
-    static const char *const addressing[8] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT",
-                                              "NONE", "NONE",          "NONE"};
-    fprintf(
-        out,
-        "__constant sampler_t sampler%zu_%zu = CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | CLK_FILTER_%s;\n",
-        part, sampler->index, sampler->number & 1 ? "TRUE" : "FALSE", addressing[sampler->number >> 1 & 7],
-        sampler->number & 0x20 ? "LINEAR" : "NEAREST");
-}
+/* A sampler's flags, as clang numbers them. */
+enum { SAMPLER_NORMALIZED = 0x1, SAMPLER_ADDRESSING = 0xe, SAMPLER_LINEAR = 0x20 };
 
-static void write_preamble(FILE *out, const struct bundle *bundles, size_t count)
+static void write_preamble(struct arena *arena, FILE *out, const struct bundle *bundles, size_t count)
 {
     unsigned float_bits = 0;
     bool writes_volumes = false;
@@ -103,7 +94,10 @@ static void write_preamble(FILE *out, const struct bundle *bundles, size_t count
         EACH (value, bundles[part].kernel->values) {
             float_bits |= (*value)->type.kind == TYPE_FLOAT ? (*value)->type.bits : 0;
             for (size_t copy = 0; (*value)->opcode == IR_SAMPLER && copy <= (bundles->border != NULL); copy++)
-                write_sampler(out, part + copy, *value);
+                write_sampler(out, arena_format(arena, "sampler%zu_%zu", part + copy, (*value)->index),
+                              (*value)->number & SAMPLER_NORMALIZED,
+                              ((*value)->number & SAMPLER_ADDRESSING) >> 1,
+                              (*value)->number & SAMPLER_LINEAR);
         }
         EACH (parameter, bundles[part].kernel->parameters)
             writes_volumes |= parameter->is_written && strcmp(parameter->type_name, "image3d_t") == 0;
@@ -173,7 +167,7 @@ struct generated regenerate(struct arena *arena, const thneed_model *model, cons
     size_t bundled = family.is_interior ? family.count : extent[family.axis];
     launch.global[family.axis] -= bundled - bundled / bundles->width;
     text_open(arena, &source);
-    write_preamble(source.out, bundles, count);
+    write_preamble(arena, source.out, bundles, count);
     signature_write(&signature, source.out, launch.kernel, true);
     fprintf(source.out, "{\n%s}\n", text_close(arena, &body));
     return (struct generated){text_close(arena, &source), launch};

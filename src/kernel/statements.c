@@ -135,11 +135,7 @@ static const char *query_text(const struct bundle_writer *writer, const struct v
     const char *id = fact_of(writer, query)->varies && axis == family.axis
                          ? TEXT("(id%zu + (member + %zu) * %zu)", axis, lane, family.stride)
                          : TEXT("id%zu", axis);
-    return query_expression(writer->arena, query->name,
-                            (struct query_texts){id, TEXT("%zu", launch->offset[axis]),
-                                                 TEXT("%zu", max_size(launch->global[axis], 1)),
-                                                 TEXT("%zu", max_size(launch->local[axis], 1)),
-                                                 TEXT("%zu", launch->dimensions)});
+    return query_expression(writer->arena, query->name, launch_query_texts(writer->arena, launch, axis, id));
 }
 
 static const char *computation(const struct bundle_writer *writer, const struct value *value, size_t piece,

@@ -36,9 +36,7 @@ static struct query_texts texts_on_axis(const struct writer *writer, size_t axis
     const char *id = TEXT("%sreal_id(%zu)", writer->prefix, axis);
     if (wrapping->launch_count > 1 && axis == writer->copy_axis)
         id = TEXT("(%s %% %zu)", id, wrapping->extent[axis]);
-    return (struct query_texts){
-        id, TEXT("%zu", launch->offset[axis]), TEXT("%zu", max_size(launch->global[axis], 1)),
-        TEXT("%zu", max_size(launch->local[axis], 1)), TEXT("%zu", launch->dimensions)};
+    return launch_query_texts(writer->arena, launch, axis, id);
 }
 
 /* The kernel goes on seeing the sizes and ids that the app gave it, whatever it is now launched with. */

@@ -117,10 +117,8 @@ static bool propose(const struct request *request, struct proposal *proposal)
         *bundle = (struct bundle){
             rewritable_kernel(request->optimizer, request->version, request->run.first + place),
             requested_launch(request, place), .width = 1};
-        if (!find_lanes(request->arena, bundle->kernel, bundle->launch, extent,
-                        (struct family){0, 1, .count = 1}, &bundle->lanes))
+        if (!bundle_analyze(request->arena, bundle, extent, (struct family){0, 1, .count = 1}))
             return false;
-        bundle_find_packings(request->arena, bundle);
         bundle_choose_vectors(request->arena, bundle);
     }
     struct generated generated =

@@ -26,11 +26,6 @@ static bool propose(const struct request *request, struct proposal *proposal)
     return memcmp(proposal->launch.local, launch->local, sizeof launch->local) != 0;
 }
 
-static bool is_independent(const struct effect *effect)
-{
-    return effect->is_independent;
-}
-
 /* A binary holds the code that the driver made for the old sizes. */
 static void drop_binary(struct program *program, size_t target)
 {
@@ -42,8 +37,8 @@ static void drop_binary(struct program *program, size_t target)
 size_t search_local_sizes(struct optimizer *optimizer, struct version *version)
 {
     struct version before = version_copy(optimizer->arena, version);
-    struct search search = {single_launches(optimizer->arena, version, is_independent), COUNT_OF(shapes),
-                            propose, false};
+    struct search search = {independent_launches(optimizer->arena, version), COUNT_OF(shapes), propose,
+                            false};
     size_t changes = search_sites(optimizer, version, &search);
     EACH (run, search.runs) {
         const struct launch *launch = &version->model.commands.items[run->first].launch;

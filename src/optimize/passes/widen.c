@@ -49,14 +49,9 @@ static bool propose(const struct request *request, struct proposal *proposal)
     return has_proposal;
 }
 
-static bool is_independent(const struct effect *effect)
-{
-    return effect->is_independent;
-}
-
 size_t widen_launches(struct optimizer *optimizer, struct version *version)
 {
-    struct search search = {single_launches(optimizer->arena, version, is_independent),
+    struct search search = {independent_launches(optimizer->arena, version),
                             COUNT_OF(variants) - (optimizer->options->tolerance == 0), propose, false};
     return search_sites(optimizer, version, &search);
 }

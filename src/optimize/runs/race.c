@@ -1,6 +1,7 @@
 #include "optimize/runs/race.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "optimize/runs/frames.h"
 
 #include <math.h>
@@ -13,17 +14,11 @@ static const double TURN_SECONDS = 1e-3, LONG_TURN_SECONDS = 0.1, MIN_GAIN = 0.0
 /* Half of the z-score that the count of wins must reach. */
 static const double SIGN_TEST = 1.4;
 
-static int compare_numbers(const void *one, const void *other)
-{
-    double a = *(const double *)one, b = *(const double *)other;
-    return a < b ? -1 : a > b;
-}
-
 static double median(const double *numbers, size_t count)
 {
     double sorted[MAX_ROUNDS];
     memcpy(sorted, numbers, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_numbers);
+    qsort(sorted, count, sizeof *sorted, compare_doubles);
     return sorted[count / 2];
 }
 

@@ -41,11 +41,7 @@ static size_t fullness(size_t width)
 static bool analyze(struct chooser *chooser, struct family family, struct bundle *bundle)
 {
     *bundle = *chooser->plain;
-    if (!find_lanes(chooser->scratch, bundle->kernel, bundle->launch, chooser->extent, family,
-                    &bundle->lanes))
-        return false;
-    bundle_find_packings(chooser->scratch, bundle);
-    return true;
+    return bundle_analyze(chooser->scratch, bundle, chooser->extent, family);
 }
 
 static void add_choice(struct chooser *chooser, struct bundle bundle)

@@ -6,12 +6,11 @@
 /* Groups that any driver runs, and enough of them to keep every compute unit busy to the end. */
 enum { CPU_GROUP_SIZE = 256, GROUPS_PER_UNIT = 8 };
 
-run_list single_launches(struct arena *arena, const struct version *version,
-                         bool (*test)(const struct effect *))
+run_list independent_launches(struct arena *arena, const struct version *version)
 {
     run_list runs = {0};
     for (size_t i = 0; i < version->effects.count; i++)
-        if (version->model.commands.items[i].operation == OP_LAUNCH && test(&version->effects.items[i]))
+        if (version->effects.items[i].is_independent)
             *APPEND(arena, runs) = (struct run){i, 1};
     return runs;
 }
@@ -102,7 +101,6 @@ const char *regenerated_options(const struct request *request)
         request->arena, program_source_options(
                             &request->version->model.programs.items[requested_launch(request, 0)->program]));
     EACH (word, words) {
-
         bool is_about_source = strstr(*word, "-single-precision") || strstr(*word, "-opt-disable");
         if (starts_with(*word, "-cl-") && !is_about_source &&
             (request->is_retry || !relaxes_arithmetic(*word)))

@@ -48,9 +48,8 @@ static inline const struct effect *requested_effect(const struct request *reques
     return &request->version->effects.items[request->run.first + place];
 }
 
-/* A run of one for each launch whose effect passes the test. */
-run_list single_launches(struct arena *arena, const struct version *version,
-                         bool (*test)(const struct effect *));
+/* A run of one for each launch whose work-items are independent. */
+run_list independent_launches(struct arena *arena, const struct version *version);
 /* Whether the two launches run in the same frames and stage, with the same work-items. */
 bool have_same_items(const struct command *a, const struct command *b);
 /* The work-items of the run that must stay: all, unless they are independent. */
