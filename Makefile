@@ -23,9 +23,8 @@ LIBRARY := $(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.
 	openpilot_json.c openpilot_objects.c openpilot_ports.c openpilot_read.c))
 SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_write.c)
 REPLAY := $(call objects,base/number.c base/pending_file.c serialize/elements.c serialize/npy*.c \
-	$(addprefix cli/,replay_*.c array_frames.c frame_source.c output_summary.c port_files.c progress.c))
-TOOLBOX := $(filter-out $(call objects,cli/replay_*.c),$(call objects,base/*.c graph/*.c serialize/*.c replay/*.c distill/*.c \
-	kernel/*.c optimize/*.c optimize/*/*.c convert/*.c cli/*.c))
+	$(addprefix cli/,replay_*.c array_frames.c frame_source.c input_files.c output_summary.c port_files.c progress.c))
+TOOLBOX := $(filter-out $(call objects,capture/*.c cli/replay_*.c),$(call objects,*/*.c */*/*.c))
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
@@ -42,6 +41,7 @@ $(BUILD)/objects/%.o: %.c Makefile
 
 $(BUILD)/objects/src/kernel/tracer.o: kernels/tracer.cl
 $(BUILD)/objects/src/convert/copies.o: kernels/transfers.cl
+$(BUILD)/objects/src/report/page.o: $(wildcard src/report/page/*)
 
 $(BUILD)/libcapture.so: $(SHIM) src/capture/versions.map
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=src/capture/versions.map $(SHIM) -o $@
@@ -92,13 +92,18 @@ demo: deps ## capture the sample app, replay it, and compare the two
 test: deps ## run the tests that need no framework
 	@scripts/deps.sh test
 	@$(REMAKE) test-programs
-	$(PYTEST) $(addprefix --ignore=tests/,drivers frameworks shipping)
+	$(PYTEST) $(addprefix --ignore=tests/,browser drivers frameworks shipping)
 
 test-frameworks: PYTHON = .venv/bin/python
 test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads a pretrained model
 	@scripts/deps.sh frameworks
 	@$(REMAKE) test-programs
 	$(PYTEST) tests/frameworks
+
+test-browser: deps ## test the page that thneed report writes, in headless Chromium
+	@scripts/deps.sh browser
+	@$(REMAKE) test-programs
+	$(PYTEST) tests/browser
 
 # Outside the checkout, so that the download outlives make clean.
 DRIVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/thneed/drivers
@@ -149,5 +154,5 @@ help: ## list these targets
 	@echo 'make                  build everything into $(BUILD)/; installs nothing'
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-.PHONY: all test-programs deps demo test test-frameworks test-drivers test-shipping test-sanitizers bench lint clean help
+.PHONY: all test-programs deps demo test test-frameworks test-browser test-drivers test-shipping test-sanitizers bench lint clean help
 .DELETE_ON_ERROR:

@@ -7,6 +7,7 @@ demo="python3 python3-numpy dataset-fashion-mnist"
 test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash libcmocka-dev oclgrind locales"
 frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-dev ffmpeg time ca-certificates"
 lint="python3-venv clang-format clang-tidy shellcheck"
+browser="chromium fonts-dejavu-core"
 deb="dpkg-dev"
 shipping="git lintian man-db"
 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
@@ -43,11 +44,12 @@ for set in "$@"; do
     test) packages="$packages $test" ;;
     frameworks) packages="$packages $demo $test $frameworks" needs_venv=true ;;
     lint) packages="$packages $test $frameworks $lint" needs_venv=true ;;
+    browser) packages="$packages $test $browser" ;;
     deb) packages="$packages $deb" ;;
     shipping) packages="$packages $test $deb $shipping" ;;
     cross) packages="$packages $cross" ;;
     *)
-        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, lint, deb, shipping or cross" >&2
+        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, lint, browser, deb, shipping or cross" >&2
         exit 2
         ;;
     esac

@@ -41,3 +41,4 @@ void *list_append(struct arena *arena, void *items_pointer, size_t *count, size_
 #define LAST(list) ((list).items[(list).count - 1])
 
 typedef LIST(size_t) index_list;
+typedef LIST(const char *) word_list;

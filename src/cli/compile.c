@@ -1,6 +1,6 @@
+#include "base/messages.h"
 #include "base/number.h"
 #include "cli/subcommands.h"
-#include "distill/report.h"
 #include "replay/session.h"
 #include "serialize/format.h"
 

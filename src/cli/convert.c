@@ -1,8 +1,8 @@
+#include "base/messages.h"
 #include "base/number.h"
 #include "cli/subcommands.h"
 #include "convert/export.h"
 #include "convert/named_ports.h"
-#include "distill/report.h"
 #include "serialize/format.h"
 
 #include <getopt.h>

@@ -1,7 +1,7 @@
 #include "distill/distill.h"
+#include "base/messages.h"
 #include "base/number.h"
 #include "cli/subcommands.h"
-#include "distill/report.h"
 
 #include <getopt.h>
 #include <stdio.h>

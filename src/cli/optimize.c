@@ -1,7 +1,7 @@
 #include "base/clock.h"
+#include "base/messages.h"
 #include "cli/optimize_report.h"
 #include "cli/subcommands.h"
-#include "distill/report.h"
 
 #include <getopt.h>
 #include <math.h>

@@ -39,11 +39,7 @@ thneed_status print_outcome_table(const struct optimize_outcome *outcome)
     return finish_printing();
 }
 
-struct writer {
-    bool out_of_memory;
-};
-
-static void put_figures(struct writer *writer, cJSON *json, const struct model_figures *figures)
+static void put_figures(struct json_writer *writer, cJSON *json, const struct model_figures *figures)
 {
     PUT(json, "seconds", cJSON_CreateNumber(figures->seconds));
     PUT_SIZE(json, "launches", figures->launches);
@@ -53,7 +49,7 @@ static void put_figures(struct writer *writer, cJSON *json, const struct model_f
 
 thneed_status print_outcome_json(const struct optimize_outcome *outcome)
 {
-    struct writer *writer = &(struct writer){0};
+    struct json_writer *writer = &(struct json_writer){0};
     cJSON *json = cJSON_CreateObject();
     put_figures(writer, PUT_OBJECT(json, "before"), &outcome->before);
     put_figures(writer, PUT_OBJECT(json, "after"), &outcome->after);

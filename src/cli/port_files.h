@@ -13,7 +13,6 @@ struct port_file {
 };
 
 typedef LIST(struct port_file) port_file_list;
-typedef LIST(const char *) word_list;
 
 enum direction { INPUTS, OUTPUTS };
 

@@ -33,3 +33,9 @@ void progress_finish(struct progress *progress)
         fputs("\r\033[K", stderr);
     progress->shown = 0;
 }
+
+void progress_show_step(const char *step, size_t done, size_t total)
+{
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, total ? "\r%s, %zu of %zu\033[K" : "\r%s\033[K", step ? step : "", done, total);
+}

@@ -14,3 +14,6 @@ struct progress {
 struct progress progress_start(const char *noun, size_t total);
 void progress_update(struct progress *progress, size_t done);
 void progress_finish(struct progress *progress);
+
+/* For work in several steps, each with so many parts or none. NULL ends the line. */
+void progress_show_step(const char *step, size_t done, size_t total);

@@ -1,6 +1,6 @@
 #include "base/arena.h"
+#include "base/messages.h"
 #include "cli/subcommands.h"
-#include "distill/report.h"
 #include "serialize/output_stamp.h"
 
 #include <errno.h>

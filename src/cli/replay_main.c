@@ -1,9 +1,9 @@
 /* replay: runs a model on files of frames. It reaches the model through the public API alone. */
+#include "cli/input_files.h"
 #include "cli/output_summary.h"
 #include "cli/progress.h"
 #include "cli/replay_arguments.h"
 #include "cli/replay_debug.h"
-#include "cli/replay_inputs.h"
 #include "cli/replay_outputs.h"
 
 #include <signal.h>
@@ -18,7 +18,7 @@ struct replay {
     thneed_model *model;
     thneed_session *session;
     port_file_list input_files, output_files;
-    struct replay_inputs inputs;
+    struct input_files inputs;
     struct replay_outputs outputs;
 };
 
@@ -74,7 +74,7 @@ static thneed_status open_inputs(struct replay *replay)
     if (files->count ? files->items[0].frame_size == 0 : arguments->frame_limit == NONE)
         return FAIL(THNEED_ERROR_USAGE, "%s takes no input, expected --frames N and no INPUT",
                     arguments->model_path);
-    return replay_inputs_open(&replay->arena, *files, arguments->frame_limit, &replay->inputs);
+    return input_files_open(&replay->arena, *files, arguments->frame_limit, &replay->inputs);
 }
 
 static bool is_being_read(const struct replay *replay, const char *path)
@@ -82,7 +82,7 @@ static bool is_being_read(const struct replay *replay, const char *path)
     struct stat file, model;
     if (is_standard_stream(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
-    return replay_inputs_include(&replay->inputs, &file) ||
+    return input_files_include(&replay->inputs, &file) ||
            (stat(replay->arguments.model_path, &model) == 0 && model.st_dev == file.st_dev &&
             model.st_ino == file.st_ino);
 }
@@ -139,7 +139,7 @@ static thneed_status run_frames(struct replay *replay, struct progress *progress
 {
     for (*frame = 0;; ++*frame) {
         bool ended;
-        TRY(replay_inputs_read(&replay->inputs, *frame, &ended));
+        TRY(input_files_read(&replay->inputs, *frame, &ended));
         if (ended)
             return THNEED_OK;
         TRY_WITHIN(thneed_session_run(replay->session), "frame %zu", *frame);
@@ -158,7 +158,7 @@ static thneed_status run(struct replay *replay)
     TRY(open_inputs(replay));
     TRY(open_outputs(replay));
     TRY(create_session(replay));
-    TRY(replay_inputs_start(&replay->inputs));
+    TRY(input_files_start(&replay->inputs));
     size_t frame_count = replay->inputs.frame_count;
     TRY(replay_outputs_start(&replay->outputs, frame_count));
     print_warnings(replay);
@@ -181,7 +181,7 @@ int main(int count, char **words)
     if (status != THNEED_OK)
         print_log(NULL, thneed_last_error());
     replay_outputs_close(&replay.outputs);
-    replay_inputs_close(&replay.inputs);
+    input_files_close(&replay.inputs);
     thneed_session_destroy(replay.session);
     thneed_model_destroy(replay.model);
     arena_free(&replay.arena);

@@ -15,6 +15,16 @@ static const struct {
     {"optimize", "make a model faster and smaller, with the same results", run_optimize},
     {"compile", "add a device's binaries to a model, and strip it for shipping", run_compile},
     {"convert", "write a model in the native format or in openpilot's", run_convert},
+    {"devices", "list the OpenCL devices, and what each supports", run_devices},
+    {"info", "show what a model holds, without a device", run_info},
+    {"verify", "check a model against its recorded frames on this device", run_verify},
+    {"diff", "find where two models, or two devices, begin to differ", run_diff},
+    {"bench", "measure a model's start, latency and memory", run_bench},
+    {"profile", "time each launch on the device", run_profile},
+    {"report", "write a web page on a model's dataflow, time, memory and kernels", run_report},
+    {"extract", "take out sources, binaries, weights, tensors or a range of launches", run_extract},
+    {"edit", "name and type ports, expose a tensor, replace a weight", run_edit},
+    {"minmax", "find each tensor's range over a data set, for quantization", run_minmax},
 };
 
 int fail_usage(const char *subcommand, const char *format, ...)

@@ -1,8 +1,8 @@
 #include "convert/export.h"
 
 #include "convert/lowering.h"
-#include "optimize/runs/frames.h"
-#include "optimize/runs/isolate.h"
+#include "runs/feed.h"
+#include "runs/isolate.h"
 #include "serialize/openpilot.h"
 
 enum { PERTURBED_FRAMES = 5 };

@@ -1,6 +1,6 @@
 /* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process. So
  * the work is done in a child, and done again without the experiment that ended it. */
-#include "distill/report.h"
+#include "base/messages.h"
 #include "distill/worker.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@ static _Noreturn void be_worker(const struct worker *worker)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     thneed_status status = work(worker);
     if (status != THNEED_OK && !worker->board->experiment)
-        report_failure();
+        report("no model written: %s", thneed_last_error());
     exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

@@ -1,9 +1,9 @@
 /* Follows a growing journal until it holds enough frames or the app is gone. */
 #include "base/clock.h"
+#include "base/messages.h"
 #include "base/number.h"
 #include "distill/distill.h"
 #include "distill/period.h"
-#include "distill/report.h"
 
 #include <fcntl.h>
 #include <math.h>

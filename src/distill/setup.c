@@ -1,7 +1,7 @@
 /* Weights and initial state are whatever the app's own commands had left in memory by the first frame. Those
  * commands make a model of their own, which runs once. */
+#include "base/messages.h"
 #include "distill/draft.h"
-#include "distill/report.h"
 
 #include <stdlib.h>
 #include <string.h>

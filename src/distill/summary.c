@@ -1,6 +1,6 @@
+#include "base/messages.h"
 #include "base/number.h"
 #include "distill/draft.h"
-#include "distill/report.h"
 
 enum { MAX_LISTED = 12 };
 

@@ -1,7 +1,7 @@
 /* Tries ways of cutting the trace into frames until one reproduces the app's outputs. */
 #include "distill/worker.h"
 
-#include "distill/report.h"
+#include "base/messages.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -14,7 +14,6 @@ THNEED_CHECKED thneed_status clang_compile(struct arena *arena, const char *macr
 /* Those that its first unit is compiled with. Never NULL. */
 const char *program_source_options(const struct program *program);
 
-typedef LIST(const char *) word_list;
 /* As drivers do it: at spaces outside double quotes. */
 word_list split_options(struct arena *arena, const char *options);
 /* One word for each option, as a compiler gets it: "-DNAME=a b". */

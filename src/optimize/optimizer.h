@@ -3,8 +3,8 @@
 
 #include "base/table.h"
 #include "optimize/optimize.h"
-#include "optimize/runs/isolate.h"
 #include "optimize/version.h"
+#include "runs/isolate.h"
 
 /* A module's text or a kernel. Neither is set if it could not be read. */
 struct reading {

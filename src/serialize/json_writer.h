@@ -5,6 +5,10 @@
 #include <cjson/cJSON.h>
 #include <stdbool.h>
 
+struct json_writer {
+    bool out_of_memory;
+};
+
 /* Adds to an object, or to an array when the key is NULL. The key must outlive the tree. */
 static inline cJSON *json_put(bool *out_of_memory, cJSON *parent, const char *key, cJSON *value)
 {
@@ -20,4 +24,8 @@ static inline cJSON *json_put(bool *out_of_memory, cJSON *parent, const char *ke
 #define PUT_ARRAY(parent, key) PUT(parent, key, cJSON_CreateArray())
 #define PUT_TEXT(parent, key, text) PUT(parent, key, cJSON_CreateString(text))
 #define PUT_SIZE(parent, key, size) PUT(parent, key, cJSON_CreateNumber((double)(size)))
+#define PUT_NUMBER(parent, key, number)                                                                      \
+    PUT(parent, key, cJSON_CreateNumber(number)) /* null unless finite                                       \
+                                                  */
+#define PUT_FLAG(parent, key, flag) PUT(parent, key, cJSON_CreateBool(flag))
 #define PUT_TRUE(parent, key) PUT(parent, key, cJSON_CreateTrue())

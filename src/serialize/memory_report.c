@@ -9,11 +9,7 @@
 
 enum { MAX_COLUMNS = 8, MAX_WIDTH = 60 };
 
-struct writer {
-    bool out_of_memory;
-};
-
-static void put_totals(struct writer *writer, cJSON *json, const thneed_model *model)
+static void put_totals(struct json_writer *writer, cJSON *json, const thneed_model *model)
 {
     size_t programs = 0, total = 0;
     EACH (program, model->programs) {
@@ -30,7 +26,7 @@ static void put_totals(struct writer *writer, cJSON *json, const thneed_model *m
     PUT_SIZE(json, "total", total + programs);
 }
 
-static void put_device(struct writer *writer, cJSON *root, const struct device_facts *device)
+static void put_device(struct json_writer *writer, cJSON *root, const struct device_facts *device)
 {
     cJSON *json = PUT_OBJECT(root, "device");
     PUT_TEXT(json, "name", device->target.device);
@@ -47,7 +43,8 @@ static void put_device(struct writer *writer, cJSON *root, const struct device_f
     PUT_SIZE(json, "process_resident", device->process_resident);
 }
 
-static void put_object(struct writer *writer, cJSON *json, const struct allocation *allocation, size_t index)
+static void put_object(struct json_writer *writer, cJSON *json, const struct allocation *allocation,
+                       size_t index)
 {
     PUT_SIZE(json, "object", index);
     PUT_TEXT(json, "kind", allocation->image.type ? "image" : "buffer");
@@ -57,7 +54,7 @@ static void put_object(struct writer *writer, cJSON *json, const struct allocati
 }
 
 /* Counts each allocation that the launch names once, and whole. */
-static void put_launch(struct writer *writer, cJSON *json, const thneed_model *model,
+static void put_launch(struct json_writer *writer, cJSON *json, const thneed_model *model,
                        const struct launch *launch, size_t number)
 {
     size_t sizes[ROLE_COUNT] = {0}, local = 0;
@@ -78,7 +75,7 @@ static void put_launch(struct writer *writer, cJSON *json, const thneed_model *m
     PUT_SIZE(json, "local", local);
 }
 
-static void put_report(struct writer *writer, cJSON *root, const thneed_model *model,
+static void put_report(struct json_writer *writer, cJSON *root, const thneed_model *model,
                        const struct device_facts *device)
 {
     PUT_TEXT(PUT_OBJECT(root, "library"), "version", THNEED_VERSION);
@@ -168,7 +165,7 @@ thneed_status memory_report(const thneed_model *model, const struct device_facts
     if (!model || !report || format > THNEED_REPORT_JSON)
         return FAIL(THNEED_ERROR_USAGE,
                     "a memory report needs a model, a known format and a place for the text");
-    struct writer writer = {0};
+    struct json_writer writer = {0};
     cJSON *root = cJSON_CreateObject();
     put_report(&writer, root, model, device);
     *report = writer.out_of_memory           ? NULL

@@ -1,6 +1,6 @@
 /* Binaries are taken after the kernels have run with their real sizes, so that the model starts at once. */
 #include "optimize/optimizer.h"
-#include "optimize/runs/frames.h"
+#include "runs/feed.h"
 
 struct job {
     const thneed_model *model;

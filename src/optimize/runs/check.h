@@ -2,7 +2,7 @@
 #pragma once
 
 #include "optimize/optimizer.h"
-#include "optimize/runs/frames.h"
+#include "runs/feed.h"
 
 struct reference {
     enum perturbation perturbation;

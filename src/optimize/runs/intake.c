@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "optimize/dataflow/bindings.h"
-#include "optimize/runs/frames.h"
+#include "runs/feed.h"
 
 #include <math.h>
 #include <sched.h>

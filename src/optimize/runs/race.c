@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "optimize/runs/frames.h"
+#include "runs/feed.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernel/ir.h"
-#include "optimize/runs/isolate.h"
 #include "optimize/version.h"
+#include "runs/isolate.h"
 
 /* In a child. The effect comes with a footprint for each view, and all of it is made exact. */
 THNEED_CHECKED thneed_status trace_launch(struct arena *arena, struct context *context,

@@ -1,10 +1,8 @@
-/* What the distiller tells the user, on stderr. */
+/* What the toolbox tells the user, on stderr. Not for the library, which never prints. */
 #pragma once
 
 #include "base/error.h"
 
 void report(const char *format, ...) PRINTF_LIKE(1);
-/* "no model written", with the thread's last error. */
-void report_failure(void);
 /* For arenas. */
 _Noreturn void exit_out_of_memory(void);

@@ -1,11 +1,11 @@
-#include "distill/report.h"
+#include "base/messages.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* In one write, since the app may be printing too. */
+/* In one write, since a captured app may be printing too. */
 void report(const char *format, ...)
 {
     char line[2048];
@@ -13,16 +13,11 @@ void report(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "thneed: %s\n", line);
-}
-
-void report_failure(void)
-{
-    report("no model written: %s", thneed_last_error());
+    fprintf(stderr, "thneed: %s\n", make_printable(line));
 }
 
 void exit_out_of_memory(void)
 {
-    report("no model written: out of host memory");
+    report("out of host memory, so nothing is written");
     _exit(EXIT_FAILURE);
 }

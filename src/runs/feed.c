@@ -1,4 +1,4 @@
-#include "optimize/runs/frames.h"
+#include "runs/feed.h"
 
 #include "base/number.h"
 
@@ -81,9 +81,9 @@ static void draw_integers(struct source *source, uint8_t *bytes)
     }
 }
 
-static void make_input(const struct feed *feed, size_t index, size_t frame, uint8_t *bytes)
+void make_input(const thneed_model *model, enum perturbation perturbation, size_t index, size_t frame,
+                uint8_t *bytes)
 {
-    const thneed_model *model = feed->session->model;
     const thneed_port *info = &model->inputs.items[index].info;
     bool is_float = info->type >= THNEED_TYPE_FLOAT16, is_typed = info->type != THNEED_TYPE_UNKNOWN;
     size_t width =
@@ -97,9 +97,9 @@ static void make_input(const struct feed *feed, size_t index, size_t frame, uint
     else
         memset(bytes, 0, info->size);
     /* What never changed in the app is likely to be a size, unless it is floating-point. */
-    if (frame < model->frames.count || feed->perturbation == PERTURB_NOTHING || (info->optional && !is_float))
+    if (frame < model->frames.count || perturbation == PERTURB_NOTHING || (info->optional && !is_float))
         return;
-    bool draws = feed->perturbation == PERTURB_VALUES && (!original || (is_typed && frame % KINDS_OF_FRAME));
+    bool draws = perturbation == PERTURB_VALUES && (!original || (is_typed && frame % KINDS_OF_FRAME));
     if (draws && is_float)
         draw_floats(&source, frame, bytes);
     else if (draws)
@@ -111,7 +111,17 @@ static void make_input(const struct feed *feed, size_t index, size_t frame, uint
 void feed_set_frame(const struct feed *feed, size_t frame)
 {
     for (size_t i = 0; i < feed->session->model->inputs.count; i++)
-        make_input(feed, i, frame, feed->inputs[i]);
+        make_input(feed->session->model, feed->perturbation, i, frame, feed->inputs[i]);
+}
+
+thneed_status session_keep_outputs(thneed_session *session)
+{
+    for (size_t i = 0; i < session->model->outputs.count; i++) {
+        session->outputs[i] = NEW(&session->arena, uint8_t, session->model->outputs.items[i].info.size);
+        if (!session->outputs[i])
+            return FAIL_MEMORY();
+    }
+    return THNEED_OK;
 }
 
 thneed_status feed_open(struct context *context, const thneed_model *model, size_t target,
@@ -124,18 +134,23 @@ thneed_status feed_open(struct context *context, const thneed_model *model, size
     for (size_t i = 0; i < model->inputs.count; i++)
         feed->session->inputs[i] = feed->inputs[i] =
             NEW(&context->arena, uint8_t, model->inputs.items[i].info.size);
-    for (size_t i = 0; i < model->outputs.count; i++)
-        feed->session->outputs[i] = NEW(&context->arena, uint8_t, model->outputs.items[i].info.size);
     feed_set_frame(feed, 0);
-    return THNEED_OK;
+    return session_keep_outputs(feed->session);
 }
 
 thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data)
 {
     const thneed_model *model = session->model;
     EACH (command, model->commands)
-        if (!command->phase || command->phase - 1 == session->memory.frame % model->phase_count)
-            TRY(visit(session, INDEX_IN(model->commands, command), data));
+        if (!command->phase || command->phase - 1 == session->memory.frame % model->phase_count) {
+            thneed_status status = visit(session, INDEX_IN(model->commands, command), data);
+            if (status != THNEED_OK) {
+                clFinish(session->queue); /* what was enqueued uses the caller's memory */
+                return status;
+            }
+        }
     session->memory.frame++;
-    return session_wait(session);
+    TRY(session_wait(session));
+    ports_feed_loops(session, false);
+    return THNEED_OK;
 }

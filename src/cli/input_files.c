@@ -1,11 +1,11 @@
-#include "cli/replay_inputs.h"
+#include "cli/input_files.h"
 
 #include "base/number.h"
 
-thneed_status replay_inputs_open(struct arena *arena, port_file_list files, size_t frame_limit,
-                                 struct replay_inputs *inputs)
+thneed_status input_files_open(struct arena *arena, port_file_list files, size_t frame_limit,
+                               struct input_files *inputs)
 {
-    *inputs = (struct replay_inputs){.frame_limit = frame_limit, .frame_count = frame_limit};
+    *inputs = (struct input_files){.frame_limit = frame_limit, .frame_count = frame_limit};
     EACH (file, files) {
         if (!file->path)
             return FAIL(THNEED_ERROR_USAGE,
@@ -33,7 +33,7 @@ static thneed_status fail_count(const struct frame_source *source, size_t count,
                 expected);
 }
 
-thneed_status replay_inputs_start(struct replay_inputs *inputs)
+thneed_status input_files_start(struct input_files *inputs)
 {
     const struct frame_source *first_counted = NULL;
     bool any_varies = false;
@@ -60,7 +60,7 @@ thneed_status replay_inputs_start(struct replay_inputs *inputs)
     return THNEED_OK;
 }
 
-thneed_status replay_inputs_read(struct replay_inputs *inputs, size_t frame, bool *ended)
+thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *ended)
 {
     *ended = frame == inputs->frame_limit;
     if (*ended)
@@ -84,7 +84,7 @@ thneed_status replay_inputs_read(struct replay_inputs *inputs, size_t frame, boo
     return THNEED_OK;
 }
 
-bool replay_inputs_include(const struct replay_inputs *inputs, const struct stat *file)
+bool input_files_include(const struct input_files *inputs, const struct stat *file)
 {
     EACH (source, inputs->sources)
         if (source->facts.st_dev == file->st_dev && source->facts.st_ino == file->st_ino)
@@ -92,7 +92,7 @@ bool replay_inputs_include(const struct replay_inputs *inputs, const struct stat
     return false;
 }
 
-void replay_inputs_close(struct replay_inputs *inputs)
+void input_files_close(struct input_files *inputs)
 {
     EACH (source, inputs->sources)
         frame_source_close(source);

@@ -1,4 +1,4 @@
-#include "optimize/runs/isolate.h"
+#include "runs/isolate.h"
 
 #include "base/clock.h"
 

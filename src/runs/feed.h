@@ -6,6 +6,12 @@
 /* An input may be an index or a count, for which not every value will do. */
 enum perturbation { PERTURB_NOTHING, PERTURB_ORDER, PERTURB_VALUES };
 
+/* One input's bytes. The same frame number always gives the same. */
+void make_input(const thneed_model *model, enum perturbation perturbation, size_t index, size_t frame,
+                uint8_t *bytes);
+/* Gives each output memory that the session owns. */
+THNEED_CHECKED thneed_status session_keep_outputs(thneed_session *session);
+
 struct feed {
     thneed_session *session;
     enum perturbation perturbation;
@@ -15,7 +21,7 @@ struct feed {
 /* A session with memory for all its ports. Only for children, which release nothing. */
 THNEED_CHECKED thneed_status feed_open(struct context *context, const thneed_model *model, size_t target,
                                        enum perturbation perturbation, struct feed *feed);
-/* The same number always gives the same inputs. */
+
 void feed_set_frame(const struct feed *feed, size_t frame);
 
 typedef thneed_status command_visitor(thneed_session *session, size_t command, void *data);
