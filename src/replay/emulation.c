@@ -28,7 +28,7 @@ static struct place image_of(const thneed_session *session, size_t view)
 static thneed_status copy(const thneed_session *session, struct place from, struct place to)
 {
     TRY(keep_order(session));
-    TRY_OPENCL(enqueue_copy(session->queue, from, to), "copy an emulated image");
+    TRY_OPENCL(enqueue_copy(session->queue, from, to, session_event(session)), "copy an emulated image");
     return THNEED_OK;
 }
 

@@ -48,6 +48,10 @@ struct thneed_session {
     void *observer_data;
     const struct launch *observed; /* during the callback */
 
+    /* For profiling: gives a place for the event of whatever is about to be enqueued. */
+    cl_event *(*make_event)(void *data);
+    void *event_data;
+
     size_t next_stage, next_command;
     cl_event last_enqueued; /* the end of the latest frame that nobody has waited for */
     struct bytes parked;    /* while the working memory is released, what it held that must survive */
@@ -118,6 +122,11 @@ THNEED_CHECKED thneed_status emulation_store(thneed_session *session, size_t com
 THNEED_CHECKED thneed_status emulation_load_view(thneed_session *session, size_t view);
 
 THNEED_CHECKED thneed_status observe_launch(thneed_session *session, size_t command);
+
+static inline cl_event *session_event(const thneed_session *session)
+{
+    return session->make_event ? session->make_event(session->event_data) : NULL;
+}
 
 /* Puts the next stage on the queue. Only if the caller will wait for it may a batch or a gate be used. */
 THNEED_CHECKED thneed_status submit_stage(thneed_session *session, bool will_wait);

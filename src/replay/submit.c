@@ -23,9 +23,10 @@ static cl_int enqueue_input(const thneed_session *session, const struct command 
     const struct binding *binding = &session->bound_inputs[write->port];
     struct place to = place_of(session, &write->target), from;
     if (caller_place(binding, &to, session->model->inputs.items[write->port].info.size, &from))
-        return enqueue_copy(session->queue, from, to);
+        return enqueue_copy(session->queue, from, to, session_event(session));
     return binding->object ? CL_SUCCESS
-                           : enqueue_write(session->queue, to, session_input(session, write->port));
+                           : enqueue_write(session->queue, to, session_input(session, write->port),
+                                           session_event(session));
 }
 
 static cl_int enqueue_output(const thneed_session *session, const struct command *read)
@@ -34,9 +35,10 @@ static cl_int enqueue_output(const thneed_session *session, const struct command
     cl_int code = CL_SUCCESS;
     if (caller_place(&session->bound_outputs[read->port], &from,
                      session->model->outputs.items[read->port].info.size, &to))
-        code = enqueue_copy(session->queue, from, to);
+        code = enqueue_copy(session->queue, from, to, session_event(session));
     void *bytes = session_output(session, read->port);
-    return bytes && code == CL_SUCCESS ? enqueue_read(session->queue, from, bytes) : code;
+    return bytes && code == CL_SUCCESS ? enqueue_read(session->queue, from, bytes, session_event(session))
+                                       : code;
 }
 
 static cl_int enqueue_transfer(const thneed_session *session, const struct command *command)
@@ -48,9 +50,10 @@ static cl_int enqueue_transfer(const thneed_session *session, const struct comma
         return enqueue_output(session, command);
     case OP_COPY:
         return enqueue_copy(session->queue, place_of(session, &command->source),
-                            place_of(session, &command->target));
+                            place_of(session, &command->target), session_event(session));
     default:
-        return enqueue_fill(session->queue, place_of(session, &command->target), command->pattern);
+        return enqueue_fill(session->queue, place_of(session, &command->target), command->pattern,
+                            session_event(session));
     }
 }
 
@@ -85,7 +88,7 @@ thneed_status session_enqueue_command(thneed_session *session, size_t index)
         TRY(emulation_load(session, command));
     TRY(keep_order(session));
     if (command->operation == OP_LAUNCH)
-        TRY(enqueue_launch(session, index, session->queue, 0, NULL, NULL));
+        TRY(enqueue_launch(session, index, session->queue, 0, NULL, session_event(session)));
     else
         TRY_OPENCL(enqueue_transfer(session, command), "enqueue a transfer");
     if (session->memory.emulates)
@@ -93,10 +96,10 @@ thneed_status session_enqueue_command(thneed_session *session, size_t index)
     return session->observer && command->operation == OP_LAUNCH ? observe_launch(session, index) : THNEED_OK;
 }
 
-/* Observers and emulation put their own commands between launches. */
+/* Observers and emulation put their own commands between launches, and a profile is of one queue. */
 static bool can_branch(const thneed_session *session)
 {
-    return session->branch_queue && !session->observer && !session->memory.emulates;
+    return session->branch_queue && !session->observer && !session->memory.emulates && !session->make_event;
 }
 
 static thneed_status enqueue_stage(thneed_session *session, bool in_batches)
@@ -144,5 +147,5 @@ thneed_status submit_stage(thneed_session *session, bool will_wait)
         will_wait && !session->observer && !session->memory.emulates && !session->is_out_of_order;
     if (is_undisturbed && session->submission == SUBMIT_GATED)
         return enqueue_stage_behind_gate(session);
-    return enqueue_stage(session, is_undisturbed);
+    return enqueue_stage(session, is_undisturbed && !session->make_event); /* a batch has only one event */
 }
