@@ -27,6 +27,16 @@ span_set spans_shifted(struct arena *arena, span_set set, size_t offset)
     return shifted;
 }
 
+span_set spans_in_units(struct arena *arena, span_set set, size_t unit, size_t limit)
+{
+    span_set grown = {0};
+    EACH (span, set)
+        spans_extend(arena, &grown,
+                     (struct span){span->start / unit * unit,
+                                   min_size(round_up(span->end, unit), limit / unit * unit)});
+    return grown;
+}
+
 span_set spans_union(struct arena *arena, span_set a, span_set b)
 {
     if (a.count == 0 || b.count == 0)

@@ -10,6 +10,8 @@ typedef LIST(struct span) span_set;
 void spans_extend(struct arena *arena, span_set *set, struct span span);
 span_set spans_of(struct arena *arena, struct span span);
 span_set spans_shifted(struct arena *arena, span_set set, size_t offset);
+/* Each span grown to whole units, as far as those lie below the limit. */
+span_set spans_in_units(struct arena *arena, span_set set, size_t unit, size_t limit);
 span_set spans_union(struct arena *arena, span_set a, span_set b);
 span_set spans_without(struct arena *arena, span_set set, span_set removed);
 bool spans_meet(span_set a, span_set b);

@@ -1,7 +1,7 @@
 /* Element types of inputs and outputs: from an image's format, or from the kernel parameter next to the
  * transfer. */
 #include "distill/draft.h"
-#include "serialize/format.h"
+#include "runs/driver_types.h"
 
 struct typer {
     struct draft *draft;
@@ -10,19 +10,8 @@ struct typer {
 
 static thneed_type parameter_type(struct typer *typer, const struct launch *launch, size_t argument)
 {
-    const struct program *source = &typer->draft->model.programs.items[launch->program];
-    cl_program *program = &typer->programs[launch->program];
-    if (!*program &&
-        (source->units.count == 0 ||
-         program_build_units(typer->draft->context, source, " -cl-kernel-arg-info", program) != THNEED_OK))
-        return THNEED_TYPE_UNKNOWN;
-    char name[128] = "";
-    cl_kernel kernel = clCreateKernel(*program, launch->kernel, NULL);
-    if (kernel) {
-        clGetKernelArgInfo(kernel, (cl_uint)argument, CL_KERNEL_ARG_TYPE_NAME, sizeof name - 1, name, NULL);
-        clReleaseKernel(kernel);
-    }
-    return opencl_element_type(name);
+    return driver_parameter_type(typer->draft->context, &typer->draft->model, typer->programs, launch,
+                                 argument);
 }
 
 /* Walks from the channel towards the launch that makes or uses its bytes, through any copies. */
@@ -77,7 +66,5 @@ void find_types(struct draft *draft)
         find_type(&typer, input, true);
     EACH (output, draft->outputs)
         find_type(&typer, output, false);
-    for (size_t i = 0; i < draft->model.programs.count; i++)
-        if (typer.programs[i])
-            clReleaseProgram(typer.programs[i]);
+    driver_types_release(&draft->model, typer.programs);
 }

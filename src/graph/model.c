@@ -94,6 +94,14 @@ size_t model_launch_number(const thneed_model *model, size_t command)
     return number;
 }
 
+size_t *model_number_launches(struct arena *arena, const thneed_model *model)
+{
+    size_t *numbers = NEW(arena, size_t, model->commands.count);
+    for (size_t i = 1; numbers && i < model->commands.count; i++)
+        numbers[i] = numbers[i - 1] + ends_launch(model, &model->commands.items[i - 1]);
+    return numbers;
+}
+
 const char *thneed_model_host_step(const thneed_model *model, size_t stage)
 {
     static _Thread_local char text[512];

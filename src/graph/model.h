@@ -78,6 +78,7 @@ struct argument {
         struct bytes scalar;
         size_t sampler[3]; /* normalized coordinates, addressing mode, filter mode */
     };
+    thneed_type type; /* of a view's elements, if the user has stated it */
 };
 
 struct launch {
@@ -125,6 +126,7 @@ typedef LIST(struct bytes) bytes_list;
 
 struct recorded_frame {
     bytes_list inputs, outputs; /* one for each port */
+    struct bytes hashes;        /* none, or 8 bytes for each command: see runs/launch_hashes.h */
 };
 
 struct thneed_model {
@@ -155,6 +157,8 @@ size_t model_region_size(const thneed_model *model, const struct region *region)
 size_t model_role_size(const thneed_model *model, enum role role);
 /* Counts the launches before this command, a launch's variants for all phases as one. */
 size_t model_launch_number(const thneed_model *model, size_t command);
+/* The same, for each command. NULL when memory runs out. */
+size_t *model_number_launches(struct arena *arena, const thneed_model *model);
 /* Fills a zeroed block of the allocation's size with its bytes before the first frame. */
 void allocation_initial_bytes(const struct allocation *allocation, uint8_t *bytes);
 size_t allocation_role_size(const struct allocation *allocation, enum role role);

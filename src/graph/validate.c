@@ -359,6 +359,8 @@ static thneed_status check_model(const thneed_model *model, struct arena *scratc
         size_t index = INDEX_IN(model->frames, frame);
         TRY_WITHIN(check_values(&model->inputs, &frame->inputs), "recorded frame %zu", index);
         TRY_WITHIN(check_values(&model->outputs, &frame->outputs), "recorded frame %zu", index);
+        REQUIRE(frame->hashes.size == 0 || frame->hashes.size == model->commands.count * sizeof(uint64_t),
+                "recorded frame %zu: expected a hash for each command", index);
     }
     return THNEED_OK;
 }

@@ -118,3 +118,14 @@ bool reply_take_into(struct bytes *reply, void *object, size_t size)
         memcpy(object, part.data, size);
     return part.data && part.size == size;
 }
+
+void reply_put_spans(FILE *reply, span_set spans)
+{
+    reply_put(reply, (struct bytes){(const uint8_t *)spans.items, spans.count * sizeof *spans.items});
+}
+
+span_set reply_take_spans(struct bytes *reply)
+{
+    struct bytes bytes = reply_take(reply);
+    return (span_set){(struct span *)bytes.data, bytes.size / sizeof(struct span), 0};
+}

@@ -2,6 +2,7 @@
  * one candidate. A child sees the parent's memory as it was at the start, and answers through a stream. */
 #pragma once
 
+#include "base/spans.h"
 #include "replay/context.h"
 
 typedef thneed_status isolated_job(struct context *context, const void *data, FILE *reply);
@@ -24,3 +25,5 @@ struct bytes reply_take(struct bytes *reply);
 #define REPLY_PUT(reply, object) reply_put(reply, (struct bytes){(const uint8_t *)&(object), sizeof(object)})
 #define REPLY_TAKE(reply, object) reply_take_into(reply, &(object), sizeof(object))
 bool reply_take_into(struct bytes *reply, void *object, size_t size);
+void reply_put_spans(FILE *reply, span_set spans);
+span_set reply_take_spans(struct bytes *reply);

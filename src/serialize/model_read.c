@@ -181,16 +181,21 @@ static void read_rotation(struct reader *reader, const cJSON *json, void *item)
     READ_LIST(*(index_list *)item, json, read_index);
 }
 
-static void read_port(struct reader *reader, const cJSON *json, void *item)
+static thneed_type read_type(struct reader *reader, const cJSON *json)
 {
     const char *type_names[THNEED_TYPE_FLOAT64 + 1];
     for (size_t type = 0; type < COUNT_OF(type_names); type++)
         type_names[type] = thneed_type_name(type);
+    return CHOICE(json, type_names);
+}
+
+static void read_port(struct reader *reader, const cJSON *json, void *item)
+{
     struct port *port = item;
     index_list shape = {0};
     read_text(reader, NEED("name"), &port->info.name);
     port->info.size = SIZE(NEED("size"));
-    port->info.type = CHOICE(FIND("type"), type_names);
+    port->info.type = read_type(reader, FIND("type"));
     port->info.shape = READ_LIST(shape, FIND("shape"), read_index);
     port->info.rank = shape.count;
     if (shape.count > MAX_RANK)
@@ -231,6 +236,9 @@ static void read_launch(struct reader *reader, const cJSON *json, struct launch 
     json_sizes(&reader->json, FIND("local"), launch->local, launch->dimensions);
     json_sizes(&reader->json, FIND("offset"), launch->offset, launch->dimensions);
     READ_LIST(launch->arguments, NEED("arguments"), read_argument);
+    const cJSON *type = cJSON_IsArray(FIND("types")) ? FIND("types")->child : NULL;
+    for (size_t i = 0; type && i < launch->arguments.count; i++, type = type->next)
+        launch->arguments.items[i].type = read_type(reader, type);
     json = FIND("after");
     launch->is_branch = json != NULL;
     READ_LIST(launch->after, json, read_index);
@@ -272,6 +280,7 @@ static void read_frame(struct reader *reader, const cJSON *json, void *item)
     struct recorded_frame *frame = item;
     READ_LIST(frame->inputs, NEED("inputs"), read_blob);
     READ_LIST(frame->outputs, NEED("outputs"), read_blob);
+    read_blob(reader, FIND("hashes"), &frame->hashes);
 }
 
 static thneed_status check_file_size(size_t size, size_t expected)

@@ -197,6 +197,16 @@ static void put_argument(struct writer *writer, cJSON *json, const struct argume
         PUT_SIZE(json, key, argument->view); /* shares its place with input and local_size */
 }
 
+static void put_types(struct writer *writer, cJSON *json, const struct launch *launch)
+{
+    size_t count = launch->arguments.count;
+    while (count && !launch->arguments.items[count - 1].type)
+        count--;
+    cJSON *types = count ? PUT_ARRAY(json, "types") : NULL;
+    for (size_t i = 0; i < count; i++)
+        PUT_TEXT(types, NULL, thneed_type_name(launch->arguments.items[i].type));
+}
+
 static void put_launch(struct writer *writer, cJSON *json, const struct launch *launch)
 {
     PUT_SIZE(json, "program", launch->program);
@@ -205,6 +215,7 @@ static void put_launch(struct writer *writer, cJSON *json, const struct launch *
     put_triple(writer, json, "local", launch->local, 0);
     put_triple(writer, json, "offset", launch->offset, 0);
     PUT_LIST(json, "arguments", launch->arguments, put_argument);
+    put_types(writer, json, launch);
     if (launch->is_branch)
         put_sizes(writer, json, "after", launch->after.items, launch->after.count);
 }
@@ -251,6 +262,7 @@ static void put_frame(struct writer *writer, cJSON *json, const struct recorded_
 {
     put_values(writer, PUT_ARRAY(json, "inputs"), &frame->inputs);
     put_values(writer, PUT_ARRAY(json, "outputs"), &frame->outputs);
+    put_blob(writer, json, "hashes", frame->hashes);
 }
 
 static void put_model(struct writer *writer, cJSON *json, const thneed_model *model)

@@ -17,17 +17,6 @@ struct group {
 };
 typedef LIST(struct group) group_list;
 
-static void put_spans(FILE *reply, span_set spans)
-{
-    reply_put(reply, (struct bytes){(const uint8_t *)spans.items, spans.count * sizeof *spans.items});
-}
-
-static span_set take_spans(struct bytes *reply)
-{
-    struct bytes bytes = reply_take(reply);
-    return (span_set){(struct span *)bytes.data, bytes.size / sizeof(struct span), 0};
-}
-
 static thneed_status trace_group(struct context *context, const void *data, FILE *reply)
 {
     const struct group *group = data;
@@ -43,9 +32,9 @@ static thneed_status trace_group(struct context *context, const void *data, FILE
             TRY(trace_launch(&arena, context, queue, model, group->kernels.items[i], launch, &effect));
         EACH (footprint, effect.footprints) {
             REPLY_PUT(reply, *footprint);
-            put_spans(reply, footprint->reads);
-            put_spans(reply, footprint->writes);
-            put_spans(reply, footprint->overwrites);
+            reply_put_spans(reply, footprint->reads);
+            reply_put_spans(reply, footprint->writes);
+            reply_put_spans(reply, footprint->overwrites);
         }
         REPLY_PUT(reply, effect);
         arena_free(&arena);
@@ -65,9 +54,9 @@ static void finish_group(struct optimizer *optimizer, struct version *version, s
         DETACH(optimizer->arena, footprints);
         EACH (footprint, footprints) {
             REPLY_TAKE(&reply, *footprint);
-            footprint->reads = take_spans(&reply);
-            footprint->writes = take_spans(&reply);
-            footprint->overwrites = take_spans(&reply);
+            footprint->reads = reply_take_spans(&reply);
+            footprint->writes = reply_take_spans(&reply);
+            footprint->overwrites = reply_take_spans(&reply);
         }
         if (!REPLY_TAKE(&reply, traced))
             return;
