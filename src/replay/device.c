@@ -49,7 +49,7 @@ size_t device_find_target(const struct device *device, const thneed_model *model
 }
 
 /* Listing a platform's devices starts its driver, so the search ends as soon as it has one of the targets. */
-static thneed_status list_until_target(struct arena *arena, const thneed_model *model, device_list *devices)
+thneed_status devices_list(struct arena *arena, const thneed_model *model, device_list *devices)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
@@ -87,12 +87,12 @@ static thneed_status pick(struct arena *arena, const char *choice, const thneed_
 {
     device_list devices = {0};
     if (!choice || !*choice) {
-        TRY(list_until_target(arena, model, &devices));
+        TRY(devices_list(arena, model, &devices));
         *picked = model && device_find_target(&LAST(devices), model) != NONE ? LAST(devices).id
                                                                              : devices.items[0].id;
         return THNEED_OK;
     }
-    TRY(list_until_target(arena, NULL, &devices));
+    TRY(devices_list(arena, NULL, &devices));
     const char *known = "";
     EACH (device, devices) {
         size_t number = INDEX_IN(devices, device);

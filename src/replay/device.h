@@ -14,6 +14,10 @@ struct device {
 typedef LIST(struct device) device_list;
 
 THNEED_CHECKED thneed_status device_describe(struct arena *arena, cl_device_id id, struct device *device);
+/* In the order of their numbers. With a model, only up to the first of its targets. Fails if there is none.
+ */
+THNEED_CHECKED thneed_status devices_list(struct arena *arena, const thneed_model *model,
+                                          device_list *devices);
 /* See thneed_session_options.device. Without a choice, a device among the model's targets comes first. */
 THNEED_CHECKED thneed_status device_pick(const char *choice, const thneed_model *model, cl_device_id *device);
 /* An index into the model's targets, or NONE. */

@@ -11,3 +11,6 @@ THNEED_CHECKED thneed_status check_extensions(struct context *context, const str
 /* With the kernel's local memory arguments set. */
 THNEED_CHECKED thneed_status check_work_group(const struct context *context, cl_kernel kernel,
                                               const struct launch *launch);
+
+/* The names of the constants from CL_R and from CL_SNORM_INT8 on, which run without a gap, between spaces. */
+extern const char channel_orders[], channel_types[];

@@ -1,0 +1,34 @@
+/* Parts of a model and of a device as the toolbox shows them. The arena must end the process when it is
+ * exhausted. */
+#pragma once
+
+#include "graph/model.h"
+#include "serialize/json_writer.h"
+
+/* A copy in which ? stands for each byte that is not UTF-8, which JSON cannot hold, and for the control
+ * characters from 0x80 on, which cJSON and make_printable let through. */
+char *repair_text(struct arena *arena, const char *text);
+/* Repaired, and without any control character. */
+const char *printable_text(struct arena *arena, const char *text);
+
+/* "1x3x224" */
+const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count);
+/* "auto" where the driver chooses. */
+const char *local_size_text(struct arena *arena, const struct launch *launch);
+/* Printable. */
+const char *target_text(struct arena *arena, const struct target *target);
+/* A launch's kernel, or "write input0", "copy" and the like. */
+const char *command_name(struct arena *arena, const thneed_model *model, const struct command *command);
+/* The bytes that a command other than a launch moves. */
+size_t transfer_size(const thneed_model *model, const struct command *command);
+
+void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count);
+/* These add their keys to an object. */
+void put_target_names(struct json_writer *writer, struct arena *arena, cJSON *json,
+                      const struct target *target);
+void put_launch_facts(struct json_writer *writer, cJSON *json, const struct launch *launch, size_t number);
+
+static inline const char *yes_or_no(bool flag)
+{
+    return flag ? "yes" : "no";
+}
