@@ -86,7 +86,8 @@ static thneed_status read_later(struct tensor_reader *reader, size_t tensor)
         TRY(show_pending(reader));
     struct place from = place_of_span(reader->session, reader->analysis->tensors.items[tensor].allocation,
                                       reader->moved[tensor]);
-    TRY_OPENCL(enqueue_read(reader->session->queue, from, reader->room + reader->room_used), "read a tensor");
+    TRY_OPENCL(enqueue_read(reader->session->queue, from, reader->room + reader->room_used, NULL),
+               "read a tensor");
     reader->room_used += room_for(reader, tensor);
     *APPEND(&reader->arena, reader->pending) = tensor;
     return THNEED_OK;
