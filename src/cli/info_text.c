@@ -1,4 +1,4 @@
-/* thneed info, for people. */
+/* thneed info, for people. Kernels' names come last in a row, since frameworks make very long ones. */
 #include "base/number.h"
 #include "cli/grid.h"
 #include "cli/info.h"
@@ -162,10 +162,10 @@ static void print_programs(const struct info *info)
 
 static void print_kernels(const struct info *info)
 {
-    struct grid grid = grid_start(info->arena, "kernel,>launches");
+    struct grid grid = grid_start(info->arena, ">launches,kernel");
     EACH (kernel, info->outline.kernels) {
-        grid_add(&grid, "%s", kernel->name);
         grid_add(&grid, "%zu", kernel->launches);
+        grid_add(&grid, "%s", kernel->name);
     }
     /* Otherwise it would only repeat the launches. */
     if (info->outline.kernels.count < info->outline.counts[OP_LAUNCH])
@@ -183,7 +183,6 @@ static bool look_alike(const struct command *one, const struct command *other)
 
 static void add_launch_cells(const struct info *info, struct grid *grid, const struct launch *launch)
 {
-    grid_add(grid, "%s", launch->kernel);
     grid_add(grid, "%zu", launch->program);
     grid_add(grid, "%s", sizes_text(info->arena, launch->global, launch->dimensions));
     grid_add(grid, "%s", local_size_text(info->arena, launch));
@@ -193,7 +192,7 @@ static void print_folded_launches(const struct info *info)
 {
     const struct command *commands = info->model->commands.items;
     const size_t *numbers = info->outline.launch_numbers, count = info->model->commands.count;
-    struct grid grid = grid_start(info->arena, ">launch,kernel,>program,global,local");
+    struct grid grid = grid_start(info->arena, ">launch,>program,global,local,kernel");
     for (size_t first = 0, last = 0; first < count; first = ++last) {
         if (commands[first].operation != OP_LAUNCH)
             continue;
@@ -204,6 +203,7 @@ static void print_folded_launches(const struct info *info)
         else
             grid_add(&grid, "%zu-%zu", numbers[first], numbers[last]);
         add_launch_cells(info, &grid, &commands[first].launch);
+        grid_add(&grid, "%s", commands[first].launch.kernel);
     }
     print_table(info, &grid);
 }
@@ -211,14 +211,13 @@ static void print_folded_launches(const struct info *info)
 static void print_commands(const struct info *info)
 {
     const thneed_model *model = info->model;
-    struct grid grid = grid_start(info->arena, ">launch,command,>program,global,local,>stage,>phase,objects");
+    struct grid grid = grid_start(info->arena, ">launch,>program,global,local,>stage,>phase,objects,command");
     EACH (command, model->commands) {
         if (command->operation == OP_LAUNCH) {
             grid_add(&grid, "%zu", info->outline.launch_numbers[INDEX_IN(model->commands, command)]);
             add_launch_cells(info, &grid, &command->launch);
         } else {
             grid_add(&grid, "-");
-            grid_add(&grid, "%s", command_name(info->arena, model, command));
             grid_add(&grid, "-");
             grid_add(&grid, "%s", format_size(transfer_size(model, command)).text);
             grid_add(&grid, "-");
@@ -226,6 +225,7 @@ static void print_commands(const struct info *info)
         grid_add(&grid, "%zu", command->stage);
         grid_add(&grid, command->phase ? "%zu" : "all", command->phase - 1);
         grid_add(&grid, "%s", objects_text(info, command_objects(info, command)));
+        grid_add(&grid, "%s", command_name(info->arena, model, command));
     }
     print_table(info, &grid);
 }

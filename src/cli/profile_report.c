@@ -92,7 +92,7 @@ static void print_summary(const struct profile *profile)
     FILE *out = profile->tool->out;
     fprintf(out, "device   %s\n", target_text(&profile->tool->arena, &timeline->device));
     fprintf(out, "frames   %zu, on %s\n", timeline->frames.count, profile->input);
-    fprintf(out, "a frame  %.3f ms: %.3f ms in commands, and %.3f ms in the gaps between them\n",
+    fprintf(out, "a frame  %.3f ms: %.3f ms in commands, and %.3f ms in the gaps before them\n",
             1e3 * timeline->span, 1e3 * timeline->busy, 1e3 * fmax(timeline->span - timeline->busy, 0));
     if (timeline->submission != timeline->stored_submission)
         fprintf(out, "note     the model's way of submitting is %s, but here its launches run one by one\n",
@@ -114,13 +114,13 @@ static void add_times(struct grid *grid, double duration, double part, double ga
 
 static void print_kernels(const struct profile *profile)
 {
-    struct grid grid = grid_start(&profile->tool->arena, "kernel,>count,>time (us),>share,>gaps before (us)");
+    struct grid grid = grid_start(&profile->tool->arena, ">time (us),>share,>gaps (us),>count,kernel");
     double total = total_duration(&profile->timeline);
     cost_list costs = sum_by_kernel(profile);
     EACH (cost, costs) {
-        grid_add(&grid, cost->is_transfer ? "(%s)" : "%s", cost->name);
-        grid_add(&grid, "%zu", cost->count);
         add_times(&grid, cost->duration, share(cost->duration, total), cost->gap);
+        grid_add(&grid, "%zu", cost->count);
+        grid_add(&grid, cost->is_transfer ? "(%s)" : "%s", cost->name);
     }
     fputc('\n', profile->tool->out);
     grid_print(&grid, profile->tool->out);
@@ -135,15 +135,15 @@ static void add_command(const struct profile *profile, struct grid *grid, size_t
     const char *name = command_name(arena, timeline->model, command);
     if (command->phase)
         name = arena_format(arena, "%s, phase %zu", name, command->phase - 1);
+    const struct timing *timing = &timeline->timings[index];
+    add_times(grid, timing->duration, share(timing->duration * frequency(timeline, index), total),
+              timing->gap);
     grid_add(grid, launch ? "%zu" : "-", profile->outline.launch_numbers[index]);
-    grid_add(grid, launch ? "%s" : "(%s)", name);
     grid_add(grid, "%s",
              launch ? sizes_text(arena, launch->global, launch->dimensions)
                     : format_size(transfer_size(timeline->model, command)).text);
     grid_add(grid, "%s", launch ? local_size_text(arena, launch) : "-");
-    const struct timing *timing = &timeline->timings[index];
-    add_times(grid, timing->duration, share(timing->duration * frequency(timeline, index), total),
-              timing->gap);
+    grid_add(grid, launch ? "%s" : "(%s)", name);
 }
 
 static void print_commands(const struct profile *profile, size_t shown)
@@ -154,7 +154,7 @@ static void print_commands(const struct profile *profile, size_t shown)
         *APPEND(arena, costs) = (struct cost){i, .duration = profile->timeline.timings[i].duration};
     if (shown != NONE)
         sort_costs(costs);
-    struct grid grid = grid_start(arena, ">launch,command,global,local,>time (us),>share,>gap before (us)");
+    struct grid grid = grid_start(arena, ">time (us),>share,>gap (us),>launch,global,local,command");
     double total = total_duration(&profile->timeline);
     for (size_t i = 0; i < min_size(costs.count, shown); i++)
         add_command(profile, &grid, costs.items[i].index, total);
