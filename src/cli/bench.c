@@ -15,8 +15,8 @@ static const struct usage usage = {
     "Usage: thneed bench MODEL [INPUT] [NAME=FILE]... [options]\n"
     "\n"
     "Measures a model as the library runs it: the load time by phase, the first frame, the latency and\n"
-    "throughput of the frames that follow, one at a time, and the peak memory. Reading input is not "
-    "timed.\n" SUPPLY_HELP "Recorded frames come round again, and a file's last frame repeats.\n"
+    "throughput of the frames that follow, one at a time, and the peak memory.\n" SUPPLY_HELP
+    "Recorded frames come round again, and a file's last frame repeats. Reading them is not timed.\n"
     "\n"
     "  -n, --frames N       time this many frames. A p99 needs 100\n"
     "  -t, --seconds S      time frames for this long (default 3). With --frames, whichever ends first\n"

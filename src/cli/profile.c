@@ -9,8 +9,9 @@ static const struct usage usage = {
     "Usage: thneed profile MODEL [INPUT] [NAME=FILE]... [options]\n"
     "\n"
     "Times each launch and transfer by the device's clock, with the gaps between them, and sums them up for\n"
-    "each kernel. Times are medians. Profiling slows a frame a little: thneed bench gives its real "
-    "latency.\n" SUPPLY_HELP "\n"
+    "each kernel. Times are medians over the frames.\n" SUPPLY_HELP
+    "Profiling slows a frame a little: thneed bench gives its real latency.\n"
+    "\n"
     "  -o, --trace FILE     write every profiled frame as a Chrome trace, which Perfetto opens\n"
     "  -n, --frames N       profile this many frames (default 10), rounded up to whole turns of the phases\n"
     "  -w, --warm-up N      frames before those, in which the driver may still compile (default 2)\n"
