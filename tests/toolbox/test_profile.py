@@ -4,7 +4,7 @@ import statistics
 
 import numpy as np
 import pytest
-from drivers.moves import OCLGRIND, only
+from drivers.moves import OCLGRIND, POCL, only
 from openpilot.files import DATA
 from optimize.models import Model
 from toolbox.looking import (
@@ -164,10 +164,12 @@ def test_the_copies_of_an_emulated_image_count_for_its_launch(tmp_path):
     model.header["views"][-1]["image"]["row_pitch"] = 16 * side
     model.launch("peek", 1, image)
     path = model.save(tmp_path / "model.thneed", recorded=0)
-    result = as_json("profile", path)
+    result = as_json("profile", path, env=only(POCL))
     assert result["emulates_images"] and slowest(result)["kernel"] == "peek"
     assert slowest(result)["time_us"] > 100  # two copies of 16 MB
-    assert as_json("bench", path, "-n", 1)["memory"]["device"] == 3 * image.size + 2 * 4 * ITEMS
+    assert (
+        as_json("bench", path, "-n", 1, env=only(POCL))["memory"]["device"] == 3 * image.size + 2 * 4 * ITEMS
+    )
 
 
 def test_inputs_are_the_recorded_or_the_given_ones(tmp_path):
