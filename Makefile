@@ -10,10 +10,16 @@ JOBS ?= $(shell nproc)
 OPENCL_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs OpenCL)
 CJSON_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson)
 LIBS = $(OPENCL_LIBS) $(CJSON_LIBS) -lm
+# The toolbox loads HDF5 by this name when it meets such a file. Without the package, or with HDF5=, it refuses them.
+HDF5 ?= $(firstword $(foreach name,hdf5-serial hdf5,$(shell $(PKG_CONFIG) --exists $(name) && echo $(name))))
+HDF5_FOLDERS = $(patsubst -L%,%,$(shell $(PKG_CONFIG) --libs-only-L $(HDF5); $(PKG_CONFIG) --variable=libdir $(HDF5)))
+HDF5_SONAME := $(if $(HDF5),$(shell LC_ALL=C readelf --dynamic $(firstword $(wildcard $(HDF5_FOLDERS:=/libhdf5.so))) | \
+	sed -n 's/.*soname: \[\(.*\)\]/\1/p'))
+HDF5_FLAGS := $(if $(HDF5_SONAME),-DHDF5_SONAME='"$(HDF5_SONAME)"' $(shell $(PKG_CONFIG) --cflags $(HDF5)))
 # The 3.0 headers name every entry point for the shim. The runtime itself calls only OpenCL 1.2.
 SOURCE_FLAGS := -std=gnu11 -Iinclude -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCL_TARGET_OPENCL_VERSION=300 \
 	$(foreach version,1_0 1_1 1_2 2_0 2_1 2_2,-DCL_USE_DEPRECATED_OPENCL_$(version)_APIS) \
-	$(shell $(PKG_CONFIG) --silence-errors --cflags OpenCL libcjson)
+	$(shell $(PKG_CONFIG) --silence-errors --cflags OpenCL libcjson) $(HDF5_FLAGS)
 CODE_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 
@@ -34,6 +40,8 @@ all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a 
 OBJECT_CFLAGS = $(CFLAGS)
 $(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS)) -fno-plt \
 	-fno-asynchronous-unwind-tables -fno-unwind-tables
+# Every element of every tensor passes through these loops, which GCC vectorizes only at -O3.
+$(call objects,calibrate/extremes.c): OBJECT_CFLAGS = $(patsubst -O2,-O3,$(CFLAGS))
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)

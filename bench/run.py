@@ -12,6 +12,7 @@ from pathlib import Path
 from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases
 from compare import Comparison, Results
 from figures import endurance_section, library_section, sessions_section
+from minmax_figures import MINMAX_RECORDS, minmax_rows, minmax_section
 from openpilot_figures import openpilot_section
 from optimizer_figures import optimizer_section
 from process import BenchmarkError
@@ -24,7 +25,7 @@ COMPARISONS = {
 }
 # Each of these needs the model of one case.
 MEMORY_FIGURES = {"endurance": (MODEL_RUNNER, endurance_section), "sessions": (RESNET, sessions_section)}
-PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", *MEMORY_FIGURES]
+PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", "minmax", *MEMORY_FIGURES]
 
 
 def parse_arguments(case_names: list[str]) -> argparse.Namespace:
@@ -39,6 +40,7 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
         choices=PHASES,
         help="warm (start-up and RSS), cold (start-up with empty caches), frames, optimizer (its time, and "
         "scratch memory), size (of the library), openpilot (loading generated files), "
+        f"minmax (its scaling with --jobs, on {' and '.join(MINMAX_RECORDS)}), "
         f"endurance (memory and descriptors, on {MODEL_RUNNER}) or sessions (the memory of a second one, on "
         f"{RESNET}); may be repeated (default: all that the cases allow)",
     )
@@ -67,6 +69,7 @@ def require_programs(build: Path, cases: list[Case]) -> None:
 def measure(cases: list[Case], build: Path, phases: list[str], effort: float, reuse: str | None) -> list[str]:
     results: dict[str, Results] = {}
     optimizer_reports: dict[str, Path] = {}
+    scaling: list[list[str]] = []
     sections = [library_section(build)] if "size" in phases else []
     if "openpilot" in phases:
         sections.append(openpilot_section(build))
@@ -76,7 +79,8 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
             phase for phase, (name, _) in MEMORY_FIGURES.items() if phase in phases and name == case.name
         ]
         needs_optimized = bool(comparisons) or "optimizer" in phases
-        if not needs_optimized and not figures:
+        calibrates = "minmax" in phases and case.name in MINMAX_RECORDS
+        if not needs_optimized and not figures and not calibrates:
             continue
         comparison = Comparison(case, build, effort)
         if not reuse or not comparison.model.exists():
@@ -94,6 +98,11 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
         for phase in figures:
             print(f"{case.name}: {phase}", file=sys.stderr)
             sections.append(MEMORY_FIGURES[phase][1](build, comparison.model))
+        if calibrates:
+            print(f"{case.name}: minmax", file=sys.stderr)
+            scaling += minmax_rows(comparison)
+    if scaling:
+        sections.append(minmax_section(scaling))
     if optimizer_reports:
         sections.insert(0, optimizer_section(optimizer_reports))
     if not results and not sections:

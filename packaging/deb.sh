@@ -39,6 +39,11 @@ write_documents() {
     gzip -9 --no-name "$documents/changelog" "$root"/usr/share/man/*/*
 }
 
+# The toolbox loads this library only when it needs it, so dpkg-shlibdeps does not see it.
+hdf5_package() {
+    [ -z "${HDF5_SONAME:-}" ] || dpkg-query --search "*/$HDF5_SONAME" | sed -n '1s/:.*//p'
+}
+
 # Debian's tools expect to run beside a debian folder.
 write_control() (
     mkdir "$root/DEBIAN"
@@ -48,7 +53,7 @@ write_control() (
     (cd "$root" && find usr -type f | LC_ALL=C sort | xargs md5sum >DEBIAN/md5sums)
     cd "$work"
     dpkg-shlibdeps debian/thneed/usr/bin/* debian/thneed/usr/lib/*.so
-    dpkg-gencontrol -Pdebian/thneed
+    dpkg-gencontrol -Pdebian/thneed -Vhdf5:Recommends="$(hdf5_package)"
 )
 
 rm -rf "$work/debian"

@@ -9,7 +9,7 @@ fi
 build=$1
 mkdir -p "$build"
 sysroot=$(cd "$build" && pwd)/sysroot
-packages="libcjson1 libcjson-dev libxxhash-dev ocl-icd-libopencl1 ocl-icd-opencl-dev opencl-c-headers"
+packages="libcjson1 libcjson-dev libhdf5-103-1 libhdf5-dev libxxhash-dev ocl-icd-libopencl1 ocl-icd-opencl-dev opencl-c-headers"
 
 # With lists of its own, apt needs no root, and the system gains no second architecture.
 private_apt() {

@@ -2,9 +2,9 @@
 # Installs what is missing of the named sets of dependencies, and says so.
 set -eu
 
-build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev pocl-opencl-icd clang-15"
+build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev libhdf5-dev pocl-opencl-icd clang-15"
 demo="python3 python3-numpy dataset-fashion-mnist"
-test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash libcmocka-dev oclgrind locales"
+test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash python3-h5py libcmocka-dev oclgrind locales"
 frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-dev ffmpeg time ca-certificates"
 lint="python3-venv clang-format clang-tidy shellcheck"
 browser="chromium fonts-dejavu-core"

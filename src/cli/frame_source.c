@@ -41,6 +41,7 @@ static thneed_status start_array(struct frame_source *source)
 thneed_status frame_source_start(struct frame_source *source)
 {
     bool is_array;
+    source->is_started = true;
     TRY_WITHIN(npy_detect(source->stream, &source->lookahead, &is_array), "%s", source->name);
     if (ferror(source->stream))
         return fail_to_read(source);
@@ -53,6 +54,12 @@ thneed_status frame_source_start(struct frame_source *source)
         source->frame_count = size / source->file->frame_size;
     }
     return THNEED_OK;
+}
+
+thneed_status frame_source_prepare(const struct port_file *file, struct frame_source *source)
+{
+    TRY(frame_source_open(file, source));
+    return S_ISREG(source->facts.st_mode) ? frame_source_start(source) : THNEED_OK;
 }
 
 static thneed_status read_array(struct frame_source *source, bool ended)
@@ -82,6 +89,8 @@ static thneed_status read_raw(struct frame_source *source, size_t frame, bool *e
 thneed_status frame_source_read(struct frame_source *source, size_t frame, bool *ended)
 {
     *ended = frame == source->frame_count;
+    if (source->container)
+        return *ended ? THNEED_OK : source->container->read(source->container, frame);
     if (!source->array.stream)
         return *ended ? THNEED_OK : read_raw(source, frame, ended);
     TRY_WITHIN(read_array(source, *ended), "%s", source->name);
@@ -90,6 +99,9 @@ thneed_status frame_source_read(struct frame_source *source, size_t frame, bool 
 
 void frame_source_close(struct frame_source *source)
 {
+    if (source->container)
+        source->container->destroy(source->container);
+    source->container = NULL;
     npy_reader_close(&source->array);
     if (source->stream)
         fclose(source->stream);

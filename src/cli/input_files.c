@@ -5,6 +5,12 @@
 thneed_status input_files_open(struct arena *arena, port_file_list files, size_t frame_limit,
                                struct input_files *inputs)
 {
+    return input_files_open_with(frame_source_prepare, arena, files, frame_limit, inputs);
+}
+
+thneed_status input_files_open_with(source_preparer *prepare, struct arena *arena, port_file_list files,
+                                    size_t frame_limit, struct input_files *inputs)
+{
     *inputs = (struct input_files){.frame_limit = frame_limit, .frame_count = frame_limit};
     EACH (file, files) {
         if (!file->path)
@@ -12,12 +18,8 @@ thneed_status input_files_open(struct arena *arena, port_file_list files, size_t
                         "INPUT is missing, expected a file with frames of %zu bytes for %s", file->frame_size,
                         port_file_names(arena, file));
     }
-    EACH (file, files) {
-        struct frame_source *source = APPEND(arena, inputs->sources);
-        TRY(frame_source_open(file, source));
-        if (S_ISREG(source->facts.st_mode))
-            TRY(frame_source_start(source));
-    }
+    EACH (file, files)
+        TRY(prepare(file, APPEND(arena, inputs->sources)));
     return THNEED_OK;
 }
 
@@ -38,7 +40,7 @@ thneed_status input_files_start(struct input_files *inputs)
     const struct frame_source *first_counted = NULL;
     bool any_varies = false;
     EACH (source, inputs->sources) {
-        if (!S_ISREG(source->facts.st_mode))
+        if (!source->is_started)
             TRY(frame_source_start(source));
         any_varies |= !is_constant(source);
         size_t count = source->frame_count;

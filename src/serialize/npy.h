@@ -19,6 +19,9 @@ struct npy_shape_text {
 /* "(30, 28, 28)" */
 struct npy_shape_text npy_format_shape(const struct npy_shape *shape);
 
+/* Of the element with this index in C order. */
+struct npy_shape npy_position(const struct npy_shape *shape, size_t index);
+
 /* Writing: a header, and then the elements in C order as they lie in memory. */
 
 struct npy_header_bytes {

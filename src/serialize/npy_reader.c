@@ -87,7 +87,7 @@ thneed_status npy_reader_open(FILE *stream, struct npy_reader *reader)
     return status;
 }
 
-static struct npy_shape position_of(const struct npy_shape *shape, size_t index)
+struct npy_shape npy_position(const struct npy_shape *shape, size_t index)
 {
     struct npy_shape position = {.rank = shape->rank};
     for (size_t axis = shape->rank; axis-- > 0; index /= shape->sizes[axis])
@@ -100,7 +100,7 @@ static void gather(const struct npy_reader *reader, uint8_t *elements, size_t co
     const struct npy_shape *shape = &reader->header.shape;
     const uint8_t *data = reader->mapping.data + reader->mapping.size - data_size(&reader->header);
     size_t size = thneed_type_size(reader->header.type);
-    struct npy_shape position = position_of(shape, reader->next);
+    struct npy_shape position = npy_position(shape, reader->next);
     for (size_t i = 0; i < count; i++) {
         size_t index = 0;
         for (size_t axis = shape->rank; axis-- > 0;)
@@ -152,7 +152,7 @@ thneed_status npy_read(struct npy_reader *reader, thneed_type type, void *elemen
         uint8_t *converted = (uint8_t *)elements + done * thneed_type_size(type);
         thneed_status status = elements_convert(header->type, chunk, type, converted, step, &failed);
         if (status != THNEED_OK) {
-            struct npy_shape position = position_of(&header->shape, first + failed);
+            struct npy_shape position = npy_position(&header->shape, first + failed);
             return FAIL_WITHIN(status, "at %s", npy_format_shape(&position).text);
         }
     }

@@ -6,9 +6,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+import h5py
 import pytest
 import support
 from apps.runner import BLOCK, process
+from toolbox.calibration import copier, normal, save
 
 CLIENT = Path(__file__).with_name("client.c")
 VERSION = support.run([support.THNEED, "--version"]).stdout.split()[1]
@@ -145,6 +147,19 @@ def test_only_roots_real_installation_runs_ldconfig(staged, tmp_path):
 def test_package_depends_on_the_libraries_that_it_uses(shipped):
     depends = support.run(["dpkg-deb", "--field", shipped / "thneed.deb", "Depends"]).stdout
     assert {entry.split()[0] for entry in depends.split(",")} == {"libc6", "libcjson1", "ocl-icd-libopencl1"}
+
+
+def test_package_recommends_hdf5(shipped):
+    assert "libhdf5" in support.run(["dpkg-deb", "--field", shipped / "thneed.deb", "Recommends"]).stdout
+
+
+def test_toolbox_reads_hdf5(prefix, tmp_path):
+    with h5py.File(tmp_path / "set.h5", "w") as file:
+        file["x"] = normal(3, 4)
+    model = save(copier("float32", "float", 4), tmp_path)
+    assert (
+        "over 3 records" in support.run([prefix / "bin/thneed", "minmax", model, tmp_path / "set.h5"]).stdout
+    )
 
 
 def test_package_puts_the_shim_where_a_bare_preload_looks(shipped):

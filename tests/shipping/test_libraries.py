@@ -7,6 +7,7 @@ import support
 
 HEADER = support.ROOT / "include/thneed.h"
 SHARED = support.BUILD / "libthneed.so"
+RUNTIME_NEEDS = {"libc", "libm", "libOpenCL", "libcjson"}
 
 
 def declared_functions():
@@ -46,8 +47,13 @@ def test_runtime_has_a_soname():
 
 @pytest.mark.parametrize(
     ("library", "allowed"),
-    [(SHARED, {"libc", "libm", "libOpenCL", "libcjson"}), (support.SHIM, {"libc"})],
-    ids=["runtime", "shim"],
+    [
+        (SHARED, RUNTIME_NEEDS),
+        (support.SHIM, {"libc"}),
+        (support.REPLAY, RUNTIME_NEEDS),
+        (support.THNEED, RUNTIME_NEEDS),
+    ],
+    ids=["runtime", "shim", "replay", "toolbox"],
 )
 def test_needed_libraries(library, allowed):
     # Thread-local variables need the dynamic linker, which is a part of libc.
