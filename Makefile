@@ -51,6 +51,11 @@ $(BUILD)/objects/src/kernel/tracer.o: kernels/tracer.cl
 $(BUILD)/objects/src/convert/copies.o: kernels/transfers.cl
 $(BUILD)/objects/src/report/page.o: $(wildcard src/report/page/*)
 
+# So that these are built again when HDF5 has come or gone.
+$(call objects,*/hdf5_*.c): $(BUILD)/objects/with-$(HDF5_SONAME)
+$(BUILD)/objects/with-$(HDF5_SONAME):
+	@mkdir -p $(@D) && $(RM) $(@D)/with-* && touch $@
+
 $(BUILD)/libcapture.so: $(SHIM) src/capture/versions.map
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=src/capture/versions.map $(SHIM) -o $@
 

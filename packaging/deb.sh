@@ -41,7 +41,8 @@ write_documents() {
 
 # The toolbox loads this library only when it needs it, so dpkg-shlibdeps does not see it.
 hdf5_package() {
-    [ -z "${HDF5_SONAME:-}" ] || dpkg-query --search "*/$HDF5_SONAME" | sed -n '1s/:.*//p'
+    soname=$(strings "$1" | grep -x 'libhdf5.*\.so\.[0-9]*') || return 0
+    dpkg-query --search "*/$soname" | sed -n '1s/:.*//p'
 }
 
 # Debian's tools expect to run beside a debian folder.
@@ -53,7 +54,7 @@ write_control() (
     (cd "$root" && find usr -type f | LC_ALL=C sort | xargs md5sum >DEBIAN/md5sums)
     cd "$work"
     dpkg-shlibdeps debian/thneed/usr/bin/* debian/thneed/usr/lib/*.so
-    dpkg-gencontrol -Pdebian/thneed -Vhdf5:Recommends="$(hdf5_package)"
+    dpkg-gencontrol -Pdebian/thneed -Vhdf5:Recommends="$(hdf5_package debian/thneed/usr/bin/thneed)"
 )
 
 rm -rf "$work/debian"

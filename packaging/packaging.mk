@@ -38,7 +38,7 @@ uninstall: ## remove what make install installed
 
 deb: deps ## build a Debian package in the build folder
 	@scripts/deps.sh deb
-	@JOBS=$(JOBS) HDF5_SONAME=$(HDF5_SONAME) packaging/deb.sh $(BUILD) $(VERSION)
+	@JOBS=$(JOBS) packaging/deb.sh $(BUILD) $(VERSION)
 
 cross-aarch64: deps ## cross-build everything into aarch64/ in the build folder
 	@scripts/deps.sh cross

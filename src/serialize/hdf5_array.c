@@ -146,7 +146,7 @@ thneed_status hdf5_array_divide(struct hdf5_array *array, size_t frame_count)
     size_t wanted = round_up(max_size(SMALL_BLOCK_SIZE / frame_size(array), 1), in_chunk);
     size_t allowed = max_size(MAX_BLOCK_SIZE / frame_size(array), 1);
     array->block_capacity = min_size(min_size(wanted, allowed), frame_count);
-    array->block = malloc(array->block_capacity * frame_size(array));
+    array->block = malloc(max_size(array->block_capacity * frame_size(array), 1));
     return array->block ? THNEED_OK : FAIL_MEMORY();
 }
 
