@@ -1,6 +1,8 @@
 """Runs thneed minmax, and checks its rows against NumPy."""
 
 import json
+import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -23,6 +25,12 @@ def refusal(*words, status=1, **options):
     assert (result.returncode, result.stdout) == (status, ""), result.stderr
     assert all(line.startswith("thneed") for line in result.stderr.splitlines()), result.stderr
     return result.stderr
+
+
+def peak_megabytes(records, *words):
+    with subprocess.Popen([support.THNEED, "minmax", *words], stdout=subprocess.PIPE) as process:
+        assert f"over {records} records".encode() in process.stdout.read()
+        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
 
 
 def save(model, directory):

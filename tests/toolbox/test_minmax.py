@@ -1,14 +1,28 @@
 """thneed minmax: which values count, and the numbers that come of them."""
 
 import json
+import os
+import pty
 import re
+import select
+import subprocess
 
 import numpy as np
 import pytest
 import support
 from drivers.moves import OCLGRIND, only
 from optimize.models import Model, random_values
-from toolbox.calibration import assert_row, copier, minmax, normal, refusal, rows, save, save_array
+from toolbox.calibration import (
+    assert_row,
+    copier,
+    minmax,
+    normal,
+    peak_megabytes,
+    refusal,
+    rows,
+    save,
+    save_array,
+)
 
 COUNT = 32
 KERNELS = """
@@ -365,6 +379,36 @@ def test_weights_that_rare_data_change_are_state(tmp_path):
     rare = np.where(records > 50, records, np.float32(0))
     assert_row(calibrate(model, records, tmp_path, "-j4", "-p30")["1:0"], np.maximum.accumulate(rare), [30])
     assert_row(calibrate(model, records, tmp_path, "-j4", "-p30", "--reset")["1:0"], rare, [30])
+
+
+@pytest.mark.skipif(bool(support.SANITIZER), reason="the sanitizer keeps freed memory")
+def test_jobs_share_weights(tmp_path):
+    model = Model("""kernel void sum(global float *y, global const float *x, global const float *weights) {
+        float total = 0;
+        for (int page = 0; page < 512; page++) total += weights[(get_global_id(0) * 512 + page) * 1024];
+        y[get_global_id(0)] = total * x[get_global_id(0)];
+    }""")
+    x, y = model.input(np.float32, COUNT), model.scratch(np.float32, COUNT)
+    model.launch("sum", COUNT, y, x, model.weights(np.ones(COUNT * 512 * 1024, np.float32)))
+    model.output(y)
+    words = save(model, tmp_path), save_array(tmp_path / "set.npy", normal(200, COUNT))
+    assert peak_megabytes(200, *words, "-j1") + 200 > peak_megabytes(200, *words, "-j16")
+
+
+def test_progress_is_shown_on_a_terminal(float_copier):
+    screen, terminal = pty.openpty()
+    command = [support.THNEED, "minmax", float_copier, "-", "--jobs=1"]
+    shown, count = b"", 0
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=terminal) as process:
+        os.close(terminal)
+        while not re.search(rb"\r\d+ records", shown):
+            assert count < support.TIMEOUT
+            os.write(process.stdin.fileno(), bytes(16))
+            count += 1
+            if select.select([screen], [], [], 0.1)[0]:
+                shown += os.read(screen, 4096)
+        assert process.communicate()[0].endswith(f"over {count} records\n".encode())
+    os.close(screen)
 
 
 def test_captured_app_agrees_with_its_replay(tmp_path):

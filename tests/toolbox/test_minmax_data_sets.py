@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 import support
 from optimize.models import Model
-from toolbox.calibration import assert_row, copier, minmax, normal, refusal, rows, save, save_array
+from toolbox.calibration import (
+    assert_row,
+    copier,
+    minmax,
+    normal,
+    peak_megabytes,
+    refusal,
+    rows,
+    save,
+    save_array,
+)
 
 RECORDS = normal(12, 2, 3)
 OTHERS = normal(12, 6, seed=1)
@@ -277,7 +287,7 @@ def test_memory_does_not_grow_with_the_set(kind, tmp_path):
     count = 1 << 18
     model = save(copier(np.float32, "float", count), tmp_path)
 
-    def peak_megabytes(records):
+    def peak_with(records):
         path = tmp_path / "set"
         if kind == "raw":
             path.touch()
@@ -285,8 +295,6 @@ def test_memory_does_not_grow_with_the_set(kind, tmp_path):
         else:
             with h5py.File(path, "w") as file:
                 file.create_dataset("x", (records, count), np.float32, chunks=(2, count))
-        with subprocess.Popen([support.THNEED, "minmax", model, path], stdout=subprocess.PIPE) as process:
-            assert f"over {records} records".encode() in process.stdout.read()
-            return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        return peak_megabytes(records, model, path)
 
-    assert peak_megabytes(4) + 200 > peak_megabytes(1000)
+    assert peak_with(4) + 200 > peak_with(1000)
