@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 from browser.chromium import Browser
 from optimize.models import Model
-from toolbox.reported import ITEMS, MARKUP, REPAIRED_SOURCE, full_of_markup, in_parts, residual, write_page
+from toolbox.reported import (
+    ITEMS,
+    MARKUP,
+    REPAIRED_SOURCE,
+    SOURCE,
+    full_of_markup,
+    in_parts,
+    residual,
+    write_page,
+)
 
 TABS = ["time", "memory", "sources", "dataflow"]
 
@@ -143,3 +152,15 @@ def test_the_policy_forbids_loading(chromium, small_page):
         chromium.call("Runtime.evaluate", expression=attempt, awaitPromise=True)["result"]["value"]
         == "img-src"
     )
+
+
+def test_a_folded_chain_keeps_its_values_apart(browser, tmp_path):
+    model = Model(SOURCE)
+    x = model.input(np.float32, ITEMS)
+    for _ in range(4):
+        model.launch("scale", ITEMS, x, x, np.float32(2))
+    model.output(x)
+    browser.open(write_page(model, tmp_path, "--no-run"))
+    assert browser.texts(".node .name") == ["input0", "scale", "output0"]
+    browser.click("#tab-memory")
+    assert len(browser.texts(".value")) == 5

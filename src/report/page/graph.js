@@ -62,7 +62,9 @@ function describeNode(node)
     node.isPill = !members || command.port !== undefined;
     node.label = shorten(node.name ?? command.name, 34);
     if (node.isPill) {
-        node.lines = [ node.note ?? portText(portOf(command)) ];
+        const loop = members && data.outputs[portOf(command).fed_back_from];
+        node.lines =
+            [ node.note ?? (loop ? `fed back from ${shorten(loop.name, 24)}` : portText(portOf(command))) ];
         return;
     }
     const isLaunch = command.op === 'launch', last = members.at(-1), weights = sum(members, x => x.weights);

@@ -4,10 +4,12 @@ const percent = (part, whole) => `${100 * part / (whole || 1)}%`;
 const lastUse = value =>
     value.carried_reader === null ? value.last_reader ?? value.writer : commands.length - 1;
 
-// The parts that one run writes side by side are one value.
+// The parts that one run leaves for later commands are one value. What it uses up itself stays apart.
 function mergeValues(values)
 {
-    return [...groupBy(values, value => commands[value.writer].run).values() ].map(parts => {
+    const runOf = index => commands[index]?.run;
+    const keyOf = value => runOf(value.last_reader) === runOf(value.writer) ? value : runOf(value.writer);
+    return [...groupBy(values, keyOf).values() ].map(parts => {
         const start = parts.reduce((least, part) => Math.min(least, part.start), Infinity);
         const end = largest(parts, part => part.end),
               size = Math.min(end - start, sum(parts, part => part.size));

@@ -67,7 +67,7 @@ function drawTime()
     return [
         html('h2', {}, 'By kernel'),
         html('p', {},
-             `Medians of ${counted(frames, 'frame')} on ${inputs}, by the device's clock. It was busy for `,
+             `Medians of ${counted(frames, 'frame')}, with ${inputs} as input. The device was busy for `,
              `${timeText(busy_seconds)} of a frame's ${timeText(frame_seconds)}.`),
         timeTable('Kernel', kernels.values(), members => members[0].kernel),
         runs.length < commands.length &&
