@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "cli/subcommands.h"
 #include "replay/session.h"
+#include "runs/launch_hashes.h"
 #include "serialize/format.h"
 
 #include <getopt.h>
@@ -125,6 +126,8 @@ static thneed_status compile(struct job *job)
     TRY(replace_binaries(job, &result));
     if (job->strip & STRIP_FRAMES)
         result.frames.count = 0;
+    if (result.frames.count && !result.frames.items[0].hashes.size)
+        TRY(record_launch_hashes(&job->model->arena, job->context, &result));
     TRY(pending_file_open_regular(job->output, &job->file));
     TRY(model_write(&result, &job->file));
     TRY(thneed_model_load(job->file.temporary_path, &job->written));

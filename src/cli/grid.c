@@ -58,3 +58,13 @@ void grid_print(const struct grid *grid, FILE *out)
         }
     }
 }
+
+void print_line(FILE *out, const char *format, ...)
+{
+    char line[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    fprintf(out, "%s\n", make_printable(line));
+}

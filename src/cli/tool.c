@@ -1,7 +1,9 @@
 #include "cli/tool.h"
 
 #include "base/number.h"
+#include "cli/progress.h"
 #include "cli/subcommands.h"
+#include "kernel/clang.h"
 #include "runs/feed.h"
 
 #include <errno.h>
@@ -119,6 +121,18 @@ thneed_status load_model(const char *path, thneed_model **model)
 thneed_status tool_load_model(struct tool *tool)
 {
     return load_model(tool->operands.items[0], &tool->model);
+}
+
+thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const char *device,
+                           struct analysis *analysis)
+{
+    thneed_status status = analyze_model(&tool->arena, model, device, progress_show_step, analysis);
+    progress_show_step(NULL, 0, 0);
+    if (status == THNEED_OK && analysis->observed_count)
+        report("%zu of the launches cannot be traced, which takes their source and %s, so what they write is "
+               "judged by a few frames",
+               analysis->observed_count, clang_command());
+    return status;
 }
 
 static void print_log(void *unused, const char *message)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/messages.h"
-#include "graph/model.h"
+#include "inspect/analysis.h"
 #include "serialize/json_writer.h"
 
 /* One of the pointers is set, and tells what the option takes. A list of flags ends with {0}. */
@@ -57,6 +57,9 @@ int tool_finish(struct tool *tool, thneed_status status);
 THNEED_CHECKED thneed_status load_model(const char *path, thneed_model **model);
 /* From the first operand. */
 THNEED_CHECKED thneed_status tool_load_model(struct tool *tool);
+/* analyze_model, with its progress and its reservations on stderr. */
+THNEED_CHECKED thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const char *device,
+                                          struct analysis *analysis);
 /* A session that logs to stderr, and delivers every output into memory of its own: session->outputs. */
 THNEED_CHECKED thneed_status open_session(const thneed_model *model, thneed_session_options options,
                                           thneed_session **session);

@@ -6,7 +6,6 @@
 #include "serialize/openpilot.h"
 
 enum { PERTURBED_FRAMES = 5 };
-static const double PATIENCE = 1800;
 
 static thneed_status take_in_child(struct context *context, const void *data, FILE *reply)
 {
@@ -37,7 +36,7 @@ static thneed_status keep_only_binaries(struct lowering *lowering, const char *d
             *APPEND(lowering->arena, running.frames.items->inputs) =
                 lowering->original->frames.items->inputs.items[INDEX_IN(lowering->original->inputs, port)];
     struct bytes reply;
-    TRY_WITHIN(isolate(device, PATIENCE, take_in_child, &running, lowering->arena, &reply),
+    TRY_WITHIN(isolate(device, UTMOST_PATIENCE, take_in_child, &running, lowering->arena, &reply),
                "taking the binaries");
     *APPEND(lowering->arena, model->targets) = (struct target){"", "", "", SUBMIT_PLAIN};
     EACH (program, model->programs) {
@@ -105,8 +104,8 @@ static thneed_status compare(thneed_model *model, const char *device, const char
     static const enum perturbation kinds[] = {PERTURB_VALUES, PERTURB_NOTHING};
     for (size_t i = 0; i < COUNT_OF(kinds) && !*frames; i++) {
         struct bytes reply;
-        status = isolate(device, PATIENCE, compare_in_child, &(struct comparison){model, written, kinds[i]},
-                         &model->arena, &reply);
+        status = isolate(device, UTMOST_PATIENCE, compare_in_child,
+                         &(struct comparison){model, written, kinds[i]}, &model->arena, &reply);
         REPLY_TAKE(&reply, *frames);
     }
     thneed_model_destroy(written);

@@ -1,4 +1,5 @@
 #include "distill/worker.h"
+#include "runs/launch_hashes.h"
 #include "serialize/format.h"
 #include "serialize/output_stamp.h"
 
@@ -96,6 +97,7 @@ thneed_status publish(const struct worker *worker, struct draft *draft)
 {
     struct pending_file file = {0};
     keep_frames(draft);
+    TRY(record_launch_hashes(draft->arena, draft->context, &draft->model));
     size_t warnings = draft->model.warnings.count;
     thneed_status status = write_and_prove(worker, draft, &file);
     if (status == THNEED_OK && draft->model.warnings.count > warnings) {

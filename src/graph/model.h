@@ -133,6 +133,7 @@ struct thneed_model {
     struct arena arena;
     struct mapped_file file; /* that the bytes lie in, if the model was loaded from one */
     const char *app;
+    bool is_optimized; /* so its weights need no longer be as the app laid them out */
     LIST(const char *) warnings;
     LIST(struct target) targets;
     LIST(struct program) programs;

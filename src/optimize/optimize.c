@@ -4,6 +4,7 @@
 #include "optimize/passes/swap.h"
 #include "optimize/runs/check.h"
 #include "optimize/runs/intake.h"
+#include "runs/launch_hashes.h"
 #include "serialize/format.h"
 
 #include <math.h>
@@ -169,6 +170,10 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     update_bindings(optimizer.arena, &version);
     outcome->peak_live_bytes = peak_live_bytes(optimizer.arena, &version);
     outcome->checked_frames = optimizer.reference->frame_count;
+
+    version.model.is_optimized = true;
+    TRY_WITHIN(record_launch_hashes_apart(optimizer.arena, optimizer.device, &version.model),
+               "checking the result");
 
     TRY(pending_file_open_regular(options->output, file));
     TRY(model_write(&version.model, file));

@@ -124,6 +124,12 @@ thneed_status session_keep_outputs(thneed_session *session)
     return THNEED_OK;
 }
 
+void session_set_recorded_inputs(thneed_session *session, const struct recorded_frame *frame)
+{
+    EACH (input, frame->inputs)
+        session->inputs[INDEX_IN(frame->inputs, input)] = input->data;
+}
+
 thneed_status feed_open(struct context *context, const thneed_model *model, size_t target,
                         enum perturbation perturbation, struct feed *feed)
 {

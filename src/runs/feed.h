@@ -12,6 +12,8 @@ void make_input(const thneed_model *model, enum perturbation perturbation, size_
 /* Gives each output memory that the session owns. */
 THNEED_CHECKED thneed_status session_keep_outputs(thneed_session *session);
 
+void session_set_recorded_inputs(thneed_session *session, const struct recorded_frame *frame);
+
 struct feed {
     thneed_session *session;
     enum perturbation perturbation;

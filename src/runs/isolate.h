@@ -7,6 +7,9 @@
 
 typedef thneed_status isolated_job(struct context *context, const void *data, FILE *reply);
 
+/* For a first run, of whose duration nothing is known. */
+#define UTMOST_PATIENCE 1800.0
+
 struct child {
     int process, reply, failure; /* the last two are files in memory */
     double seconds, deadline;

@@ -300,6 +300,7 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     TRY(check_file_size(reader->file.size, add_sizes(reader->data_start, data_size)));
     READ_LIST(reader->blobs, NEED("blobs"), read_blob_entry);
     model->app = TEXT(FIND("app"));
+    model->is_optimized = json_flag(&reader->json, FIND("optimized"));
     READ_LIST(model->warnings, FIND("warnings"), read_text);
     READ_LIST(model->targets, FIND("targets"), read_target);
     READ_LIST(model->programs, NEED("programs"), read_program);

@@ -268,6 +268,8 @@ static void put_frame(struct writer *writer, cJSON *json, const struct recorded_
 static void put_model(struct writer *writer, cJSON *json, const thneed_model *model)
 {
     PUT_TEXT(json, "app", model->app ? model->app : "");
+    if (model->is_optimized)
+        PUT_TRUE(json, "optimized");
     cJSON *warnings = PUT_ARRAY(json, "warnings");
     EACH (warning, model->warnings)
         PUT_TEXT(warnings, NULL, *warning);

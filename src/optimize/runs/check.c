@@ -1,6 +1,6 @@
 #include "optimize/runs/check.h"
 
-#include "base/number.h"
+#include "runs/comparison.h"
 
 #include <math.h>
 #include <string.h>
@@ -65,20 +65,6 @@ static thneed_status run_model(struct optimizer *optimizer, const thneed_model *
     return isolate(optimizer->device, seconds, run_frames, &(struct job){optimizer, model}, arena, results);
 }
 
-static bool is_close(const thneed_port *port, struct bytes actual, struct bytes expected, double tolerance)
-{
-    if (tolerance == 0 || port->type < THNEED_TYPE_FLOAT16)
-        return bytes_equal(actual, expected);
-    for (size_t i = 0; i < port->size / thneed_type_size(port->type); i++) {
-        double new = element_value(port->type, actual.data, i),
-               old = element_value(port->type, expected.data, i);
-        bool is_near = isfinite(old) && fabs(new - old) <= tolerance * fmax(1, fabs(old));
-        if (!is_near && new != old && !(isnan(new) && isnan(old)))
-            return false;
-    }
-    return true;
-}
-
 static thneed_status compare(const struct optimizer *optimizer, const thneed_model *model,
                              struct bytes actual)
 {
@@ -86,7 +72,8 @@ static thneed_status compare(const struct optimizer *optimizer, const thneed_mod
     double tolerance = optimizer->options->tolerance;
     for (size_t frame = 0; frame < optimizer->reference->frame_count; frame++) {
         EACH (port, model->outputs)
-            if (!is_close(&port->info, reply_take(&actual), reply_take(&expected), tolerance))
+            if (compare_elements(port->info.type, reply_take(&actual), reply_take(&expected), tolerance)
+                    .beyond)
                 return FAIL(THNEED_ERROR_DEVICE, "it gives other bytes in %s of frame %zu%s", port->info.name,
                             frame, tolerance > 0 ? ", beyond the tolerance" : "");
         /* State has no type to measure an error by. With a tolerance it shows in the outputs that follow. */

@@ -2,24 +2,16 @@
 
 #include "base/clock.h"
 #include "optimize/dataflow/bindings.h"
+#include "runs/chosen_device.h"
 #include "runs/feed.h"
+#include "runs/launch_hashes.h"
 
 #include <math.h>
 #include <sched.h>
 #include <string.h>
 
 enum { TIMED_FRAMES = 3, MAX_PROCESSORS = 8 };
-static const double FIRST_PATIENCE = 1800, MIN_PATIENCE = 15, TIMING_SECONDS = 0.3;
-
-struct device_facts {
-    size_t number, compute_units, max_group_size;
-    bool is_cpu;
-};
-
-struct device_request {
-    const char *choice;
-    const thneed_model *model;
-};
+static const double MIN_PATIENCE = 15, TIMING_SECONDS = 0.3;
 
 /* Keeps the least time of each command. */
 static thneed_status time_command(thneed_session *session, size_t command, void *data)
@@ -82,43 +74,18 @@ static thneed_status profile_in_child(struct context *context, const void *data,
     return THNEED_OK;
 }
 
-static thneed_status describe_in_child(struct context *first, const void *data, FILE *reply)
-{
-    const struct device_request *request = data;
-    cl_device_id id;
-    struct device device;
-    TRY(device_pick(request->choice, request->model, &id));
-    TRY(device_describe(&first->arena, id, &device));
-    struct device_facts facts = {0, device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS),
-                                 device_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-                                 device_number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU};
-    for (cl_device_id other = NULL; other != id; facts.number += other != id)
-        TRY(device_pick(arena_format(&first->arena, "%zu", facts.number), NULL, &other));
-    REPLY_PUT(reply, facts);
-    const char *texts[] = {device.target.platform, device.target.device, device.target.driver};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        reply_put(reply, (struct bytes){(const uint8_t *)texts[i], strlen(texts[i]) + 1});
-    return THNEED_OK;
-}
-
 static thneed_status meet_device(struct optimizer *optimizer, thneed_model *model)
 {
-    struct bytes reply;
-    TRY(isolate(optimizer->options->device, FIRST_PATIENCE, describe_in_child,
-                &(struct device_request){optimizer->options->device, model}, optimizer->arena, &reply));
-    struct device_facts facts;
-    REPLY_TAKE(&reply, facts);
-    struct device device = {0};
-    device.target.platform = (const char *)reply_take(&reply).data;
-    device.target.device = (const char *)reply_take(&reply).data;
-    device.target.driver = (const char *)reply_take(&reply).data;
+    struct chosen_device chosen;
+    TRY(choose_device(optimizer->arena, optimizer->options->device, model, &chosen));
+    struct device device = {.target = chosen.target};
     if (device_find_target(&device, model) == NONE)
         *APPEND(optimizer->arena, model->targets) = device.target;
     optimizer->target = device_find_target(&device, model);
-    optimizer->device = arena_format(optimizer->arena, "%zu", facts.number);
-    optimizer->compute_units = max_size(facts.compute_units, 1);
-    optimizer->max_group_size = facts.max_group_size;
-    optimizer->is_cpu = facts.is_cpu;
+    optimizer->device = chosen.choice;
+    optimizer->compute_units = chosen.compute_units;
+    optimizer->max_group_size = chosen.max_group_size;
+    optimizer->is_cpu = chosen.is_cpu;
     cpu_set_t processors;
     optimizer->processors = sched_getaffinity(0, sizeof processors, &processors) == 0
                                 ? min_size((size_t)CPU_COUNT(&processors), MAX_PROCESSORS)
@@ -144,10 +111,11 @@ thneed_status take_in(struct optimizer *optimizer, const thneed_model *original,
     thneed_model *model = &version->model;
     forget_branches(model);
     forget_direct_transfers(model);
+    forget_launch_hashes(optimizer->arena, model);
     TRY(meet_device(optimizer, model));
     struct bytes reply;
     double start = clock_seconds();
-    TRY_WITHIN(isolate(optimizer->device, FIRST_PATIENCE, profile_in_child, model, optimizer->arena, &reply),
+    TRY_WITHIN(isolate(optimizer->device, UTMOST_PATIENCE, profile_in_child, model, optimizer->arena, &reply),
                "running the model");
     const double *seconds = (const double *)reply_take(&reply).data;
     bool *is_pinned = NEW(optimizer->arena, bool, model->programs.count);
