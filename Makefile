@@ -85,7 +85,7 @@ $(BUILD)/replay: $(REPLAY) $(LIBRARY)
 $(BUILD)/thneed: $(TOOLBOX)
 	$(LINK) $^ $(LIBS) -o $@
 
-include samples/samples.mk tests/tests.mk tests/apps/apps.mk bench/bench.mk packaging/packaging.mk
+include samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk packaging/packaging.mk
 -include $(wildcard $(BUILD)/objects/*/*/*.d $(BUILD)/objects/*/*/*/*.d)
 
 test-programs: all $(TEST_PROGRAMS)
@@ -147,7 +147,7 @@ bench: deps ## run each sample app and its replay side by side
 C_FILES = $(shell find include src samples tests bench -name '*.[ch]')
 lint: deps ## check formatting, lint and types
 	@scripts/deps.sh lint
-	@clang-format --dry-run --Werror $(C_FILES) $(shell find samples tests -name '*.[ch]pp')
+	@clang-format --dry-run --Werror $(C_FILES) $(shell find samples src tests -name '*.[ch]pp' -o -name '*.js')
 	@$(REMAKE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .

@@ -1,14 +1,41 @@
 #include "base/error.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 static _Thread_local char message[1024];
 
+/* 0 unless the text begins with a character beyond the controls, in its shortest form. */
+static size_t multibyte_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    size_t length = *text >= 0xf8 ? 0 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : *text >= 0xc0 ? 2 : 0;
+    uint32_t code = *text & 0x7f >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3f);
+    }
+    bool is_surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+char *repair_encoding(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text; *at;) {
+        size_t length = *at < 0x80 ? 1 : multibyte_length(at);
+        if (length == 0)
+            *at = '?';
+        at += length ? length : 1;
+    }
+    return text;
+}
+
 char *make_printable(char *text)
 {
-    for (char *at = text; *at; at++)
+    for (char *at = repair_encoding(text); *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             *at = ' ';
     return text;

@@ -5,8 +5,9 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* Names come from files and logs from drivers: neither may break a line or steer a terminal. Gives the text.
- */
+/* Both give the text. This one puts ? for each byte that is not UTF-8, and for the controls from 0x80 on. */
+char *repair_encoding(char *text);
+/* Names come from files and logs from drivers: neither may break a line or steer a terminal. */
 char *make_printable(char *text);
 
 void error_set(const char *format, ...) PRINTF_LIKE(1);

@@ -39,13 +39,6 @@ struct bench {
     struct measurement measurement;
 };
 
-static void print_log(void *unused, const char *message)
-{
-    (void)unused;
-    progress_show_step(NULL, 0, 0);
-    report("%s", message);
-}
-
 /* Those that a session would build, which then finds them in the context. */
 static thneed_status build_programs(struct bench *bench)
 {

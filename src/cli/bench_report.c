@@ -122,7 +122,7 @@ static thneed_status print_json(struct tool *tool, const struct measurement *mea
     struct json_writer *writer = &(struct json_writer){0};
     const struct context *context = tool->session->context;
     cJSON *root = cJSON_CreateObject();
-    put_target_names(writer, &tool->arena, PUT_OBJECT(root, "device"), &context->device.target);
+    put_target_names(writer, PUT_OBJECT(root, "device"), &context->device.target);
     PUT_TEXT(root, "input", measurement->input);
     PUT_TEXT(root, "submission", figures->submission);
     PUT_SIZE(root, "stages", tool->model->stage_count);

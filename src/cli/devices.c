@@ -75,7 +75,7 @@ static const char *type_name(cl_device_id id)
 static word_list split_words(struct arena *arena, const char *text)
 {
     word_list words = {0};
-    char *rest = repair_text(arena, text);
+    char *rest = arena_format(arena, "%s", text);
     for (const char *word; (word = strsep(&rest, " ")) != NULL;)
         if (*word)
             *APPEND(arena, words) = word;
@@ -257,7 +257,7 @@ static void put_device(struct json_writer *writer, cJSON *json, const struct lis
 {
     struct arena *arena = listing->arena;
     PUT_SIZE(json, "number", INDEX_IN(listing->devices, device));
-    put_target_names(writer, arena, json, &device->target);
+    put_target_names(writer, json, &device->target);
     PUT_FLAG(json, "default", device->id == listing->default_device);
     PUT_TEXT(json, "type", type_name(device->id));
     PUT_TEXT(json, "opencl_version", opencl_version(arena, device->id));

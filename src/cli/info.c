@@ -42,33 +42,6 @@ index_list command_objects(const struct info *info, const struct command *comman
     return objects;
 }
 
-static void repair(thneed_model *model, const char **name)
-{
-    *name = repair_text(&model->arena, *name);
-}
-
-/* Once and in the model itself, so that the library's own texts get the same names. */
-static void repair_names(thneed_model *model)
-{
-    repair(model, &model->app);
-    EACH (warning, model->warnings)
-        repair(model, warning);
-    EACH (target, model->targets) {
-        repair(model, &target->device);
-        repair(model, &target->platform);
-        repair(model, &target->driver);
-    }
-    EACH (program, model->programs)
-        repair(model, &program->options);
-    EACH (port, model->inputs)
-        repair(model, &port->info.name);
-    EACH (port, model->outputs)
-        repair(model, &port->info.name);
-    EACH (command, model->commands)
-        if (command->operation == OP_LAUNCH)
-            repair(model, &command->launch.kernel);
-}
-
 static struct info gather(struct tool *tool)
 {
     const thneed_model *model = tool->model;
@@ -108,7 +81,6 @@ static thneed_status print_memory_report(struct tool *tool)
 static thneed_status show(struct tool *tool, bool shows_memory, bool shows_all)
 {
     TRY(tool_load_model(tool));
-    repair_names(tool->model);
     if (shows_memory)
         return print_memory_report(tool);
     struct info info = gather(tool);

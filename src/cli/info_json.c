@@ -63,7 +63,7 @@ static void put_targets(struct json_writer *writer, cJSON *array, const struct i
     EACH (target, info->model->targets) {
         size_t index = INDEX_IN(info->model->targets, target);
         cJSON *json = PUT_OBJECT(array, NULL);
-        put_target_names(writer, info->arena, json, target);
+        put_target_names(writer, json, target);
         PUT_FLAG(json, "unnamed", target_is_unknown(target));
         PUT_TEXT(json, "submission", submission_names[target->submission]);
         PUT_SIZE(json, "binaries", info->binary_counts[index]);
@@ -120,7 +120,7 @@ static void put_summary(struct json_writer *writer, cJSON *root, const struct in
     cJSON *steps = PUT_ARRAY(root, "host_steps"), *warnings = PUT_ARRAY(root, "warnings");
     /* A long text is cut off, perhaps within a character. */
     for (size_t stage = 1; stage < model->stage_count; stage++)
-        PUT_TEXT(steps, NULL, repair_text(info->arena, thneed_model_host_step(model, stage)));
+        PUT_TEXT(steps, NULL, thneed_model_host_step(model, stage));
     EACH (warning, model->warnings)
         PUT_TEXT(warnings, NULL, *warning);
 }

@@ -154,8 +154,7 @@ static void print_programs(const struct info *info)
         /* Frameworks pass whole screens of macros. */
         enum { SHOWN = 60 };
         const char *start = arena_format(info->arena, "%.*s", SHOWN, program->options);
-        grid_add(&grid, "%s%s", repair_text(info->arena, start),
-                 strlen(program->options) > SHOWN ? "..." : "");
+        grid_add(&grid, "%s%s", start, strlen(program->options) > SHOWN ? "..." : "");
     }
     print_table(info, &grid);
 }

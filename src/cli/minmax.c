@@ -145,12 +145,9 @@ static thneed_status run_records(struct minmax *minmax)
     return status;
 }
 
-static void report_doubts(const struct minmax *minmax)
+static void report_unknown_types(const struct minmax *minmax)
 {
-    size_t observed = minmax->analysis.observed_count, untyped = 0;
-    if (observed)
-        report("%zu launch%s could not be traced, so what %s was found by watching a few frames", observed,
-               observed == 1 ? "" : "es", observed == 1 ? "it writes" : "they write");
+    size_t untyped = 0;
     const struct tensor *example = NULL;
     EACH (row, minmax->ranges.rows)
         if (!row->tensor->type && untyped++ == 0)
@@ -167,14 +164,11 @@ static thneed_status calibrate(struct minmax *minmax)
     TRY(tool_load_model(tool));
     TRY(check_model(minmax));
     TRY(open_data_set(minmax));
-    thneed_status status =
-        analyze_model(&tool->arena, tool->model, tool->device, progress_show_step, &minmax->analysis);
-    progress_show_step(NULL, 0, 0);
-    TRY(status);
+    TRY(tool_analyze(tool, tool->model, tool->device, &minmax->analysis));
     ranges_start(&tool->arena, &minmax->analysis, minmax->percents, &minmax->ranges);
-    report_doubts(minmax);
+    report_unknown_types(minmax);
     TRY(run_records(minmax));
-    status = ranges_finish(&tool->arena, &minmax->ranges, progress_show_step);
+    thneed_status status = ranges_finish(&tool->arena, &minmax->ranges, progress_show_step);
     progress_show_step(NULL, 0, 0);
     TRY(status);
     return print_ranges(tool, &minmax->ranges);

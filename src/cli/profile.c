@@ -36,13 +36,6 @@ struct job {
     struct supply supply;
 };
 
-static void print_log(void *unused, const char *message)
-{
-    (void)unused;
-    progress_show_step(NULL, 0, 0);
-    report("%s", message);
-}
-
 static thneed_status set_inputs(void *supply, thneed_session *session)
 {
     supply_attach(supply, session);

@@ -216,7 +216,7 @@ static thneed_status print_json(const struct profile *profile)
     const struct timeline *timeline = &profile->timeline;
     struct json_writer *writer = &(struct json_writer){0};
     cJSON *root = cJSON_CreateObject();
-    put_target_names(writer, &profile->tool->arena, PUT_OBJECT(root, "device"), &timeline->device);
+    put_target_names(writer, PUT_OBJECT(root, "device"), &timeline->device);
     PUT_TEXT(root, "input", profile->input);
     PUT_SIZE(root, "frames", timeline->frames.count);
     PUT_TEXT(root, "submission", submission_names[timeline->submission]);

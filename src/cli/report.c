@@ -38,13 +38,6 @@ struct job {
     struct report_subject subject;
 };
 
-static void print_log(void *unused, const char *message)
-{
-    (void)unused;
-    progress_show_step(NULL, 0, 0);
-    report("%s", message);
-}
-
 static thneed_status set_inputs(void *data, thneed_session *session)
 {
     struct job *job = data;

@@ -128,16 +128,18 @@ thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const c
 {
     thneed_status status = analyze_model(&tool->arena, model, device, progress_show_step, analysis);
     progress_show_step(NULL, 0, 0);
-    if (status == THNEED_OK && analysis->observed_count)
-        report("%zu of the launches cannot be traced, which takes their source and %s, so what they write is "
-               "judged by a few frames",
-               analysis->observed_count, clang_command());
+    size_t count = status == THNEED_OK ? analysis->observed_count : 0;
+    if (count)
+        report("%zu launch%s could not be traced, so what %s was found by watching a few frames. Tracing "
+               "needs %s, and source that it can read",
+               count, count == 1 ? "" : "es", count == 1 ? "it writes" : "they write", clang_command());
     return status;
 }
 
-static void print_log(void *unused, const char *message)
+void print_log(void *unused, const char *message)
 {
     (void)unused;
+    progress_show_step(NULL, 0, 0);
     report("%s", message);
 }
 
@@ -161,7 +163,7 @@ thneed_status tool_print_json(struct tool *tool, const struct json_writer *write
     cJSON_Delete(root);
     if (!text)
         return FAIL_MEMORY();
-    fprintf(tool->out, "%s\n", text);
+    fprintf(tool->out, "%s\n", repair_encoding(text));
     cJSON_free(text);
     return THNEED_OK;
 }

@@ -60,6 +60,8 @@ THNEED_CHECKED thneed_status tool_load_model(struct tool *tool);
 /* analyze_model, with its progress and its reservations on stderr. */
 THNEED_CHECKED thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const char *device,
                                           struct analysis *analysis);
+/* On stderr, in the place of the progress line. */
+thneed_log_callback print_log;
 /* A session that logs to stderr, and delivers every output into memory of its own: session->outputs. */
 THNEED_CHECKED thneed_status open_session(const thneed_model *model, thneed_session_options options,
                                           thneed_session **session);

@@ -2,36 +2,9 @@
 
 #include "serialize/format.h"
 
-/* 0 unless the text begins with a character beyond the controls, in its shortest form. */
-static size_t multibyte_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    size_t length = *text >= 0xf8 ? 0 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : *text >= 0xc0 ? 2 : 0;
-    uint32_t code = *text & 0x7f >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
-char *repair_text(struct arena *arena, const char *text)
-{
-    char *copy = arena_format(arena, "%s", text ? text : "");
-    for (unsigned char *at = (unsigned char *)copy; *at;) {
-        size_t length = *at < 0x80 ? 1 : multibyte_length(at);
-        if (length == 0)
-            *at = '?';
-        at += max_size(length, 1);
-    }
-    return copy;
-}
-
 const char *printable_text(struct arena *arena, const char *text)
 {
-    return make_printable(repair_text(arena, text));
+    return make_printable(arena_format(arena, "%s", text));
 }
 
 const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count)
@@ -56,12 +29,12 @@ const char *target_text(struct arena *arena, const struct target *target)
 const char *command_name(struct arena *arena, const thneed_model *model, const struct command *command)
 {
     if (command->operation == OP_LAUNCH)
-        return repair_text(arena, command->launch.kernel);
+        return command->launch.kernel;
     if (command->operation != OP_WRITE && command->operation != OP_READ)
         return operation_names[command->operation];
     const port_list *ports = command->operation == OP_WRITE ? &model->inputs : &model->outputs;
     return arena_format(arena, "%s %s", operation_names[command->operation],
-                        repair_text(arena, ports->items[command->port].info.name));
+                        ports->items[command->port].info.name);
 }
 
 size_t transfer_size(const thneed_model *model, const struct command *command)
@@ -76,12 +49,11 @@ void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const s
         PUT_SIZE(array, NULL, sizes[i]);
 }
 
-void put_target_names(struct json_writer *writer, struct arena *arena, cJSON *json,
-                      const struct target *target)
+void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target)
 {
-    PUT_TEXT(json, "name", repair_text(arena, target->device));
-    PUT_TEXT(json, "platform", repair_text(arena, target->platform));
-    PUT_TEXT(json, "driver", repair_text(arena, target->driver));
+    PUT_TEXT(json, "name", target->device);
+    PUT_TEXT(json, "platform", target->platform);
+    PUT_TEXT(json, "driver", target->driver);
 }
 
 void put_launch_facts(struct json_writer *writer, cJSON *json, const struct launch *launch, size_t number)

@@ -5,10 +5,7 @@
 #include "graph/model.h"
 #include "serialize/json_writer.h"
 
-/* A copy in which ? stands for each byte that is not UTF-8, which JSON cannot hold, and for the control
- * characters from 0x80 on, which cJSON and make_printable let through. */
-char *repair_text(struct arena *arena, const char *text);
-/* Repaired, and without any control character. */
+/* A copy. */
 const char *printable_text(struct arena *arena, const char *text);
 
 /* "1x3x224" */
@@ -24,8 +21,7 @@ size_t transfer_size(const thneed_model *model, const struct command *command);
 
 void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count);
 /* These add their keys to an object. */
-void put_target_names(struct json_writer *writer, struct arena *arena, cJSON *json,
-                      const struct target *target);
+void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target);
 void put_launch_facts(struct json_writer *writer, cJSON *json, const struct launch *launch, size_t number);
 
 static inline const char *yes_or_no(bool flag)

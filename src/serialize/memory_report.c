@@ -154,7 +154,7 @@ static char *print_text(const cJSON *root)
 /* Into memory of our own, since the app may have given cJSON another allocator. */
 static char *print_json(const cJSON *root)
 {
-    char *printed = cJSON_PrintUnformatted(root), *report = printed ? strdup(printed) : NULL;
+    char *printed = cJSON_PrintUnformatted(root), *report = printed ? strdup(repair_encoding(printed)) : NULL;
     cJSON_free(printed);
     return report;
 }

@@ -143,6 +143,7 @@ thneed_status openpilot_read(struct bytes file, thneed_model *model)
         return FAIL(THNEED_ERROR_FORMAT, "its header has %u bytes, and the limit is %d", size,
                     FORMAT_MAX_HEADER_SIZE);
     TRY(openpilot_take_blob(&reader, size, &header));
+    model->app = "";
     model->stage_count = model->phase_count = 1;
     cJSON *json;
     thneed_status status = openpilot_parse(header, &json);
@@ -150,6 +151,8 @@ thneed_status openpilot_read(struct bytes file, thneed_model *model)
         status = read_header(&reader, json);
     cJSON_Delete(json);
     TRY(status);
+    EACH (program, model->programs)
+        program->options = "";
     TRY(model_validate(model));
     return openpilot_detach_images(model);
 }
