@@ -1,5 +1,6 @@
-/* A daemon's whole day with the library, once for each call that can fail in it. Each time, the library either
- * says what went wrong or gives the app's bytes, a reset recovers the session, and nothing is left behind. */
+/* A daemon's whole day with the library, once for each call that can fail in it. Each time, the library
+ * either says what went wrong or gives the app's bytes, a reset recovers the session, and nothing is left
+ * behind. */
 #include "../library/rig.h"
 #include "faults.h"
 
@@ -31,8 +32,8 @@ static thneed_status set_ports(const struct day *day, size_t frame)
         STEP(thneed_session_set_input(day->session, rig.in.ports[i]->name, port_bytes(&rig.in, frame, i),
                                       rig.in.ports[i]->size));
     for (size_t i = 0; i < rig.out.count; i++)
-        STEP(thneed_session_set_output(day->session, rig.out.ports[i]->name, day->results + rig.out.offsets[i],
-                                       rig.out.ports[i]->size));
+        STEP(thneed_session_set_output(day->session, rig.out.ports[i]->name,
+                                       day->results + rig.out.offsets[i], rig.out.ports[i]->size));
     return THNEED_OK;
 }
 
@@ -105,7 +106,8 @@ static size_t count_descriptors(void)
 static void check_holdings(struct holdings before, const char *failed)
 {
     struct holdings now = fault_holdings();
-    for (size_t waits = 0; waits < MAX_WAITS && (now.mappings != before.mappings); waits++, now = fault_holdings())
+    for (size_t waits = 0; waits < MAX_WAITS && (now.mappings != before.mappings);
+         waits++, now = fault_holdings())
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     now.blocks -= thneed_last_memory_report() != NULL;
     if (now.blocks != before.blocks || now.mappings != before.mappings || now.objects != before.objects)

@@ -23,7 +23,8 @@ static bool armed_persists, is_set_up;
 static void log_line(const char *format, ...)
 {
     const char *path = getenv("FAULT_LOG");
-    long file = path ? syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
+    long file =
+        path ? syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
     if (file < 0)
         return;
     char line[256];
@@ -68,7 +69,8 @@ bool fault_strikes(enum fault_kind kind, const char *function)
 {
     set_up();
     size_t number = ++calls[kind];
-    if (kind != armed_kind || !armed_number || number < armed_number || (number > armed_number && !armed_persists))
+    if (kind != armed_kind || !armed_number || number < armed_number ||
+        (number > armed_number && !armed_persists))
         return false;
     if (number == armed_number)
         first_failure = function;

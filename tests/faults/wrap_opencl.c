@@ -95,7 +95,8 @@ CREATES(clLinkProgram, 8)
 #define COUNTS_REFERENCES(noun)                                                                              \
     WRAP(clRetain##noun)                                                                                     \
     {                                                                                                        \
-        int code = fault_strikes(FAULT_OPENCL, "clRetain" #noun) ? OUT_OF_RESOURCES : (int)REAL(clRetain##noun); \
+        int code =                                                                                           \
+            fault_strikes(FAULT_OPENCL, "clRetain" #noun) ? OUT_OF_RESOURCES : (int)REAL(clRetain##noun);    \
         hold_objects(code == 0);                                                                             \
         return code;                                                                                         \
     }                                                                                                        \

@@ -9,7 +9,8 @@
 typedef intptr_t word;
 
 #define PARAMETERS                                                                                           \
-    word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l, word m, word n
+    word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l, word m,  \
+        word n
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
 #define ARGUMENT(place) ((word[]){ARGUMENTS}[place])
 
