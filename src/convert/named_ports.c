@@ -1,45 +1,24 @@
 #include "convert/named_ports.h"
 
-#include "base/number.h"
+#include "inspect/places.h"
 #include "serialize/openpilot.h"
 
 #include <string.h>
 
-/* By its number, or by its kernel: the first such launch for an input, and the last for an output. */
-static const struct launch *find_launch(const thneed_model *model, const char *text, enum operation operation)
-{
-    const struct launch *found = NULL;
-    size_t wanted, number = 0;
-    bool is_number = parse_count(text, &wanted);
-    EACH (command, model->commands)
-        if (command->operation == OP_LAUNCH &&
-            (is_number ? number++ == wanted : strcmp(command->launch.kernel, text) == 0))
-            found = found && operation == OP_WRITE ? found : &command->launch;
-    return found;
-}
-
 /* The format's own word for a buffer's elements is kept only for ports, and openpilot's are floats. */
 static thneed_status name_port(thneed_model *model, enum operation operation, const char *word)
 {
-    char *name = arena_format(&model->arena, "%s", word), *place = strrchr(name, '='),
-         *argument_text = strrchr(name, ':');
-    size_t argument;
-    if (!argument_text || (place && place > argument_text) || !parse_count(argument_text + 1, &argument))
+    const char *sign = strrchr(word, '='), *text = sign ? sign + 1 : word;
+    if (!strchr(text, ':'))
         return FAIL(THNEED_ERROR_USAGE, "expected [NAME=]LAUNCH:ARGUMENT, such as image=0:1");
-    *argument_text = 0;
-    if (place)
-        *place = 0;
-    const struct launch *launch = find_launch(model, place ? place + 1 : name, operation);
-    if (!launch)
-        return FAIL(THNEED_ERROR_USAGE, "there is no such launch. THNEED_DEBUG=2 replay lists them");
-    if (argument >= launch->arguments.count || launch->arguments.items[argument].kind != ARGUMENT_VIEW)
-        return FAIL(THNEED_ERROR_USAGE, "argument %zu of %s is no buffer or image", argument, launch->kernel);
-    if (place &&
-        port_find(operation == OP_WRITE ? &model->inputs : &model->outputs, make_printable(name)) != NONE)
+    struct launch_place place;
+    TRY(find_place_among(&model->arena, model, text, operation == OP_WRITE ? TAKE_FIRST : TAKE_LAST, &place));
+    char *name = make_printable(arena_copy(&model->arena, word, sign ? (size_t)(sign - word) : 0));
+    if (port_find(operation == OP_WRITE ? &model->inputs : &model->outputs, name) != NONE)
         return FAIL(THNEED_ERROR_USAGE, "that name is taken");
-    size_t view = launch->arguments.items[argument].view;
+    size_t view = model->commands.items[place.commands.items[0]].launch.arguments.items[place.argument].view;
     const struct image_layout *image = &model->views.items[view].image;
-    return openpilot_add_port(model, operation, place ? name : "", view, NONE,
+    return openpilot_add_port(model, operation, name, view, NONE,
                               image->type ? image_element_type(image) : THNEED_TYPE_FLOAT32);
 }
 

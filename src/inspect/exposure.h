@@ -1,7 +1,7 @@
 /* Making outputs of tensors. The model's arena must end the process when it is exhausted. */
 #pragma once
 
-#include "inspect/places.h"
+#include "inspect/tensors.h"
 
 struct exposure {
     const char *name; /* NULL for one made from the place */

@@ -2,11 +2,10 @@
 
 #include "base/number.h"
 
-#include <CL/cl.h>
 #include <string.h>
 
 static thneed_status find_launch(struct arena *arena, const thneed_model *model, const char *name,
-                                 struct launch_place *place)
+                                 enum among_several choice, struct launch_place *place)
 {
     const size_t *numbers = model_number_launches(arena, model);
     size_t wanted;
@@ -16,27 +15,32 @@ static thneed_status find_launch(struct arena *arena, const thneed_model *model,
         if (command->operation != OP_LAUNCH ||
             (is_number ? numbers[index] != wanted : strcmp(command->launch.kernel, name) != 0))
             continue;
-        if (place->commands.count && place->launch != numbers[index])
+        bool is_another = place->commands.count && place->launch != numbers[index];
+        if (is_another && choice == TAKE_FIRST)
+            break;
+        if (is_another && choice == TAKE_NONE)
             return FAIL(THNEED_ERROR_USAGE, "launches %zu and %zu both run %s, expected a launch's number",
                         place->launch, numbers[index], name);
+        place->commands.count = is_another ? 0 : place->commands.count;
         place->launch = numbers[index];
         *APPEND(arena, place->commands) = index;
     }
     if (place->commands.count == 0)
         return FAIL(THNEED_ERROR_USAGE,
-                    "there is no launch %s, expected a number below %zu or a kernel's name", name,
+                    "there is no such launch as %s, expected a number below %zu or a kernel's name", name,
                     model_launch_number(model, model->commands.count));
     return THNEED_OK;
 }
 
-thneed_status find_place(struct arena *arena, const thneed_model *model, const char *text,
-                         struct launch_place *place)
+thneed_status find_place_among(struct arena *arena, const thneed_model *model, const char *text,
+                               enum among_several choice, struct launch_place *place)
 {
     *place = (struct launch_place){.argument = NONE};
     char *argument = arena_format(arena, "%s", text);
-    TRY(find_launch(arena, model, strsep(&argument, ":"), place));
+    TRY(find_launch(arena, model, strsep(&argument, ":"), choice, place));
     if (argument && !parse_count(argument, &place->argument))
-        return FAIL(THNEED_ERROR_USAGE, "the argument is \"%s\", expected its number from 0", argument);
+        return FAIL(THNEED_ERROR_USAGE, "the argument is \"%s\", expected LAUNCH:ARGUMENT with its number",
+                    argument);
     EACH (command, place->commands) {
         const struct launch *launch = &model->commands.items[*command].launch;
         if (argument && (place->argument >= launch->arguments.count ||
@@ -45,56 +49,4 @@ thneed_status find_place(struct arena *arena, const thneed_model *model, const c
                         place->argument, place->launch, launch->kernel);
     }
     return THNEED_OK;
-}
-
-thneed_status find_tensors_at(struct arena *arena, const struct analysis *analysis,
-                              const struct launch_place *place, index_list *tensors)
-{
-    size_t known = tensors->count, other = NONE;
-    EACH (command, place->commands) {
-        const struct launch *launch = &analysis->model->commands.items[*command].launch;
-        for (size_t i = analysis->tensors_of[*command].start; i < analysis->tensors_of[*command].end; i++) {
-            const struct tensor *tensor = &analysis->tensors.items[i];
-            other = tensor->argument;
-            if (place->argument == NONE || launch->arguments.items[place->argument].view == tensor->view)
-                *APPEND(arena, *tensors) = i;
-        }
-    }
-    if (tensors->count > known)
-        return THNEED_OK;
-    if (other == NONE)
-        return FAIL(THNEED_ERROR_USAGE, "launch %zu writes nothing", place->launch);
-    return FAIL(THNEED_ERROR_USAGE, "launch %zu does not write argument %zu, but argument %zu", place->launch,
-                place->argument, other);
-}
-
-size_t regular_pitch(span_set spans)
-{
-    size_t pitch = spans.count > 1 ? spans.items[1].start - spans.items[0].start : 0;
-    for (size_t i = 1; i < spans.count; i++)
-        if (spans.items[i].start != spans.items[i - 1].start + pitch ||
-            spans.items[i].end != spans.items[i - 1].end + pitch)
-            return 0;
-    return pitch;
-}
-
-size_t tensor_shape(const thneed_model *model, const struct tensor *tensor, span_set written,
-                    size_t shape[MAX_RANK])
-{
-    const struct image_layout *image = &model->views.items[tensor->view].image;
-    size_t width = thneed_type_size(tensor->type), size = spans_size(written), rank = 0;
-    struct box whole = image_box(image);
-    if (image->type && size == box_size(&whole, image) && image_pixel_size(image) % width == 0) {
-        for (size_t axis = 3; axis-- > 0;)
-            if (rank || image->extent[axis] > 1 || axis == 0 ||
-                (axis == 1 && image->type == CL_MEM_OBJECT_IMAGE2D))
-                shape[rank++] = image->extent[axis];
-        shape[rank++] = image_pixel_size(image) / width;
-        return rank;
-    }
-    size_t rows = regular_pitch(written) ? written.count : 1;
-    if (rows > 1)
-        shape[rank++] = rows;
-    shape[rank++] = size / width / rows;
-    return rank;
 }

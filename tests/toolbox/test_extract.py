@@ -158,7 +158,7 @@ def test_link_in_the_folder_is_not_followed(model, tmp_path):
 @pytest.mark.parametrize(
     "words, phrase",
     [
-        (["--tensor", "9"], "no launch 9, expected a number below 4"),
+        (["--tensor", "9"], "no such launch as 9, expected a number below 4"),
         (["--tensor", "scale"], "launches 0 and 3 both run scale"),
         (["--tensor", "1:2"], "no buffer or image"),
         (["--tensor", "1:1"], "does not write argument 1, but argument 0"),

@@ -1,4 +1,4 @@
-#include "cli/port_edits.h"
+#include "cli/prepare/port_edits.h"
 
 #include "base/number.h"
 #include "cli/wording.h"

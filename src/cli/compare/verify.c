@@ -1,5 +1,5 @@
 #include "base/number.h"
-#include "cli/differences.h"
+#include "cli/compare/differences.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "inspect/verification.h"
@@ -7,9 +7,8 @@
 static const struct usage usage = {
     "Usage: thneed verify MODEL [options]\n"
     "\n"
-    "Replays the recorded frames on a device and compares the outputs with the app's. On a mismatch it "
-    "names\n"
-    "the first launch that differs. It also changes each input, to see that the outputs respond.\n"
+    "Replays the recorded frames on a device and compares the outputs with the app's. On a mismatch it\n"
+    "names the first launch that differs. It also changes each input, to see that the outputs respond.\n"
     "The exit status is 1 on a mismatch, if no output responds, and if there is no recorded frame.\n"
     "\n"
     "  -d, --device DEVICE  a device's number, or a part of its own or its platform's name\n" TOLERANCE_HELP
@@ -44,12 +43,10 @@ static const char *explain_mismatch(struct tool *tool, const struct culprit *cul
     const thneed_model *model = tool->model;
     if (!culprit->has_hashes)
         return "The model has no record of its launches. thneed diff compares them on two devices, and "
-               "thneed "
-               "compile adds the record on a device that gives the recorded outputs.";
+               "thneed compile adds the record on a device that gives the recorded outputs.";
     if (culprit->command == NONE)
         return "Each launch by itself leaves the recorded bytes, so the cause lies in a transfer, or in how "
-               "the "
-               "driver orders the commands.";
+               "the driver orders the commands.";
     return arena_format(&tool->arena, "The first launch that differs is launch %zu (%s), in frame %zu.%s",
                         model_launch_number(model, culprit->command),
                         model->commands.items[culprit->command].launch.kernel, culprit->frame,

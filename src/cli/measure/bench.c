@@ -1,4 +1,4 @@
-#include "cli/bench.h"
+#include "cli/measure/bench.h"
 
 #include "base/clock.h"
 #include "base/number.h"

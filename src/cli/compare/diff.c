@@ -1,6 +1,6 @@
-#include "cli/diff.h"
+#include "cli/compare/diff.h"
 
-#include "cli/differences.h"
+#include "cli/compare/differences.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "cli/supply.h"
@@ -12,9 +12,10 @@ static const struct usage usage = {
     "       thneed diff MODEL --device FIRST --device SECOND [options]\n"
     "\n"
     "Runs two models, or one on two devices, on the same input. It names the first launch that differs, and\n"
-    "shows how the error grows from there. The exit status is 1 if they differ. A and B may be the same "
-    "file.\n" SUPPLY_HELP "\n"
-    "  -d, --device DEVICE  a device's number, or a part of a name; given twice, one for each "
+    "shows how the error grows from there. The exit status is 1 if they differ.\n" SUPPLY_HELP
+    "For one model on two devices with an INPUT, give it as both A and B.\n"
+    "\n"
+    "  -d, --device DEVICE  a device's number, or a part of a name; twice, for one on each "
     "side\n" TOLERANCE_HELP
     "      --all            list every tensor from the first difference on, however many there are\n"
     "      --json           print the findings as JSON\n"

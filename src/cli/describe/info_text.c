@@ -1,7 +1,7 @@
 /* thneed info, for people. Kernels' names come last in a row, since frameworks make very long ones. */
 #include "base/number.h"
+#include "cli/describe/info.h"
 #include "cli/grid.h"
-#include "cli/info.h"
 #include "cli/wording.h"
 #include "serialize/format.h"
 

@@ -1,12 +1,12 @@
 #include "base/number.h"
-#include "cli/extraction.h"
+#include "cli/describe/extraction.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "cli/supply.h"
 #include "cli/wording.h"
-#include "inspect/places.h"
 #include "inspect/slice.h"
 #include "inspect/tensor_reader.h"
+#include "inspect/tensors.h"
 #include "inspect/weights.h"
 #include "runs/launch_hashes.h"
 
@@ -220,8 +220,7 @@ static thneed_status extract_slice(struct job *job)
     TRY_WITHIN(status, "running the launches by themselves");
     if (!slice.frames.items[0].hashes.size)
         report("warning: by themselves the launches were not seen to give the same bytes as in the model. "
-               "They may "
-               "not be deterministic, or reach outside their memory");
+               "They may not be deterministic, or reach outside their memory");
     size_t last = job->launches.end - 1;
     return extract_model(
         &job->to, TEXT("launches%zu-%zu", job->launches.start, last), &slice,

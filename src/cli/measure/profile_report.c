@@ -1,7 +1,7 @@
 /* The results of thneed profile, as tables or as JSON. */
 #include "base/number.h"
 #include "cli/grid.h"
-#include "cli/profile.h"
+#include "cli/measure/profile.h"
 #include "cli/wording.h"
 #include "serialize/format.h"
 

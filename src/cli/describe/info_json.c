@@ -1,5 +1,5 @@
 /* thneed info, for scripts. */
-#include "cli/info.h"
+#include "cli/describe/info.h"
 #include "cli/wording.h"
 #include "serialize/format.h"
 

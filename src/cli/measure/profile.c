@@ -1,4 +1,4 @@
-#include "cli/profile.h"
+#include "cli/measure/profile.h"
 
 #include "base/number.h"
 #include "cli/progress.h"

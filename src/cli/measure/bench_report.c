@@ -1,7 +1,7 @@
 /* The results of thneed bench, as tables or as JSON. */
 #include "base/number.h"
-#include "cli/bench.h"
 #include "cli/grid.h"
+#include "cli/measure/bench.h"
 #include "cli/wording.h"
 #include "inspect/statistics.h"
 #include "replay/session.h"

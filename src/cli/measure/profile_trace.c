@@ -1,6 +1,6 @@
 /* A timeline in Chrome's trace event format. It is written an event at a time, since there may be millions.
  */
-#include "cli/profile.h"
+#include "cli/measure/profile.h"
 #include "cli/wording.h"
 #include "serialize/format.h"
 

@@ -2,7 +2,7 @@
 #include "calibrate/jobs.h"
 #include "calibrate/sharing.h"
 #include "cli/data_set.h"
-#include "cli/minmax_report.h"
+#include "cli/measure/minmax_report.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 

@@ -1,38 +1,30 @@
-#include "base/messages.h"
 #include "base/number.h"
 #include "cli/subcommands.h"
+#include "cli/tool.h"
 #include "replay/session.h"
 #include "runs/launch_hashes.h"
 #include "serialize/format.h"
 
-#include <getopt.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-
-static const char help[] =
+static const struct usage usage = {
     "Usage: thneed compile MODEL -o FILE [options]\n"
     "\n"
-    "Adds a device's binaries to a model, so that it starts there without compiling. They are taken after "
-    "the\n"
-    "kernels have run with their real sizes, and checked by running them. FILE may be MODEL itself.\n"
+    "Adds a device's binaries to a model, so that it starts there without compiling. They are taken after\n"
+    "the kernels have run with their real sizes, and checked by running them. FILE may be MODEL itself.\n"
     "\n"
     "  -o, --output FILE           the model to write\n"
-    "  -d, --device DEVICE         a device's number, or a part of its own or its platform's name (default "
-    "0)\n"
+    "  -d, --device DEVICE         a device's number (default 0), or a part of its or its platform's name\n"
     "      --strip-sources         leave out the sources: the result runs on its binaries' drivers only\n"
     "      --strip-other-binaries  leave out the binaries for other devices and drivers\n"
     "      --strip-frames          leave out the recorded frames\n"
     "      --strip                 all three, for shipping\n"
     "  -h, --help                  show this help\n"
     "\n"
-    "Example: thneed compile model.thneed --strip -o shipped.thneed\n";
-
-enum { STRIP_SOURCES = 1, STRIP_OTHER_BINARIES = 2, STRIP_FRAMES = 4, STRIP_ALL = 7 };
+    "Example: thneed compile model.thneed --strip -o shipped.thneed\n",
+    "MODEL and -o FILE", 1, 1};
 
 struct job {
     const char *input, *output, *device;
-    unsigned strip;
+    bool strips_sources, strips_other_binaries, strips_frames;
     thneed_model *model, *written;
     struct context *context;
     thneed_session *session;
@@ -62,6 +54,7 @@ static thneed_status exercise(struct job *job, const thneed_model *model, uint64
     thneed_session_destroy(job->session);
     job->session = NULL;
     context_destroy(job->context);
+    job->context = NULL;
     TRY(context_create(job->device, NULL, &job->context));
     TRY(session_create(job->context, model, SUBMIT_PLAIN, &job->session));
     uint8_t **results = NEW(&job->model->arena, uint8_t *, model->outputs.count);
@@ -86,9 +79,9 @@ static thneed_status replace_binaries(struct job *job, thneed_model *result)
     here = (struct target){arena_format(arena, "%s", here.platform), arena_format(arena, "%s", here.device),
                            arena_format(arena, "%s", here.driver),
                            old == NONE ? SUBMIT_PLAIN : job->model->targets.items[old].submission};
-    if (job->strip & STRIP_OTHER_BINARIES)
+    if (job->strips_other_binaries)
         result->targets = (__typeof__(result->targets)){0};
-    if (old == NONE || job->strip & STRIP_OTHER_BINARIES) {
+    if (old == NONE || job->strips_other_binaries) {
         target = result->targets.count;
         *APPEND(arena, result->targets) = here;
     }
@@ -100,7 +93,7 @@ static thneed_status replace_binaries(struct job *job, thneed_model *result)
         EACH (binary, source->binaries)
             if (binary->target == old)
                 code = binary->code;
-            else if (!(job->strip & STRIP_OTHER_BINARIES))
+            else if (!job->strips_other_binaries)
                 *APPEND(arena, program->binaries) = *binary;
         cl_program built;
         TRY(context_get_program(job->context, job->model, INDEX_IN(job->model->programs, source), &built));
@@ -109,7 +102,7 @@ static thneed_status replace_binaries(struct job *job, thneed_model *result)
         if (code.size == 0)
             return FAIL(THNEED_ERROR_UNSUPPORTED, "the driver of %s gives no binaries", here.device);
         *APPEND(arena, program->binaries) = (struct binary){target, code};
-        if (job->strip & STRIP_SOURCES)
+        if (job->strips_sources)
             program->units.count = 0;
     }
     return THNEED_OK;
@@ -119,12 +112,11 @@ static thneed_status compile(struct job *job)
 {
     uint64_t expected, actual;
     size_t different;
-    TRY(thneed_model_load(job->input, &job->model));
-    job->model->arena.exhausted = exit_out_of_memory;
+    TRY(load_model(job->input, &job->model));
     TRY(exercise(job, job->model, &expected, &different));
     thneed_model result = *job->model;
     TRY(replace_binaries(job, &result));
-    if (job->strip & STRIP_FRAMES)
+    if (job->strips_frames)
         result.frames.count = 0;
     if (result.frames.count && !result.frames.items[0].hashes.size)
         TRY(record_launch_hashes(&job->model->arena, job->context, &result));
@@ -149,36 +141,27 @@ static thneed_status compile(struct job *job)
 
 int run_compile(int count, char **words)
 {
-    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
-                                          {"device", required_argument, NULL, 'd'},
-                                          {"strip-sources", no_argument, NULL, STRIP_SOURCES},
-                                          {"strip-other-binaries", no_argument, NULL, STRIP_OTHER_BINARIES},
-                                          {"strip-frames", no_argument, NULL, STRIP_FRAMES},
-                                          {"strip", no_argument, NULL, STRIP_ALL},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+    struct tool tool = {0};
     struct job job = {0};
-    for (int option; (option = getopt_long(count, words, "o:d:h", known, NULL)) != -1;) {
-        if (option == 'o')
-            job.output = optarg;
-        else if (option == 'd')
-            job.device = optarg;
-        else if (option <= STRIP_ALL)
-            job.strip |= (unsigned)option;
-        else
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
-    }
-    if (count - optind != 1 || !job.output)
-        return fail_usage("compile", "expected MODEL and -o FILE");
-    job.input = words[optind];
-    signal(SIGXFSZ, SIG_IGN);
+    bool strips_all = false;
+    const struct flag flags[] = {{"output", 'o', .text = &job.output},
+                                 {"device", 'd', .text = &job.device},
+                                 {"strip-sources", .is_set = &job.strips_sources},
+                                 {"strip-other-binaries", .is_set = &job.strips_other_binaries},
+                                 {"strip-frames", .is_set = &job.strips_frames},
+                                 {"strip", .is_set = &strips_all},
+                                 {0}};
+    tool_start(&tool, &usage, flags, count, words);
+    if (!job.output)
+        tool_fail_usage(&tool, "expected %s", usage.operands);
+    if (strips_all)
+        job.strips_sources = job.strips_other_binaries = job.strips_frames = true;
+    job.input = tool.operands.items[0];
     thneed_status status = compile(&job);
-    if (status != THNEED_OK)
-        report("%s", thneed_last_error());
     pending_file_close(&job.file);
     thneed_session_destroy(job.session);
     context_destroy(job.context);
     thneed_model_destroy(job.written);
     thneed_model_destroy(job.model);
-    return status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+    return tool_finish(&tool, status);
 }

@@ -1,6 +1,6 @@
 #include "cli/frame_source.h"
 #include "cli/grid.h"
-#include "cli/port_edits.h"
+#include "cli/prepare/port_edits.h"
 #include "cli/subcommands.h"
 #include "cli/tool.h"
 #include "cli/wording.h"
@@ -18,20 +18,18 @@ static const struct usage usage = {
     "Changes a model, and lists its ports. FILE may be MODEL itself. Each change may be repeated.\n"
     "A PLACE is LAUNCH:ARGUMENT, where LAUNCH is a number or a kernel's name.\n"
     "\n"
-    "  -o, --output FILE         the model to write\n"
-    "      --name OLD=NEW        name an input or an output\n"
-    "      --type PORT=TYPE      int8 to int64, uint8 to uint64, float16, float32 or float64\n"
-    "      --type PLACE=TYPE     the same for a tensor, where its kernel's signature does not tell\n"
-    "      --shape PORT=SHAPE    such as 1x3x224x224\n"
-    "      --expose [NAME=]PLACE what a launch writes, as a further output. LAUNCH alone will do if that is "
-    "one tensor\n"
-    "      --weight WEIGHT=FILE  raw bytes or a .npy array, for a PLACE or a name from thneed extract\n"
-    "  -d, --device DEVICE       where the last two run the model, to record its frames again\n"
-    "      --json                print the ports as JSON\n"
-    "  -h, --help                show this help\n"
+    "  -o, --output FILE          the model to write\n"
+    "      --name OLD=NEW         name an input or an output\n"
+    "      --type PORT=TYPE       int8 to int64, uint8 to uint64, float16, float32 or float64\n"
+    "      --type PLACE=TYPE      the same for a tensor, where its kernel's signature does not tell\n"
+    "      --shape PORT=SHAPE     such as 1x3x224x224\n"
+    "      --expose [NAME=]PLACE  a tensor as a further output. LAUNCH alone will do if it writes one\n"
+    "      --weight WEIGHT=FILE   raw bytes or a .npy array, for a PLACE or a name from thneed extract\n"
+    "  -d, --device DEVICE        where the last two run the model, to record its frames again\n"
+    "      --json                 print the ports as JSON\n"
+    "  -h, --help                 show this help\n"
     "\n"
-    "Example: thneed edit model.thneed --name input0=image --shape image=28x28 --expose features=4 -o "
-    "named.thneed\n",
+    "Example: thneed edit model.thneed --name input0=image --expose features=4 -o named.thneed\n",
     "MODEL", 1, 1};
 
 static const char REPLACED_WARNING[] = "a weight was replaced, so its outputs are no longer the app's";
@@ -84,8 +82,7 @@ static thneed_status replace_weights(struct job *job)
     }
     if (model->is_optimized)
         report("warning: the optimizer may have laid a weight out again, or computed others from it. It is "
-               "safer "
-               "to edit the original and optimize that");
+               "safer to edit the original and optimize that");
     return THNEED_OK;
 }
 

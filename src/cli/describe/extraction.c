@@ -1,4 +1,4 @@
-#include "cli/extraction.h"
+#include "cli/describe/extraction.h"
 
 #include "base/number.h"
 #include "cli/grid.h"

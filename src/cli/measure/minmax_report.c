@@ -1,4 +1,4 @@
-#include "cli/minmax_report.h"
+#include "cli/measure/minmax_report.h"
 
 #include "base/number.h"
 #include "cli/grid.h"

@@ -1,4 +1,4 @@
-#include "cli/differences.h"
+#include "cli/compare/differences.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "cli/info.h"
+#include "cli/describe/info.h"
 
 #include "cli/subcommands.h"
 #include "cli/wording.h"
