@@ -1,17 +1,24 @@
-BENCH_PROGRAMS += $(BUILD)/bench/tiny_launches $(BUILD)/bench/endurance $(BUILD)/bench/load_model
+BENCH_PROGRAMS += $(BUILD)/bench/tiny_launches $(BUILD)/bench/endurance $(BUILD)/bench/load_model $(BUILD)/bench/scale_app
 
-TINY_LAUNCHES_SOURCES := bench/tiny_launches.c samples/model_runner/device.c samples/model_runner/frames.c
+APP_HELPERS := samples/model_runner/device.c samples/model_runner/frames.c
 
-$(BUILD)/bench/tiny_launches: $(TINY_LAUNCHES_SOURCES) $(wildcard samples/model_runner/*.h)
+$(BUILD)/bench/tiny_launches $(BUILD)/bench/scale_app: $(BUILD)/%: %.c $(APP_HELPERS) $(wildcard samples/model_runner/*.h)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) -o $@ $(TINY_LAUNCHES_SOURCES) $(OPENCL_LIBS)
+	$(CC) -std=c11 $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) -o $@ $< $(APP_HELPERS) $(OPENCL_LIBS)
 
 ENDURANCE_SOURCES := bench/endurance.c samples/model_runner/device.c
 
-$(BUILD)/bench/endurance: $(ENDURANCE_SOURCES) samples/model_runner/device.h include/thneed.h $(BUILD)/libthneed.a
+$(BUILD)/bench/endurance: $(ENDURANCE_SOURCES) samples/model_runner/device.h bench/memory_figure.h include/thneed.h $(BUILD)/libthneed.a
 	@mkdir -p $(@D)
 	$(LINK) -std=gnu11 -Iinclude $(CPPFLAGS) $(WARNINGS) -o $@ $(ENDURANCE_SOURCES) $(BUILD)/libthneed.a $(LIBS)
 
-$(BUILD)/bench/load_model: bench/load_model.c include/thneed.h $(BUILD)/libthneed.a
+$(BUILD)/bench/load_model: bench/load_model.c bench/memory_figure.h include/thneed.h $(BUILD)/libthneed.a
 	@mkdir -p $(@D)
 	$(LINK) -std=gnu11 -Iinclude $(CPPFLAGS) $(WARNINGS) -o $@ $< $(BUILD)/libthneed.a $(LIBS)
+
+bench-scale: deps ## measure capture, distilling and loading at up to 100,000 launches and 5 GB of weights
+	@scripts/deps.sh scale
+	@$(REMAKE) all $(BUILD)/bench/scale_app $(BUILD)/bench/load_model
+	THNEED_BUILD=$(BUILD) $(PYTHON) bench/scale.py $(BENCH_FLAGS)
+
+.PHONY: bench-scale

@@ -11,27 +11,17 @@
 #include <thneed.h>
 
 #include "../samples/model_runner/device.h"
+#include "memory_figure.h"
 
 enum { CHECKPOINTS = 10, MAX_SESSIONS = 16 };
 
+static const char rollup[] = "/proc/self/smaps_rollup";
 static const char usage[] = "usage: endurance frames|cycles|control|sessions|trusting-sessions COUNT MODEL\n";
 
 struct runner {
     thneed_session *session;
     char *ports;
 };
-
-static size_t memory_figure(const char *label)
-{
-    FILE *file = fopen("/proc/self/smaps_rollup", "r");
-    char line[256];
-    while (file && fgets(line, sizeof line, file))
-        if (strncmp(line, label, strlen(label)) == 0) {
-            (void)fclose(file);
-            return 1024 * strtoul(line + strlen(label), NULL, 10);
-        }
-    errx(EXIT_FAILURE, "/proc/self/smaps_rollup has no %s", label);
-}
 
 static size_t descriptor_count(void)
 {
@@ -48,7 +38,7 @@ static size_t descriptor_count(void)
 static void checkpoint(size_t done, size_t count)
 {
     if (count < CHECKPOINTS || done % (count / CHECKPOINTS) == 0)
-        printf("%zu %zu %zu %zu\n", done, memory_figure("Anonymous:"), memory_figure("Pss:"),
+        printf("%zu %zu %zu %zu\n", done, memory_figure(rollup, "Anonymous:"), memory_figure(rollup, "Pss:"),
                descriptor_count());
 }
 

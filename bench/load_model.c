@@ -1,4 +1,5 @@
-/* Loads a model, perhaps with a session, and prints the seconds that took and the peak RSS in bytes. */
+/* Loads a model, perhaps with a session, and prints its seconds, the peak RSS in bytes and its CPU seconds.
+ */
 
 #include <err.h>
 #include <stdio.h>
@@ -7,25 +8,13 @@
 #include <thneed.h>
 #include <time.h>
 
-static double now(void)
+#include "memory_figure.h"
+
+static double now(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-/* Unlike ru_maxrss, this does not start at the parent's. */
-static size_t peak_rss(void)
-{
-    static const char label[] = "VmHWM:";
-    FILE *file = fopen("/proc/self/status", "r");
-    char line[256];
-    while (file && fgets(line, sizeof line, file))
-        if (strncmp(line, label, strlen(label)) == 0) {
-            (void)fclose(file);
-            return 1024 * strtoul(line + strlen(label), NULL, 10);
-        }
-    errx(EXIT_FAILURE, "/proc/self/status has no %s", label);
 }
 
 int main(int argc, char **argv)
@@ -35,12 +24,13 @@ int main(int argc, char **argv)
         errx(2, "usage: load_model model|session MODEL");
     thneed_model *model;
     thneed_session *session = NULL;
-    double start = now();
+    double start = now(CLOCK_MONOTONIC), cpu_start = now(CLOCK_PROCESS_CPUTIME_ID);
     if (thneed_model_load(argv[2], &model) != THNEED_OK ||
         (has_session && thneed_session_create(model, NULL, &session) != THNEED_OK))
         errx(EXIT_FAILURE, "%s", thneed_last_error());
-    double seconds = now() - start;
-    printf("%f %zu\n", seconds, peak_rss());
+    double seconds = now(CLOCK_MONOTONIC) - start, cpu_seconds = now(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+    /* Unlike ru_maxrss, this does not start at the parent's. */
+    printf("%f %zu %f\n", seconds, memory_figure("/proc/self/status", "VmHWM:"), cpu_seconds);
     thneed_session_destroy(session);
     thneed_model_destroy(model);
     return EXIT_SUCCESS;

@@ -38,6 +38,7 @@ FROM_IMAGE = SOURCE.replace("WEIGHTS", "read_only image2d_t weights").replace(
 class Load:
     seconds: float
     peak_rss_bytes: float
+    cpu_seconds: float
 
 
 def object_id(number: int) -> str:

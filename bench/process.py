@@ -23,6 +23,8 @@ class Run:
     arrivals: list[float]  # each frame's, in seconds from the start of the process
     output: bytes
     peak_rss_bytes: int
+    cpu_seconds: float
+    log: str
 
 
 def environment_with_caches(folder: Path) -> dict[str, str]:
@@ -57,7 +59,7 @@ def run_timed(command_for_output: Callable[[Path], Command], frame_bytes: int, c
     """Runs a command that writes frames to a FIFO, and notes when each one arrives."""
     environment = environment_with_caches(caches)
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as log:
-        fifo, rss_report = Path(folder, "output"), Path(folder, "rss")
+        fifo, usage_report = Path(folder, "output"), Path(folder, "usage")
         command = [str(word) for word in command_for_output(fifo)]
         os.mkfifo(fifo)
         reader = os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)
@@ -66,7 +68,7 @@ def run_timed(command_for_output: Callable[[Path], Command], frame_bytes: int, c
         writer = os.open(fifo, os.O_WRONLY)
 
         # A child's ru_maxrss starts at its parent's, so the parent must be small: GNU time, not Python.
-        wrapped = ["time", "--format=%M", f"--output={rss_report}", *command]
+        wrapped = ["time", "--format=%M %U %S", f"--output={usage_report}", *command]
         start = time.perf_counter()
         with subprocess.Popen(wrapped, env=environment, stdout=log, stderr=log, pass_fds=[writer]) as process:
             os.close(writer)
@@ -75,7 +77,8 @@ def run_timed(command_for_output: Callable[[Path], Command], frame_bytes: int, c
             finally:
                 os.close(reader)
 
+        log.seek(0)
         if process.returncode != 0:
-            log.seek(0)
             raise BenchmarkError(f"{shlex.join(command)} exited with {process.returncode}:\n{log.read()}")
-        return Run(arrivals, output, peak_rss_bytes=1024 * int(rss_report.read_text()))
+        kilobytes, user, system = usage_report.read_text().split()
+        return Run(arrivals, output, 1024 * int(kilobytes), float(user) + float(system), log.read())

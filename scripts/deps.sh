@@ -6,6 +6,7 @@ build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev
 demo="python3 python3-numpy dataset-fashion-mnist"
 test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash python3-h5py libcmocka-dev oclgrind locales"
 frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-dev ffmpeg time ca-certificates"
+scale="python3 python3-numpy time"
 lint="python3-venv clang-format clang-tidy shellcheck"
 browser="chromium fonts-dejavu-core"
 deb="dpkg-dev"
@@ -43,13 +44,14 @@ for set in "$@"; do
     demo) packages="$packages $demo" ;;
     test) packages="$packages $test" ;;
     frameworks) packages="$packages $demo $test $frameworks" needs_venv=true ;;
+    scale) packages="$packages $scale" ;;
     lint) packages="$packages $test $frameworks $lint" needs_venv=true ;;
     browser) packages="$packages $test $browser" ;;
     deb) packages="$packages $deb" ;;
     shipping) packages="$packages $test $deb $shipping" ;;
     cross) packages="$packages $cross" ;;
     *)
-        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, lint, browser, deb, shipping or cross" >&2
+        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, scale, lint, browser, deb, shipping or cross" >&2
         exit 2
         ;;
     esac
