@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* PoCL walks through all of a command buffer to add each launch. */
+enum { MAX_BATCH_LENGTH = 1024 };
+
 /* The extension is provisional. Only calls whose signatures its versions agree on are used. */
 struct recorder {
     clCreateCommandBufferKHR_fn create;
@@ -77,7 +80,8 @@ void batches_create(thneed_session *session)
     }
     for (size_t first = 0; first < session->model->commands.count;) {
         size_t length = 0;
-        while (can_batch(session, first + length, session->model->commands.items[first].stage))
+        while (length < MAX_BATCH_LENGTH &&
+               can_batch(session, first + length, session->model->commands.items[first].stage))
             length++;
         if (length > 1)
             record(session, &recorder, first, length);

@@ -114,7 +114,8 @@ thneed_status kernels_create(thneed_session *session)
 
 void kernels_destroy(thneed_session *session)
 {
-    for (size_t i = 0; session->steps && i < session->model->commands.count; i++) {
+    /* The newest first, since that is where PoCL begins to search its list of them. */
+    for (size_t i = session->steps ? session->model->commands.count : 0; i-- > 0;) {
         if (session->steps[i].kernel)
             clReleaseKernel(session->steps[i].kernel);
         session->steps[i] = (struct step){0};

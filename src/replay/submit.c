@@ -147,5 +147,7 @@ thneed_status submit_stage(thneed_session *session, bool will_wait)
         will_wait && !session->observer && !session->memory.emulates && !session->is_out_of_order;
     if (is_undisturbed && session->submission == SUBMIT_GATED)
         return enqueue_stage_behind_gate(session);
-    return enqueue_stage(session, is_undisturbed && !session->make_event); /* a batch has only one event */
+    /* A batch has only one event. */
+    return enqueue_stage(session, is_undisturbed && session->submission == SUBMIT_COMMAND_BUFFER &&
+                                      !session->make_event);
 }
