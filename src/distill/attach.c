@@ -1,22 +1,21 @@
 /* Hangs each transfer on an operation, and drops those that can make no difference. */
+#include "distill/intervals.h"
 #include "distill/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct touch {
-    struct span span;
-    struct event *operation;
-};
-
 struct root {
-    LIST(struct touch) touches; /* in order */
-    event_list waiting;         /* writes that no operation has touched yet */
+    struct intervals touches; /* numbered by the operations' places */
+    size_t last_touch;
+    struct intervals waiting; /* writes that no operation has touched yet, numbered as the events are */
 };
 
 struct attacher {
     struct trace *trace;
+    const event_list *events;
     struct root *roots;
+    interval_list touches, writes; /* the latest that were found */
 };
 
 static struct root *root_of(const struct attacher *attacher, size_t view)
@@ -48,19 +47,35 @@ static bool covers(const struct attacher *attacher, const struct event *outer, c
     return a->view == b->view && memcmp(&a->box, &b->box, sizeof a->box) == 0;
 }
 
-static struct event *last_to_touch(const struct root *root, struct span span)
+static void touch(struct attacher *attacher, struct root *root, struct span span, size_t place)
 {
-    for (size_t i = root->touches.count; i-- > 0;)
-        if (spans_overlap(root->touches.items[i].span, span))
-            return root->touches.items[i].operation;
-    return NULL;
+    intervals_find(attacher->trace->arena, &root->touches, span, &attacher->touches);
+    EACH (earlier, attacher->touches)
+        if (span_contains(span, earlier->span))
+            intervals_remove(&root->touches, *earlier);
+        else if (earlier->number == place && earlier->span.start == span.start)
+            return;
+    intervals_add(attacher->trace->arena, &root->touches, (struct interval){span, place});
+    root->last_touch = place;
 }
 
-static void touch(struct attacher *attacher, struct root *root, struct span span, struct event *operation)
+static int compare_numbers(const void *one, const void *other)
 {
-    while (root->touches.count && span_contains(span, LAST(root->touches).span))
-        root->touches.count--;
-    *APPEND(attacher->trace->arena, root->touches) = (struct touch){span, operation};
+    const struct interval *a = one, *b = other;
+    return a->number < b->number ? -1 : a->number > b->number;
+}
+
+/* Lists those that overlap the span in the attacher, in order. */
+static void find_waiting(struct attacher *attacher, const struct root *root, struct span span)
+{
+    intervals_find(attacher->trace->arena, &root->waiting, span, &attacher->writes);
+    if (attacher->writes.count > 1)
+        qsort(attacher->writes.items, attacher->writes.count, sizeof(struct interval), compare_numbers);
+}
+
+static struct event *write_of(const struct attacher *attacher, const struct interval *waiting)
+{
+    return attacher->events->items[waiting->number];
 }
 
 static void remove_marked(event_list *events)
@@ -74,47 +89,50 @@ static void remove_marked(event_list *events)
 
 /* Moves the waiting writes that overlap the span, and the earlier ones that those overlap, keeping their
  * order. */
-static void hang_writes(struct attacher *attacher, struct root *root, struct span span,
-                        struct event *operation, event_list *list)
+static void hang_writes(struct attacher *attacher, struct root *root, struct span span, size_t place,
+                        event_list *list)
 {
-    size_t first = list->count;
-    for (size_t i = root->waiting.count; i-- > 0;) {
-        struct event *write = root->waiting.items[i];
-        if (!spans_overlap(span, span_of(attacher, write)))
+    size_t first = list->count, last_moved = NONE;
+    find_waiting(attacher, root, span);
+    while (attacher->writes.count) {
+        struct interval write = attacher->writes.items[--attacher->writes.count];
+        if (write.number > last_moved)
             continue;
-        span = span_hull(span, span_of(attacher, write));
-        *APPEND(attacher->trace->arena, *list) = write;
-        root->waiting.items[i] = NULL;
+        last_moved = write.number;
+        *APPEND(attacher->trace->arena, *list) = write_of(attacher, &write);
+        intervals_remove(&root->waiting, write);
+        if (!span_contains(span, write.span))
+            find_waiting(attacher, root, span = span_hull(span, write.span));
     }
-    remove_marked(&root->waiting);
     for (size_t low = first, high = list->count; low + 1 < high; low++, high--) {
         struct event *swapped = list->items[low];
         list->items[low] = list->items[high - 1];
         list->items[high - 1] = swapped;
     }
     for (size_t i = first; i < list->count; i++) {
-        touch(attacher, root, span_of(attacher, list->items[i]), operation);
+        touch(attacher, root, span_of(attacher, list->items[i]), place);
         if (!is_unchanged(list->items[i]))
             *APPEND(attacher->trace->arena, attacher->trace->uploads) = list->items[i];
     }
 }
 
-static void add_write(struct attacher *attacher, struct event *write)
+static void add_write(struct attacher *attacher, size_t number)
 {
+    struct event *write = attacher->events->items[number];
     struct root *root = root_of(attacher, write->command.target.view);
     struct span span = span_of(attacher, write);
-    EACH (earlier, root->waiting)
-        if (is_unchanged(write) && !is_unchanged(*earlier) &&
-            spans_overlap(span, span_of(attacher, *earlier)))
+    find_waiting(attacher, root, span);
+    EACH (waiting, attacher->writes)
+        if (is_unchanged(write) && !is_unchanged(write_of(attacher, waiting)))
             return;
-    EACH (earlier, root->waiting)
-        if (covers(attacher, write, *earlier) ||
-            (is_unchanged(*earlier) && (*earlier)->crossing == CROSSING_SHARED &&
-             spans_overlap(span, span_of(attacher, *earlier))))
-            *earlier = NULL;
-    remove_marked(&root->waiting);
-    write->first_touch = !last_to_touch(root, span);
-    *APPEND(attacher->trace->arena, root->waiting) = write;
+    EACH (waiting, attacher->writes) {
+        const struct event *earlier = write_of(attacher, waiting);
+        if (covers(attacher, write, earlier) ||
+            (is_unchanged(earlier) && earlier->crossing == CROSSING_SHARED))
+            intervals_remove(&root->waiting, *waiting);
+    }
+    write->first_touch = intervals_highest(&root->touches, span) == NONE;
+    intervals_add(attacher->trace->arena, &root->waiting, (struct interval){span, number});
 }
 
 static bool same_bytes(const struct attacher *attacher, const struct event *a, const struct event *b)
@@ -142,20 +160,22 @@ static void add_read(struct attacher *attacher, struct event *read)
 {
     struct root *root = root_of(attacher, read->command.source.view);
     struct span span = span_of(attacher, read);
-    struct event *operation = last_to_touch(root, span);
+    size_t place = intervals_highest(&root->touches, span);
+    struct event *operation = place == NONE ? NULL : operation_at(attacher->trace, place);
     if (!operation && read->crossing == CROSSING_CALL)
         *APPEND(attacher->trace->arena, attacher->trace->premature_reads) = read;
     bool sees_host_bytes = false;
-    EACH (write, root->waiting) {
-        if (is_unchanged(*write) || !same_bytes(attacher, *write, read))
+    find_waiting(attacher, root, span);
+    EACH (waiting, attacher->writes) {
+        if (is_unchanged(write_of(attacher, waiting)))
             continue;
-        if (read->crossing != CROSSING_CALL || covers(attacher, *write, read))
+        if (read->crossing != CROSSING_CALL || covers(attacher, write_of(attacher, waiting), read))
             return;
         sees_host_bytes = true;
     }
     if (operation && sees_host_bytes) {
-        operation = LAST(root->touches).operation;
-        hang_writes(attacher, root, span, operation, &operation->after);
+        operation = operation_at(attacher->trace, root->last_touch);
+        hang_writes(attacher, root, span, root->last_touch, &operation->after);
     }
     if (operation && displace_looks(attacher, operation, read))
         *APPEND(attacher->trace->arena, operation->after) = read;
@@ -191,8 +211,9 @@ static uint64_t token_of(const struct trace *trace, const struct command *comman
 
 static void use_span(struct attacher *attacher, struct event *operation, size_t view, struct span span)
 {
-    hang_writes(attacher, root_of(attacher, view), span, operation, &operation->before);
-    touch(attacher, root_of(attacher, view), span, operation);
+    size_t place = attacher->trace->operations.count;
+    hang_writes(attacher, root_of(attacher, view), span, place, &operation->before);
+    touch(attacher, root_of(attacher, view), span, place);
 }
 
 static void add_operation(struct attacher *attacher, struct event *operation)
@@ -219,22 +240,27 @@ static int compare_issue(const void *one, const void *other)
 
 void attach_transfers(struct trace *trace, const event_list *events)
 {
-    struct attacher attacher = {trace, NEW(trace->arena, struct root, trace->objects.allocations.count)};
+    struct attacher attacher = {trace, events,
+                                .roots = NEW(trace->arena, struct root, trace->objects.allocations.count)};
     EACH (item, *events) {
         struct event *event = *item;
         if (!is_transfer(event))
             add_operation(&attacher, event);
+        else if (event->data.data && event->command.operation == OP_READ)
+            add_read(&attacher, event);
         else if (event->data.data)
-            (event->command.operation == OP_READ ? add_read : add_write)(&attacher, event);
+            add_write(&attacher, INDEX_IN(*events, item));
         else if (event->command.operation == OP_WRITE && trace->ending == ENDING_EXIT)
             trace->refusal = "a write from host memory that reads in flight filled and overwrote unseen";
         else if (event->command.operation == OP_WRITE)
             break; /* the recording ended while its bytes were on their way */
     }
-    for (size_t root = 0; root < trace->objects.allocations.count; root++)
-        EACH (write, attacher.roots[root].waiting)
-            if (!is_unchanged(*write))
-                *APPEND(trace->arena, trace->unused_uploads) = *write;
+    for (size_t root = 0; root < trace->objects.allocations.count; root++) {
+        find_waiting(&attacher, &attacher.roots[root], (struct span){0, SIZE_MAX});
+        EACH (waiting, attacher.writes)
+            if (!is_unchanged(write_of(&attacher, waiting)))
+                *APPEND(trace->arena, trace->unused_uploads) = write_of(&attacher, waiting);
+    }
     if (trace->uploads.count)
         qsort(trace->uploads.items, trace->uploads.count, sizeof(struct event *), compare_issue);
 }

@@ -119,17 +119,17 @@ static bool visits_what_lasts(const struct draft *draft, const struct allocation
 
 static thneed_status check_pools(const struct draft *draft)
 {
+    bool *matters = NEW(draft->arena, bool, draft->model.allocations.count);
+    EACH (allocation, draft->model.allocations)
+        matters[INDEX_IN(draft->model.allocations, allocation)] =
+            allocation_role_size(allocation, ROLE_SCRATCH) < allocation->size;
+    size_t began = frame_operation(draft->trace, &draft->frames, 0, 0)->issued;
+    EACH (input, draft->inputs)
+        if (input->argument == NONE && input->fate != FATE_DROPPED)
+            matters[channel_view(draft, input)->allocation] =
+                !input->varies && channel_sample(draft, input)->issued < began;
     EACH (facts, draft->facts) {
-        size_t index = INDEX_IN(draft->facts, facts);
-        bool matters = false;
-        EACH (range, draft->model.allocations.items[index].ranges)
-            matters |= range->role != ROLE_SCRATCH;
-        EACH (input, draft->inputs)
-            if (input->argument == NONE && input->fate != FATE_DROPPED &&
-                channel_view(draft, input)->allocation == index)
-                matters = !input->varies && channel_sample(draft, input)->issued <
-                                                frame_operation(draft->trace, &draft->frames, 0, 0)->issued;
-        if ((facts->is_unlapped && matters) || visits_what_lasts(draft, facts))
+        if ((facts->is_unlapped && matters[INDEX_IN(draft->facts, facts)]) || visits_what_lasts(draft, facts))
             return FAIL(THNEED_ERROR_UNSUPPORTED,
                         "the app takes another buffer from a ring in each frame, and did not come round in "
                         "%zu frames, so "

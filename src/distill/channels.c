@@ -142,10 +142,12 @@ static void add_witness(struct draft *draft, size_t index)
 {
     struct channel output = draft->outputs.items[index];
     const struct column *own = column_of(draft, &output);
+    if (!output.varies || column_sample(own)->crossing < CROSSING_MAP)
+        return;
     bool used_earlier = false;
     EACH (column, draft->columns)
         used_earlier |= column->part < own->part && column_touches(draft, column, &output);
-    if (!used_earlier || !output.varies || column_sample(own)->crossing < CROSSING_MAP)
+    if (!used_earlier)
         return;
     output.values = NEW(draft->arena, struct bytes, draft->frame_count);
     output.is_witness = true;

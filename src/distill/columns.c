@@ -292,7 +292,11 @@ static void check_unfed_start(struct draft *draft)
 
 void find_columns(struct draft *draft)
 {
+    draft->launches_before = NEW(draft->arena, size_t, draft->frames.length + 1);
     for (size_t part = 0; part < draft->frames.length; part++) {
+        draft->launches_before[part + 1] =
+            draft->launches_before[part] +
+            (frame_operation(draft->trace, &draft->frames, 0, part)->command.operation == OP_LAUNCH);
         add_transfers(draft, part, false);
         const struct event **events = NEW(draft->arena, const struct event *, draft->frame_count);
         for (size_t frame = 0; frame < draft->frame_count; frame++)

@@ -54,19 +54,25 @@ static size_t choose_cut(const struct trace *trace, const struct period *period)
     return ran_to_exit && likely[at_end] ? at_end : earliest;
 }
 
-/* Which operations, within so many after this one, name its allocations next, and where. */
-static uint64_t hash_next_uses(const struct trace *trace, size_t place, size_t horizon)
+/* For each operation from the first, which others name its allocations next, within a period, and where. */
+static uint64_t *hash_next_uses(const struct trace *trace, const struct period *period, size_t first)
 {
-    uint64_t hash = 0;
-    EACH_VIEW (view, &operation_at(trace, place)->command) {
-        uint64_t use = 0;
-        for (size_t distance = 1; distance <= horizon && !use; distance++)
-            EACH_VIEW (other, &operation_at(trace, place + distance)->command)
-                if (trace_view(trace, other)->allocation == trace_view(trace, view)->allocation)
-                    use = hash_number(distance, other_cursor);
-        hash = hash_number(hash, use);
+    struct use {
+        size_t place, cursor;
+    } *next_uses = NEW(trace->arena, struct use, trace->objects.allocations.count);
+    size_t end = max_size(first, min_size(period->end, first + 3 * period->length));
+    uint64_t *hashes = NEW(trace->arena, uint64_t, end - first);
+    for (size_t place = end; place-- > first;) {
+        EACH_VIEW (view, &operation_at(trace, place)->command) {
+            struct use next = next_uses[trace_view(trace, view)->allocation];
+            bool is_near = next.place > place && next.place - place <= period->length;
+            hashes[place - first] = hash_number(hashes[place - first],
+                                                is_near ? hash_number(next.place - place, next.cursor) : 0);
+        }
+        EACH_VIEW (view, &operation_at(trace, place)->command)
+            next_uses[trace_view(trace, view)->allocation] = (struct use){place, view_cursor};
     }
-    return hash;
+    return hashes;
 }
 
 static bool has_steady_scalars(const struct trace *trace, const struct period *period, size_t place)
@@ -85,6 +91,7 @@ static size_t count_look_alikes(const struct trace *trace, const struct period *
 {
     size_t length = period->length, count = 0;
     size_t most = trace->ending == ENDING_EXIT ? (period->end - first) % length : length;
+    const uint64_t *next_uses = hash_next_uses(trace, period, first);
     for (size_t place = first; place < first + most && place + 2 * length < period->end; place++) {
         const struct event *operation = operation_at(trace, place),
                            *next = operation_at(trace, place + length);
@@ -92,7 +99,7 @@ static size_t count_look_alikes(const struct trace *trace, const struct period *
             !has_steady_scalars(trace, period, place + length))
             break;
         if (hash_scalars(operation) != hash_scalars(next) ||
-            hash_next_uses(trace, place, length) != hash_next_uses(trace, place + length, length))
+            next_uses[place - first] != next_uses[place - first + length])
             count = place + 1 - first;
     }
     return count;

@@ -59,9 +59,7 @@ const char *describe_column(const struct draft *draft, size_t column)
 
 const char *describe_part(const struct draft *draft, size_t part)
 {
-    size_t number = 0;
-    for (size_t earlier = 0; earlier < part; earlier++)
-        number += frame_operation(draft->trace, &draft->frames, 0, earlier)->command.operation == OP_LAUNCH;
+    size_t number = draft->launches_before[part];
     const struct event *operation = frame_operation(draft->trace, &draft->frames, 0, part);
     if (operation->command.operation == OP_LAUNCH)
         return arena_format(draft->arena, "launch %zu (%s)", number, operation->command.launch.kernel);

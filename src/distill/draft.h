@@ -55,6 +55,7 @@ struct allocation_facts {
     bool is_unlapped; /* the app takes it from a pool, and was not seen to come round to any member again */
     bool is_visitor;  /* the app moves it about in memory that is, in the model, another allocation's */
     size_t host, offset_in_host;
+    bool is_borrowed; /* its first bytes are the journal's own, which cannot be changed */
 };
 
 struct draft {
@@ -63,8 +64,10 @@ struct draft {
     struct context *context;
     struct frames frames;
     size_t frame_count;
+    size_t *launches_before; /* each part */
     LIST(struct column) columns;
     channel_list inputs, outputs;
+    bool has_varying_input;          /* known once the dead ones are dropped */
     LIST(struct snapshot) snapshots; /* where they overlap, the later in this list counts */
     LIST(struct allocation_facts) facts;
     thneed_model model;
@@ -126,10 +129,22 @@ struct replacement {
 };
 typedef LIST(struct replacement) replacement_list;
 
+/* Takes some of an allocation's first bytes. They last only for the call, unless they are the journal's. */
+typedef void setup_taker(void *data, size_t allocation, size_t offset, struct bytes bytes, bool is_journal);
+
 /* The set-up run. Memory that nothing wrote holds the byte undefined. The replacements, if given, swap some
- * writes' bytes. The result has each allocation's bytes. */
+ * writes' bytes. Each byte is taken once at most, and those that are not are 0. */
 THNEED_CHECKED thneed_status run_setup(const struct draft *draft, uint8_t undefined,
-                                       const replacement_list *replacements, uint8_t ***initial);
+                                       const replacement_list *replacements, setup_taker *take, void *data);
+
+struct initial_bytes {
+    const uint8_t *data;
+    bool is_borrowed;
+};
+
+/* The set-up run, with a result for each allocation. */
+THNEED_CHECKED thneed_status collect_setup(const struct draft *draft, struct arena *arena, uint8_t undefined,
+                                           struct initial_bytes **initial);
 
 /* Points the session's ports at the frame's recorded inputs and at buffers, one for each output channel. */
 void feed_frame(const struct draft *draft, thneed_session *session, size_t frame, uint8_t *const *buffers);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MIN_UNVARIED_MATCH = 16, MAX_OFFSETS_TRIED = 4096 };
+enum { MIN_UNVARIED_MATCH = 16, MAX_OFFSETS_TRIED = 4096, MAX_NAMED_DUPLICATES = 12 };
 
 bool host_saw_before(const struct draft *draft, const struct channel *output, const struct column *column)
 {
@@ -32,10 +32,7 @@ bool may_vary(const struct draft *draft, const struct channel *input)
         return input->argument != NONE || is_guessed_input(channel_sample(draft, input));
     if (is_said_to_vary(draft, input))
         return true;
-    EACH (other, draft->inputs)
-        if (other->fate != FATE_DROPPED && is_said_to_vary(draft, other))
-            return false;
-    return channel_sample(draft, input)->verdict != VERDICT_WEIGHT;
+    return !draft->has_varying_input && channel_sample(draft, input)->verdict != VERDICT_WEIGHT;
 }
 
 bool is_telling(struct bytes bytes)
@@ -194,20 +191,46 @@ static void demote_returned_outputs(struct draft *draft)
     }
 }
 
-static void find_duplicate(struct draft *draft, struct channel *input)
+/* The required inputs so far, in lists of those that are equal in the frames that all inputs have. */
+struct originals {
+    size_t frame_count;
+    struct table list_by_hash;
+    LIST(index_list) lists;
+    size_t duplicates;
+};
+
+static index_list *find_look_alikes(struct draft *draft, struct originals *originals,
+                                    const struct channel *input)
 {
+    uint64_t hash = 0;
+    for (size_t frame = 0; frame < originals->frame_count; frame++)
+        hash = hash_bytes(hash, (struct bytes){input->values[frame].data, input->size});
+    size_t index = table_get(&originals->list_by_hash, hash);
+    if (index != NONE)
+        return &originals->lists.items[index];
+    table_set(&originals->list_by_hash, draft->arena, hash, originals->lists.count);
+    return APPEND(draft->arena, originals->lists);
+}
+
+static void find_duplicate(struct draft *draft, struct originals *originals, struct channel *input)
+{
+    index_list *look_alikes = find_look_alikes(draft, originals, input);
     /* Two scalars that are equal in just two frames may well be so by chance. */
     bool can_tell = input->varies && (input->size >= MIN_UNVARIED_MATCH || draft->frame_count > 2);
-    for (const struct channel *earlier = draft->inputs.items; can_tell && earlier < input; earlier++)
-        if (earlier->fate == FATE_REQUIRED && earlier->size == input->size &&
-            is_part_at(draft, input, earlier, 0, 0)) {
-            input->fate = FATE_SAME;
-            input->source = INDEX_IN(draft->inputs, earlier);
+    for (size_t i = 0; can_tell && i < look_alikes->count; i++) {
+        const struct channel *earlier = &draft->inputs.items[look_alikes->items[i]];
+        if (earlier->fate != FATE_REQUIRED || earlier->size != input->size ||
+            !is_part_at(draft, input, earlier, 0, 0))
+            continue;
+        input->fate = FATE_SAME;
+        input->source = look_alikes->items[i];
+        if (originals->duplicates++ < MAX_NAMED_DUPLICATES)
             draft_note(draft, "the %zu bytes for %s always equal those for %s, so both are one input",
                        input->size, describe_column(draft, input->column),
                        describe_column(draft, earlier->column));
-            return;
-        }
+        return;
+    }
+    *APPEND(draft->arena, *look_alikes) = INDEX_IN(draft->inputs, input);
 }
 
 static void find_feedback(struct draft *draft, struct channel *input)
@@ -240,6 +263,11 @@ static void ensure_an_output(struct draft *draft)
 
 void decide_fates(struct draft *draft)
 {
+    struct originals originals = {.frame_count = draft->frame_count};
+    EACH (input, draft->inputs) {
+        draft->has_varying_input |= input->fate != FATE_DROPPED && is_said_to_vary(draft, input);
+        originals.frame_count = min_size(originals.frame_count, last_known_frame(draft, input) + 1);
+    }
     triage_outputs(draft);
     EACH (input, draft->inputs)
         if (input->fate == FATE_REQUIRED && input->argument == NONE)
@@ -248,10 +276,15 @@ void decide_fates(struct draft *draft)
     ensure_an_output(draft);
     EACH (input, draft->inputs) {
         if (input->fate == FATE_REQUIRED)
-            find_duplicate(draft, input);
+            find_duplicate(draft, &originals, input);
         if (input->fate == FATE_REQUIRED && !may_vary(draft, input))
             input->fate = FATE_OPTIONAL;
         if (input->fate == FATE_REQUIRED)
             find_feedback(draft, input);
     }
+    if (originals.duplicates > MAX_NAMED_DUPLICATES)
+        draft_note(
+            draft,
+            "the bytes for %zu more places always equal those for another, and are one input with them",
+            originals.duplicates - MAX_NAMED_DUPLICATES);
 }

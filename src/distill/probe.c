@@ -1,8 +1,14 @@
 #include "distill/probe.h"
 
+#include "runs/fetcher.h"
+#include "runs/memory_bytes.h"
+
 #include <string.h>
 
 enum { QUICK_BASELINES = 8, SLOW_BASELINES = 2 };
+/* Each trial costs a frame, and each piece of state some trials, so their number must not grow with a large
+ * frame. The work counts commands and pieces. */
+enum { MIN_TRIALS = 64, TRIAL_WORK = 4000000 };
 static const double SLOW_FRAME_SECONDS = 0.1;
 
 /* As floats of any width, moderate numbers of opposite signs. They differ in every byte. */
@@ -20,40 +26,66 @@ static uint8_t *flags(const struct probe *probe, uint8_t **lists, size_t allocat
     return lists[allocation];
 }
 
-/* Reads an allocation into the room, from the object that it had in a frame. */
-static thneed_status read_as_in_frame(struct probe *probe, size_t allocation, size_t frame)
+static size_t span_size(struct span span)
 {
-    struct memory then = probe->session->memory;
-    then.frame = frame;
-    return session_read_object(probe->session, allocation, memory_allocation(&then, allocation), probe->room);
+    return span.end - span.start;
 }
 
-static bool room_holds(const struct probe *probe, size_t allocation, const uint8_t *bytes)
+/* Each piece from the object that it had in a frame, with its index as the tag. */
+static thneed_status fetch_pieces(const struct probe *probe, size_t frame, struct fetcher *fetcher)
 {
-    return memcmp(probe->room, bytes, size_of(probe, allocation)) == 0;
+    size_t present = probe->session->memory.frame;
+    thneed_status status = THNEED_OK;
+    probe->session->memory.frame = frame;
+    for (size_t i = 0; i < probe->pieces.count && status == THNEED_OK; i++)
+        status = fetch(fetcher, i, probe->pieces.items[i].allocation, probe->pieces.items[i].span);
+    status = fetcher_end(fetcher, status);
+    probe->session->memory.frame = present;
+    return status;
 }
 
-static void mark_changes(struct probe *probe, size_t allocation, const uint8_t *before)
+static bool rotates(const struct probe *probe, size_t allocation)
 {
-    uint8_t *changed = flags(probe, probe->changed, allocation);
-    for (size_t i = 0; i < size_of(probe, allocation); i++)
-        changed[i] |= probe->room[i] != before[i];
+    return probe->session->memory.storages[allocation].rotation != NULL;
+}
+
+struct reading {
+    struct probe *probe;
+    const uint8_t **known, **copy; /* the latter may be NULL */
+    bool marks_fixed, marks_rotating;
+};
+
+static thneed_status take_piece(void *data, const struct fetched *piece)
+{
+    const struct reading *reading = data;
+    struct probe *probe = reading->probe;
+    const uint8_t *known = reading->known[piece->tag];
+    size_t size = span_size(piece->span);
+    bool same = memcmp(piece->bytes, known, size) == 0;
+    if (reading->copy)
+        reading->copy[piece->tag] = same ? known : arena_copy(probe->draft->arena, piece->bytes, size);
+    if (same || !(rotates(probe, piece->allocation) ? reading->marks_rotating : reading->marks_fixed))
+        return THNEED_OK;
+    uint8_t *changed = flags(probe, probe->changed, piece->allocation) + piece->span.start;
+    for (size_t i = 0; i < size; i++)
+        changed[i] |= piece->bytes[i] != known[i];
+    return THNEED_OK;
 }
 
 /* Shares the bytes of what did not change, so that weights exist once. */
 static thneed_status read_memory(struct probe *probe, size_t frame, const uint8_t **known, bool marks,
                                  const uint8_t ***copy)
 {
-    size_t count = probe->draft->model.allocations.count;
-    *copy = NEW(probe->draft->arena, const uint8_t *, count);
-    for (size_t i = 0; i < count; i++) {
-        TRY(read_as_in_frame(probe, i, frame));
-        bool same = room_holds(probe, i, known[i]);
-        (*copy)[i] = same ? known[i] : arena_copy(probe->draft->arena, probe->room, size_of(probe, i));
-        if (!same && marks)
-            mark_changes(probe, i, known[i]);
-    }
-    return THNEED_OK;
+    *copy = NEW(probe->draft->arena, const uint8_t *, probe->pieces.count);
+    struct reading reading = {probe, known, *copy, marks, marks};
+    return fetch_pieces(probe, frame, &(struct fetcher){probe->session, take_piece, .data = &reading});
+}
+
+/* As in frame 0, so that each object is compared with its own beginning. */
+static thneed_status mark_late_changes(struct probe *probe, const uint8_t **initial)
+{
+    struct reading reading = {probe, initial, .marks_fixed = true};
+    return fetch_pieces(probe, 0, &(struct fetcher){probe->session, take_piece, .data = &reading});
 }
 
 static void mark_uploads(struct probe *probe)
@@ -70,35 +102,50 @@ static void mark_uploads(struct probe *probe)
     }
 }
 
+static void cut_into_pieces(struct probe *probe)
+{
+    struct draft *draft = probe->draft;
+    EACH (allocation, draft->model.allocations) {
+        size_t index = INDEX_IN(draft->model.allocations, allocation);
+        probe->first_pieces[index] = probe->pieces.count;
+        for (struct span rest = {0, allocation->size}; rest.start < rest.end;
+             rest.start = LAST(probe->pieces).span.end) {
+            *APPEND(draft->arena, probe->pieces) = (struct piece){index, first_fetch(allocation, rest)};
+            probe->room_size = max_size(probe->room_size, span_size(LAST(probe->pieces).span));
+        }
+    }
+}
+
 thneed_status probe_start(struct draft *draft, thneed_session *session, struct probe *probe)
 {
-    size_t count = draft->model.allocations.count, largest = 0;
-    const uint8_t **known = NEW(draft->arena, const uint8_t *, count), **at_end;
-    for (size_t i = 0; i < count; i++) {
-        known[i] = draft->model.allocations.items[i].ranges.items[0].data.data;
-        largest = max_size(largest, draft->model.allocations.items[i].size);
-    }
+    size_t count = draft->model.allocations.count;
     *probe = (struct probe){draft,
                             session,
-                            {0},
-                            NEW(draft->arena, uint8_t *, count),
-                            NEW(draft->arena, uint8_t *, count),
-                            NEW(draft->arena, uint8_t, largest),
-                            new_output_buffers(draft)};
+                            .first_pieces = NEW(draft->arena, size_t, count),
+                            .changed = NEW(draft->arena, uint8_t *, count),
+                            .spared = NEW(draft->arena, uint8_t *, count),
+                            .room_size = FETCH_SIZE,
+                            .outputs = new_output_buffers(draft)};
+    cut_into_pieces(probe);
+    EACH (input, draft->inputs)
+        probe->room_size = max_size(probe->room_size, input->size);
+    probe->room = NEW(draft->arena, uint8_t, probe->room_size);
+    probe->trials_left =
+        max_size(MIN_TRIALS, TRIAL_WORK / (draft->model.commands.count + probe->pieces.count));
+    const uint8_t **known = NEW(draft->arena, const uint8_t *, probe->pieces.count);
+    EACH (piece, probe->pieces)
+        known[INDEX_IN(probe->pieces, piece)] =
+            draft->model.allocations.items[piece->allocation].ranges.items[0].data.data + piece->span.start;
     mark_uploads(probe);
-    /* What changed only late. As in frame 0, so that each object is compared with its own beginning. */
-    TRY(read_memory(probe, 0, known, false, &at_end));
-    for (size_t i = 0; i < count; i++)
-        if (at_end[i] != known[i] && !session->memory.storages[i].rotation) {
-            memcpy(probe->room, at_end[i], size_of(probe, i));
-            mark_changes(probe, i, known[i]);
-        }
+    TRY(mark_late_changes(probe, known));
     TRY(thneed_session_reset(session));
     size_t wanted = draft->frame_seconds > SLOW_FRAME_SECONDS ? SLOW_BASELINES : QUICK_BASELINES;
     for (size_t frame = 0; frame < min_size(wanted, draft->frame_count); frame++) {
         struct baseline *baseline = APPEND(draft->arena, probe->baselines);
         baseline->outputs = new_output_buffers(draft);
-        TRY(read_memory(probe, frame, known, false, &baseline->before));
+        baseline->before = known;
+        if (frame > 0 && draft->model.rotations.count)
+            TRY(read_memory(probe, frame, known, false, &baseline->before));
         feed_frame(draft, session, frame, baseline->outputs);
         TRY(session_run_all_stages(session));
         TRY(read_memory(probe, frame, baseline->before, true, &baseline->after));
@@ -108,11 +155,13 @@ thneed_status probe_start(struct draft *draft, thneed_session *session, struct p
 }
 
 struct trial {
+    struct probe *probe;
     size_t frame;
     const uint8_t *poison;
-    const struct suspect *suspects;
+    struct suspect *suspects;
     size_t suspect_count;
     const struct channel *input; /* to poison instead */
+    bool same;
 };
 
 static bool is_poisoned(const struct probe *probe, const struct suspect *suspect, size_t byte)
@@ -122,64 +171,110 @@ static bool is_poisoned(const struct probe *probe, const struct suspect *suspect
 
 static bool may_differ(const struct probe *probe, size_t allocation)
 {
-    return probe->changed[allocation] || probe->session->memory.storages[allocation].rotation;
+    return probe->changed[allocation] || rotates(probe, allocation);
 }
 
-static thneed_status prepare_memory(struct probe *probe, const struct trial *trial)
+/* The number of the trial's suspects that lie in earlier allocations. */
+static size_t count_suspects_before(const struct trial *trial, size_t allocation)
 {
+    size_t low = 0, high = trial->suspect_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (trial->suspects[middle].allocation < allocation)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static suspect_list suspects_in(const struct trial *trial, size_t allocation)
+{
+    size_t first = count_suspects_before(trial, allocation),
+           count = count_suspects_before(trial, allocation + 1) - first;
+    return (suspect_list){count ? &trial->suspects[first] : NULL, count, 0};
+}
+
+static void add_poison(const struct trial *trial, const struct piece *piece, uint8_t *bytes)
+{
+    suspect_list suspects = suspects_in(trial, piece->allocation);
+    EACH (suspect, suspects)
+        for (size_t byte = max_size(suspect->span.start, piece->span.start);
+             byte < min_size(suspect->span.end, piece->span.end); byte++)
+            if (is_poisoned(trial->probe, suspect, byte))
+                bytes[byte - piece->span.start] = trial->poison[byte % 4];
+}
+
+static thneed_status prepare_memory(const struct trial *trial)
+{
+    const struct probe *probe = trial->probe;
     thneed_session *session = probe->session;
     session->memory.frame = trial->frame;
-    for (size_t i = 0; i < probe->draft->model.allocations.count; i++) {
-        if (!may_differ(probe, i))
+    size_t used = 0;
+    cl_int code = CL_SUCCESS;
+    EACH (piece, probe->pieces) {
+        size_t size = span_size(piece->span);
+        if (!may_differ(probe, piece->allocation))
             continue;
-        memcpy(probe->room, probe->baselines.items[trial->frame].before[i], size_of(probe, i));
-        for (const struct suspect *suspect = trial->suspects;
-             suspect != trial->suspects + trial->suspect_count; suspect++)
-            for (size_t byte = suspect->span.start; suspect->allocation == i && byte < suspect->span.end;
-                 byte++)
-                if (is_poisoned(probe, suspect, byte))
-                    probe->room[byte] = trial->poison[byte % 4];
-        TRY(session_write_object(session, i, memory_allocation(&session->memory, i), probe->room));
-    }
-    return THNEED_OK;
-}
-
-/* Takes poison that stayed where nothing ever changes out of the room. */
-static void forgive_spared(struct probe *probe, const struct trial *trial, const struct suspect *suspect)
-{
-    size_t allocation = suspect->allocation;
-    const uint8_t *expected = probe->baselines.items[trial->frame].after[allocation],
-                  *changed = probe->changed[allocation];
-    for (size_t byte = suspect->span.start; !suspect->only_changed && byte < suspect->span.end; byte++)
-        if (probe->room[byte] != expected[byte] && probe->room[byte] == trial->poison[byte % 4] &&
-            !(changed && changed[byte])) {
-            flags(probe, probe->spared, allocation)[byte] = 1;
-            probe->room[byte] = expected[byte];
+        if (size > probe->room_size - used) {
+            TRY(session_wait(session));
+            used = 0;
         }
-}
-
-static thneed_status compare_memory(struct probe *probe, const struct trial *trial, bool *same)
-{
-    const struct baseline *baseline = &probe->baselines.items[trial->frame];
-    for (size_t i = 0; i < probe->draft->model.allocations.count; i++) {
-        TRY(read_as_in_frame(probe, i, trial->frame));
-        if (room_holds(probe, i, baseline->after[i]))
-            continue;
-        for (size_t j = 0; j < trial->suspect_count; j++)
-            if (trial->suspects[j].allocation == i)
-                forgive_spared(probe, trial, &trial->suspects[j]);
-        *same &= room_holds(probe, i, baseline->after[i]);
-        if (!may_differ(probe, i)) /* prepare_memory would not put it right */
-            TRY(session_write_object(probe->session, i, memory_allocation(&probe->session->memory, i),
-                                     baseline->before[i]));
+        uint8_t *bytes =
+            memcpy(probe->room + used,
+                   probe->baselines.items[trial->frame].before[INDEX_IN(probe->pieces, piece)], size);
+        used += size;
+        add_poison(trial, piece, bytes);
+        code = enqueue_write(session->queue, place_of_span(session, piece->allocation, piece->span), bytes,
+                             NULL);
+        if (code != CL_SUCCESS)
+            break;
     }
+    TRY(session_wait(session));
+    TRY_OPENCL(code, "write memory");
     return THNEED_OK;
 }
 
-static thneed_status run_trial(struct probe *probe, const struct trial *trial, bool *same)
+/* Takes poison that stayed where nothing ever changes out of the piece. */
+static void forgive_spared(const struct trial *trial, const struct suspect *suspect,
+                           const struct fetched *piece)
 {
+    struct probe *probe = trial->probe;
+    const uint8_t *expected = probe->baselines.items[trial->frame].after[piece->tag],
+                  *changed = probe->changed[piece->allocation];
+    for (size_t byte = max_size(suspect->span.start, piece->span.start);
+         !suspect->only_changed && byte < min_size(suspect->span.end, piece->span.end); byte++) {
+        size_t i = byte - piece->span.start;
+        if (piece->bytes[i] != expected[i] && piece->bytes[i] == trial->poison[byte % 4] &&
+            !(changed && changed[byte])) {
+            flags(probe, probe->spared, piece->allocation)[byte] = 1;
+            piece->bytes[i] = expected[i];
+        }
+    }
+}
+
+static thneed_status compare_piece(void *data, const struct fetched *piece)
+{
+    struct trial *trial = data;
+    const struct baseline *baseline = &trial->probe->baselines.items[trial->frame];
+    size_t size = span_size(piece->span);
+    if (memcmp(piece->bytes, baseline->after[piece->tag], size) == 0)
+        return THNEED_OK;
+    suspect_list suspects = suspects_in(trial, piece->allocation);
+    EACH (suspect, suspects)
+        if (trial->same)
+            forgive_spared(trial, suspect, piece);
+    trial->same &= memcmp(piece->bytes, baseline->after[piece->tag], size) == 0;
+    if (may_differ(trial->probe, piece->allocation))
+        return THNEED_OK; /* prepare_memory puts it right */
+    return write_span(trial->probe->session, piece->allocation, piece->span, baseline->before[piece->tag]);
+}
+
+static thneed_status run_trial(struct trial *trial)
+{
+    struct probe *probe = trial->probe;
     const struct draft *draft = probe->draft;
-    TRY(prepare_memory(probe, trial));
+    TRY(prepare_memory(trial));
     feed_frame(draft, probe->session, trial->frame, probe->outputs);
     if (trial->input) {
         for (size_t byte = 0; byte < trial->input->size; byte++)
@@ -189,21 +284,24 @@ static thneed_status run_trial(struct probe *probe, const struct trial *trial, b
     TRY(session_run_all_stages(probe->session));
     EACH (output, draft->outputs) {
         size_t index = INDEX_IN(draft->outputs, output);
-        *same &= output->is_witness ||
-                 memcmp(probe->outputs[index], probe->baselines.items[trial->frame].outputs[index],
-                        output->size) == 0;
+        trial->same &= output->is_witness ||
+                       memcmp(probe->outputs[index], probe->baselines.items[trial->frame].outputs[index],
+                              output->size) == 0;
     }
-    return compare_memory(probe, trial, same);
+    return fetch_pieces(probe, trial->frame, &(struct fetcher){probe->session, compare_piece, .data = trial});
 }
 
-static thneed_status run_trials(struct probe *probe, struct trial trial, bool *same)
+static thneed_status run_trials(struct trial trial, bool *same)
 {
-    *same = true;
-    for (size_t run = 0; *same && run < max_size(probe->baselines.count, COUNT_OF(poisons)); run++) {
+    struct probe *probe = trial.probe;
+    trial.same = probe->trials_left > 0;
+    for (size_t run = 0; trial.same && run < max_size(probe->baselines.count, COUNT_OF(poisons)); run++) {
         trial.frame = run % probe->baselines.count;
         trial.poison = poisons[run % COUNT_OF(poisons)];
-        TRY(run_trial(probe, &trial, same));
+        probe->trials_left -= probe->trials_left > 0;
+        TRY(run_trial(&trial));
     }
+    *same = trial.same;
     return THNEED_OK;
 }
 
@@ -212,16 +310,31 @@ thneed_status probe_suspects(struct probe *probe, struct suspect *suspects, size
 {
     bool same = true;
     if (count > 0)
-        TRY(run_trials(probe, (struct trial){.suspects = suspects, .suspect_count = count}, &same));
+        TRY(run_trials((struct trial){probe, .suspects = suspects, .suspect_count = count}, &same));
     for (size_t i = 0; i < count; i++) {
         suspects[i].is_cleared = same;
         if (!same && !suspects[i].only_changed)
             probe->spared[suspects[i].allocation] = NULL;
     }
-    if (same || count == 1)
+    if (same || count == 1 || probe->trials_left == 0)
         return THNEED_OK;
     TRY(probe_suspects(probe, suspects, count / 2));
     return probe_suspects(probe, suspects + count / 2, count - count / 2);
+}
+
+/* Whether an allocation had these bytes, from an offset, after a baseline. */
+static bool ends_with(const struct probe *probe, const struct baseline *baseline, size_t allocation,
+                      size_t offset, struct bytes bytes)
+{
+    size_t first = probe->first_pieces[allocation], piece_size = span_size(probe->pieces.items[first].span);
+    for (size_t done = 0, size; done < bytes.size; done += size) {
+        size_t within = (offset + done) % piece_size;
+        size = min_size(bytes.size - done, piece_size - within);
+        if (memcmp(baseline->after[first + (offset + done) / piece_size] + within, bytes.data + done, size) !=
+            0)
+            return false;
+    }
+    return true;
 }
 
 thneed_status probe_input(struct probe *probe, struct channel *input, bool *is_dead)
@@ -232,16 +345,14 @@ thneed_status probe_input(struct probe *probe, struct channel *input, bool *is_d
         return THNEED_OK;
     size_t allocation = channel_view(draft, input)->allocation;
     bool is_still_there = is_linear_channel(draft, input) || input->size == size_of(probe, allocation);
+    size_t offset = region_span(&draft->model, channel_region(draft, input)).start;
     EACH (baseline, probe->baselines) {
-        const uint8_t *after =
-            baseline->after[allocation] + region_span(&draft->model, channel_region(draft, input)).start;
-        is_still_there =
-            is_still_there &&
-            memcmp(after, input->values[INDEX_IN(probe->baselines, baseline)].data, input->size) == 0;
+        struct bytes value = {input->values[INDEX_IN(probe->baselines, baseline)].data, input->size};
+        is_still_there = is_still_there && ends_with(probe, baseline, allocation, offset, value);
     }
     input->is_overwritten = !is_still_there;
     input->is_preserved = is_still_there;
     if (is_still_there || draft->model.allocations.items[allocation].access == ACCESS_READ)
         return THNEED_OK;
-    return run_trials(probe, (struct trial){.input = input}, is_dead);
+    return run_trials((struct trial){probe, .input = input}, is_dead);
 }

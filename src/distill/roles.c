@@ -7,13 +7,13 @@
 enum { MIN_GAP = 256, MAX_RUNS = 64 };
 
 typedef LIST(struct span) span_list;
-typedef LIST(struct suspect) suspect_list;
 
 struct judge {
     struct probe probe;
     struct draft *draft;
-    uint8_t **initial;
-    bool *is_cleared; /* as a whole */
+    const uint8_t **initial;
+    index_list *view_offsets; /* for each allocation */
+    bool *is_cleared;         /* as a whole */
 };
 
 /* Runs of bytes whose flag has this value, joined across short gaps unless a view begins there. */
@@ -21,9 +21,8 @@ static span_list find_runs(const struct judge *judge, size_t allocation, const u
 {
     const struct allocation *whole = &judge->draft->model.allocations.items[allocation];
     struct table view_starts = {0};
-    EACH (view, judge->draft->model.views)
-        if (view->allocation == allocation)
-            table_set(&view_starts, judge->draft->arena, view->offset / 64, 0);
+    EACH (offset, judge->view_offsets[allocation])
+        table_set(&view_starts, judge->draft->arena, *offset / 64, 0);
     span_list runs = {0};
     bool view_began = false;
     for (size_t byte = 0; byte < whole->size; byte++) {
@@ -68,9 +67,15 @@ static struct span whole_of(const struct judge *judge, size_t allocation)
 static void forget(struct judge *judge, size_t allocation, struct span span, const uint8_t *flags,
                    uint8_t value)
 {
+    bool *is_borrowed = &judge->draft->facts.items[allocation].is_borrowed;
+    if (*is_borrowed)
+        judge->initial[allocation] =
+            arena_copy(judge->draft->arena, judge->initial[allocation], whole_of(judge, allocation).end);
+    *is_borrowed = false;
+    uint8_t *bytes = (uint8_t *)judge->initial[allocation];
     for (size_t byte = span.start; byte < span.end; byte++)
-        if (!flags || flags[byte] == value)
-            judge->initial[allocation][byte] = 0;
+        if (bytes[byte] && (!flags || flags[byte] == value))
+            bytes[byte] = 0;
 }
 
 static void label_cleared(struct judge *judge, size_t allocation)
@@ -86,12 +91,9 @@ static void label_cleared(struct judge *judge, size_t allocation)
         add_range(judge, allocation, *run, ROLE_SCRATCH);
 }
 
-static bool is_named(const struct draft *draft, size_t allocation)
+static bool is_named(const struct judge *judge, size_t allocation)
 {
-    EACH (view, draft->model.views)
-        if (view->allocation == allocation)
-            return true;
-    return false;
+    return judge->view_offsets[allocation].count > 0;
 }
 
 static bool holds_weights(const struct judge *judge, size_t allocation)
@@ -111,13 +113,13 @@ static void check_for_alike_layers(struct judge *judge, const suspect_list *part
         EACH (member, *rotation)
             all_weights &= holds_weights(judge, *member);
         EACH (member, *rotation)
-            if (all_weights && !is_named(draft, *member)) {
+            if (all_weights && !is_named(judge, *member)) {
                 resting += whole_of(judge, *member).end;
                 turns = max_size(turns, rotation->count);
             }
     }
     for (size_t i = 0; turns && i < draft->model.allocations.count; i++)
-        in_use += is_named(draft, i) && holds_weights(judge, i) ? whole_of(judge, i).end : 0;
+        in_use += is_named(judge, i) && holds_weights(judge, i) ? whole_of(judge, i).end : 0;
     bool has_state = false; /* which layers would not share */
     EACH (part, *parts)
         has_state |= !part->is_cleared;
@@ -137,7 +139,7 @@ static void label_rotation(struct judge *judge, const index_list *rotation)
         all_cleared &= judge->is_cleared[*member];
     EACH (member, *rotation) {
         /* A resting member shares the fate of the one before it, where its memory goes next. */
-        if (is_named(judge->draft, *member)) {
+        if (is_named(judge, *member)) {
             is_overwritten = judge->is_cleared[*member] && !judge->probe.spared[*member];
             is_scratch = is_overwritten || (all_cleared && judge->probe.changed[*member]);
         }
@@ -196,8 +198,11 @@ thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_
 {
     size_t count = draft->model.allocations.count;
     struct judge judge = {.draft = draft,
-                          .initial = NEW(draft->arena, uint8_t *, count),
+                          .initial = NEW(draft->arena, const uint8_t *, count),
+                          .view_offsets = NEW(draft->arena, index_list, count),
                           .is_cleared = NEW(draft->arena, bool, count)};
+    EACH (view, draft->model.views)
+        *APPEND(draft->arena, judge.view_offsets[view->allocation]) = view->offset;
     TRY(probe_start(draft, session, &judge.probe));
     EACH (output, draft->outputs)
         may_poison &= !output->is_erratic;
@@ -208,8 +213,11 @@ thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_
         TRY(probe_suspects(&judge.probe, parts.items, parts.count));
         TRY(drop_dead_inputs(&judge));
     }
+    if (judge.probe.trials_left == 0)
+        draft_note(draft, "the frame has too much state or too many uploads to try each, so some scratch may "
+                          "count as state, and an unused upload as an input");
     for (size_t i = 0; i < count; i++) {
-        judge.initial[i] = (uint8_t *)draft->model.allocations.items[i].ranges.items[0].data.data;
+        judge.initial[i] = draft->model.allocations.items[i].ranges.items[0].data.data;
         draft->model.allocations.items[i].ranges.count = 0;
     }
     check_for_alike_layers(&judge, &parts);

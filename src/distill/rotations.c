@@ -1,6 +1,7 @@
 /* Ping-pong buffers, rings, pools, and state that moves into a new object in each frame are all one thing: a
  * variable gets the memory that another had some frames before. Such links form cycles, or chains that are
  * closed into cycles by giving the newly made object the memory of the one that was dropped. */
+#include "distill/intervals.h"
 #include "distill/variables.h"
 
 struct link {
@@ -49,44 +50,52 @@ static void find_links(struct linker *linker)
             linker->links[index] = (struct link){NONE, NONE};
 }
 
+static size_t last_root(const struct draft *draft, const struct variable *variable)
+{
+    return view_in_frame(draft, draft->frame_count - 1, variable->part, variable->slot)->allocation;
+}
+
 static void note_origins(struct linker *linker)
 {
     struct draft *draft = linker->draft;
     size_t last = draft->frame_count - 1;
     size_t began = frame_operation(draft->trace, &draft->frames, 0, 0)->issued;
+    struct table used = {0};
     EACH (variable, *linker->variables) {
         const struct link *link = &linker->links[INDEX_IN(*linker->variables, variable)];
         struct allocation_facts *facts = APPEND(draft->arena, draft->facts);
+        bool is_first_use = table_get(&used, memory_in_frame(draft, variable, last)) == NONE;
+        table_set(&used, draft->arena, memory_in_frame(draft, variable, last), 0);
         if (last == 0 || link->lag != 0)
             continue;
-        size_t root = view_in_frame(draft, last, variable->part, variable->slot)->allocation;
-        bool is_first_use = true;
-        EACH (other, *linker->variables)
-            is_first_use &= other >= variable ||
-                            memory_in_frame(draft, other, last) != memory_in_frame(draft, variable, last);
-        facts->is_fresh = is_first_use && draft->trace->created.items[root] > began;
+        facts->is_fresh = is_first_use && draft->trace->created.items[last_root(draft, variable)] > began;
         facts->is_unlapped = is_first_use && !facts->is_fresh;
     }
+}
+
+static bool stays(const struct draft *draft, const struct variable *variable)
+{
+    size_t last = draft->frame_count - 1;
+    return last == 0 || memory_in_frame(draft, variable, last) == memory_in_frame(draft, variable, last - 1);
 }
 
 static void note_visitors(struct linker *linker)
 {
     struct draft *draft = linker->draft;
-    size_t last = draft->frame_count - 1;
+    struct intervals *hosts = NEW(draft->arena, struct intervals, draft->trace->objects.allocations.count);
+    EACH (host, *linker->variables)
+        if (stays(draft, host))
+            intervals_add(draft->arena, &hosts[last_root(draft, host)],
+                          (struct interval){host->span, INDEX_IN(*linker->variables, host)});
     EACH (variable, *linker->variables) {
-        if (last == 0 || memory_in_frame(draft, variable, last) == memory_in_frame(draft, variable, last - 1))
+        size_t start = variable->span.start;
+        size_t host = intervals_highest(&hosts[last_root(draft, variable)], (struct span){start, start + 1});
+        if (host == NONE || stays(draft, variable))
             continue;
         struct allocation_facts *facts = &draft->facts.items[INDEX_IN(*linker->variables, variable)];
-        size_t root = view_in_frame(draft, last, variable->part, variable->slot)->allocation;
-        size_t start = variable->span.start;
-        EACH (host, *linker->variables)
-            if (view_in_frame(draft, last, host->part, host->slot)->allocation == root &&
-                memory_in_frame(draft, host, last) == memory_in_frame(draft, host, last - 1) &&
-                span_contains(host->span, (struct span){start, start + 1})) {
-                facts->is_visitor = true;
-                facts->host = INDEX_IN(*linker->variables, host);
-                facts->offset_in_host = start - host->span.start;
-            }
+        facts->is_visitor = true;
+        facts->host = host;
+        facts->offset_in_host = start - linker->variables->items[host].span.start;
     }
 }
 

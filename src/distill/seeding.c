@@ -2,6 +2,7 @@
  * result as weights or initial state, which is right for the recorded run only. So the set-up is run again
  * with other data in that input's place, to see whether it leaves something else. */
 #include "distill/fates.h"
+#include "distill/intervals.h"
 
 #include <string.h>
 
@@ -61,13 +62,11 @@ static size_t offset_in_input(const struct draft *draft, const struct channel *i
 }
 
 /* Other bytes that the app has used, since kernels may not bear just any. */
-static struct bytes find_stand_in(const struct draft *draft, const struct event *write, size_t place)
+static struct bytes find_stand_in(const struct draft *draft, const channel_list *inputs,
+                                  const struct event *write, size_t place)
 {
-    EACH (input, draft->inputs) {
+    EACH (input, *inputs) {
         const struct column *column = column_of(draft, input);
-        if (!input->varies || input->argument != NONE || input->fed_back || input->fate != FATE_REQUIRED ||
-            !column->events[0])
-            continue;
         size_t offset = offset_in_input(draft, input, write, place);
         for (size_t frame = 1; offset != NONE && frame < draft->frame_count; frame++) {
             const struct event *later = column->events[frame];
@@ -80,36 +79,56 @@ static struct bytes find_stand_in(const struct draft *draft, const struct event 
 
 static replacement_list choose_replacements(const struct draft *draft)
 {
+    channel_list inputs = {0};
+    EACH (input, draft->inputs)
+        if (input->varies && input->argument == NONE && !input->fed_back && input->fate == FATE_REQUIRED &&
+            column_of(draft, input)->events[0])
+            *APPEND(draft->arena, inputs) = *input;
     replacement_list replacements = {0};
     for (size_t place = 0; place < frame_start(&draft->frames, 1); place++)
         EACH (write, draft->trace->operations.items[place]->before) {
-            struct bytes stand_in = find_stand_in(draft, *write, place);
+            struct bytes stand_in = find_stand_in(draft, &inputs, *write, place);
             if (stand_in.data)
                 *APPEND(draft->arena, replacements) = (struct replacement){*write, stand_in};
         }
     return replacements;
 }
 
-/* Each frame uploads these bytes before it uses them. */
-static bool is_input_target(const struct draft *draft, size_t allocation, size_t byte)
+struct comparison {
+    const struct draft *draft;
+    struct intervals *uploads; /* for each allocation, bytes that each frame uploads before it uses them */
+    bool differs;
+};
+
+static struct intervals *find_uploads(const struct draft *draft)
 {
+    struct intervals *uploads = NEW(draft->arena, struct intervals, draft->model.allocations.count);
     EACH (input, draft->inputs)
-        if (input->argument == NONE && !column_of(draft, input)->is_late &&
-            channel_view(draft, input)->allocation == allocation &&
-            span_contains(region_span(&draft->model, channel_region(draft, input)),
-                          (struct span){byte, byte + 1}))
-            return true;
-    return false;
+        if (input->argument == NONE && !column_of(draft, input)->is_late)
+            intervals_add(draft->arena, &uploads[channel_view(draft, input)->allocation],
+                          (struct interval){region_span(&draft->model, channel_region(draft, input)),
+                                            INDEX_IN(draft->inputs, input)});
+    return uploads;
 }
 
-static bool starts_differently(const struct draft *draft, size_t allocation, const uint8_t *bytes)
+static void compare(void *data, size_t allocation, size_t offset, struct bytes bytes, bool is_journal)
 {
-    EACH (range, draft->model.allocations.items[allocation].ranges)
-        for (size_t i = 0; range->role != ROLE_SCRATCH && i < range->size; i++)
-            if (bytes[range->offset + i] != (range->data.size ? range->data.data[i] : 0) &&
-                !is_input_target(draft, allocation, range->offset + i))
-                return true;
-    return false;
+    (void)is_journal;
+    struct comparison *comparison = data;
+    EACH (range, comparison->draft->model.allocations.items[allocation].ranges) {
+        size_t start = max_size(offset, range->offset),
+               end = min_size(offset + bytes.size, range->offset + range->size);
+        if (range->role == ROLE_SCRATCH || start >= end)
+            continue;
+        struct bytes now = {bytes.data + start - offset, end - start};
+        const uint8_t *then = range->data.size ? range->data.data + start - range->offset : NULL;
+        if (then ? bytes_equal(now, (struct bytes){then, now.size}) : bytes_all_equal(now, 0))
+            continue;
+        for (size_t i = 0; i < now.size && !comparison->differs; i++)
+            comparison->differs = now.data[i] != (then ? then[i] : 0) &&
+                                  intervals_highest(&comparison->uploads[allocation],
+                                                    (struct span){start + i, start + i + 1}) == NONE;
+    }
 }
 
 thneed_status check_seeding(struct draft *draft)
@@ -119,13 +138,10 @@ thneed_status check_seeding(struct draft *draft)
     replacement_list replacements = choose_replacements(draft);
     if (replacements.count == 0)
         return THNEED_OK;
-    uint8_t **initial;
-    TRY(run_setup(draft, 0, &replacements, &initial));
-    for (size_t allocation = 0; allocation < draft->facts.count; allocation++)
-        if (starts_differently(draft, allocation, initial[allocation])) {
-            draft_warn(draft, "the app made some of its state or weights from its first input. Replay starts "
-                              "from the recorded result, whatever its own first input is");
-            break;
-        }
+    struct comparison comparison = {draft, find_uploads(draft), false};
+    TRY(run_setup(draft, 0, &replacements, compare, &comparison));
+    if (comparison.differs)
+        draft_warn(draft, "the app made some of its state or weights from its first input. Replay starts "
+                          "from the recorded result, whatever its own first input is");
     return THNEED_OK;
 }

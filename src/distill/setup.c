@@ -2,9 +2,19 @@
  * commands make a model of their own, which runs once. */
 #include "base/messages.h"
 #include "distill/draft.h"
+#include "distill/intervals.h"
+#include "runs/fetcher.h"
+#include "runs/memory_bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+typedef LIST(struct snapshot) snapshot_list;
+
+struct stop {
+    const struct snapshot *snapshot;
+    size_t commands_left;
+};
 
 struct setup {
     const struct draft *draft;
@@ -12,9 +22,13 @@ struct setup {
     thneed_model model;                          /* its commands in reverse, until they are complete */
     size_t *allocation_of_root, *view_of_object; /* plus one; 0 while nothing needs it */
     LIST(const void *) inputs;
-    uint8_t **snapshots;
+    snapshot_list *snapshots_at; /* for each place, what counts of them and is still to be taken */
+    size_t place_count;
+    LIST(struct stop) stops; /* in reverse */
     uint8_t undefined;
     const replacement_list *replacements;
+    setup_taker *take;
+    void *data;
 };
 
 static size_t need_root(struct setup *setup, size_t root)
@@ -81,37 +95,111 @@ static void add_transfers(struct setup *setup, const event_list *transfers)
         add_if_needed(setup, transfers->items[i]);
 }
 
-static void add_snapshot_read(struct setup *setup, size_t index)
+/* Adds the bytes of a snapshot that go to this span of its allocation. */
+static void add_part(struct setup *setup, struct snapshot snapshot, struct span span)
 {
-    const struct snapshot *snapshot = &setup->draft->snapshots.items[index];
-    size_t allocation = need_root(setup, snapshot->root), size = snapshot->span.end - snapshot->span.start;
-    const struct allocation *root = &setup->model.allocations.items[allocation];
-    struct region region = {setup->model.views.count, root->image.type
-                                                          ? image_box(&root->image)
-                                                          : linear_box(snapshot->span.start, size)};
-    *APPEND(&setup->arena, setup->model.views) = (struct view){allocation, 0, root->size, root->image};
-    *APPEND(&setup->arena, setup->model.commands) =
-        (struct command){OP_READ, .source = region, .port = index};
-    setup->snapshots[index] = NEW(&setup->arena, uint8_t, size);
+    if (span.start >= span.end)
+        return;
+    size_t start = snapshot.span.start + span.start - snapshot.offset;
+    snapshot.span = (struct span){start, start + span.end - span.start};
+    snapshot.offset = span.start;
+    *APPEND(&setup->arena, setup->snapshots_at[snapshot.place]) = snapshot;
+}
+
+/* Leaves out what later snapshots hide. */
+static void place_snapshots(struct setup *setup)
+{
+    const struct draft *draft = setup->draft;
+    EACH (snapshot, draft->snapshots)
+        setup->place_count = max_size(setup->place_count, snapshot->place + 1);
+    setup->snapshots_at = NEW(&setup->arena, snapshot_list, setup->place_count);
+    struct intervals *taken = NEW(&setup->arena, struct intervals, draft->model.allocations.count);
+    interval_list found = {0};
+    for (size_t i = draft->snapshots.count; i-- > 0;) {
+        struct snapshot snapshot = draft->snapshots.items[i];
+        struct span rest = {snapshot.offset, snapshot.offset + snapshot.span.end - snapshot.span.start},
+                    all = rest;
+        intervals_find(&setup->arena, &taken[snapshot.allocation], rest, &found);
+        EACH (later, found) {
+            add_part(setup, snapshot, (struct span){rest.start, later->span.start});
+            rest.start = later->span.end;
+            all = span_hull(all, later->span);
+            intervals_remove(&taken[snapshot.allocation], *later);
+        }
+        add_part(setup, snapshot, rest);
+        intervals_add(&setup->arena, &taken[snapshot.allocation], (struct interval){all, i});
+    }
+}
+
+/* The snapshot's bytes, if the event wrote them all. */
+static const uint8_t *written_bytes(const struct setup *setup, const struct event *event,
+                                    const struct snapshot *snapshot)
+{
+    const thneed_model *objects = &setup->draft->trace->objects;
+    if (event->command.operation != OP_WRITE)
+        return NULL;
+    const struct region *target = &event->command.target;
+    struct span span = region_span(objects, target);
+    bool is_packed = event->data.size == span.end - span.start &&
+                     (objects->views.items[target->view].image.type || box_is_linear(&target->box));
+    return is_packed && span_contains(span, snapshot->span)
+               ? bytes_to_write(setup, event).data + snapshot->span.start - span.start
+               : NULL;
+}
+
+static bool take_if_known(struct setup *setup, const struct snapshot *snapshot, const struct event *last)
+{
+    const uint8_t *bytes = last ? written_bytes(setup, last, snapshot) : NULL;
+    size_t size = snapshot->span.end - snapshot->span.start;
+    if (bytes)
+        setup->take(setup->data, snapshot->allocation, snapshot->offset, (struct bytes){bytes, size}, true);
+    uint8_t fill[4096];
+    for (size_t done = 0; !last && done < size; done += sizeof fill) {
+        size_t part = min_size(size - done, sizeof fill);
+        setup->take(setup->data, snapshot->allocation, snapshot->offset + done,
+                    (struct bytes){memset(fill, setup->undefined, part), part}, false);
+    }
+    return bytes || !last;
+}
+
+static void note_event(const struct setup *setup, const struct event *event, const struct event **last)
+{
+    if (event->command.operation != OP_READ)
+        EACH_VIEW (view, &event->command)
+            last[trace_view(setup->draft->trace, view)->allocation] = event;
+}
+
+/* Most weights are just what the app uploaded, and most scratch is untouched. Neither needs the device. */
+static void take_known_snapshots(struct setup *setup)
+{
+    const struct trace *trace = setup->draft->trace;
+    const struct event **last = NEW(&setup->arena, const struct event *, trace->objects.allocations.count);
+    for (size_t place = 0; place < setup->place_count; place++) {
+        const struct event *operation = operation_at(trace, place);
+        EACH (transfer, operation->before)
+            note_event(setup, *transfer, last);
+        snapshot_list *snapshots = &setup->snapshots_at[place];
+        size_t kept = 0;
+        EACH (snapshot, *snapshots)
+            if (!take_if_known(setup, snapshot, last[snapshot->root]))
+                snapshots->items[kept++] = *snapshot;
+        snapshots->count = kept;
+        note_event(setup, operation, last);
+        EACH (transfer, operation->after)
+            note_event(setup, *transfer, last);
+    }
 }
 
 static void make_model(struct setup *setup)
 {
-    const struct draft *draft = setup->draft;
-    size_t end = 0;
-    EACH (snapshot, draft->snapshots)
-        end = max_size(end, snapshot->place + 1);
-    index_list *snapshots_at = NEW(&setup->arena, index_list, end);
-    EACH (snapshot, draft->snapshots) {
-        *APPEND(&setup->arena, snapshots_at[snapshot->place]) = INDEX_IN(draft->snapshots, snapshot);
-        APPEND(&setup->arena, setup->model.outputs);
-    }
-    for (size_t place = end; place-- > 0;) {
-        const struct event *operation = draft->trace->operations.items[place];
+    for (size_t place = setup->place_count; place-- > 0;) {
+        const struct event *operation = operation_at(setup->draft->trace, place);
         add_transfers(setup, &operation->after);
         add_if_needed(setup, operation);
-        EACH (index, snapshots_at[place])
-            add_snapshot_read(setup, *index);
+        EACH (snapshot, setup->snapshots_at[place]) {
+            need_root(setup, snapshot->root);
+            *APPEND(&setup->arena, setup->stops) = (struct stop){snapshot, setup->model.commands.count};
+        }
         add_transfers(setup, &operation->before);
     }
     struct command *commands = setup->model.commands.items;
@@ -122,51 +210,63 @@ static void make_model(struct setup *setup)
     }
 }
 
+static thneed_status take_fetched(void *data, const struct fetched *fetched)
+{
+    const struct setup *setup = data;
+    const struct snapshot *snapshot = setup->stops.items[fetched->tag].snapshot;
+    size_t start = max_size(snapshot->span.start, fetched->span.start),
+           end = min_size(snapshot->span.end, fetched->span.end);
+    setup->take(setup->data, snapshot->allocation, snapshot->offset + start - snapshot->span.start,
+                (struct bytes){fetched->bytes + start - fetched->span.start, end - start}, false);
+    return THNEED_OK;
+}
+
+static thneed_status enqueue_setup(const struct setup *setup, struct fetcher *fetcher)
+{
+    for (size_t stop = setup->stops.count, command = 0; stop-- > 0;) {
+        while (command < setup->model.commands.count - setup->stops.items[stop].commands_left)
+            TRY(session_enqueue_command(fetcher->session, command++));
+        const struct snapshot *snapshot = setup->stops.items[stop].snapshot;
+        size_t root = setup->allocation_of_root[snapshot->root] - 1;
+        for (struct span rest = movable_span(&setup->model, root, snapshot->span); rest.start < rest.end;) {
+            struct span part = first_fetch(&setup->model.allocations.items[root], rest);
+            TRY(fetch(fetcher, stop, root, part));
+            rest.start = part.end;
+        }
+    }
+    return THNEED_OK;
+}
+
 static thneed_status run(struct setup *setup)
 {
     thneed_session *session;
     TRY(session_create(setup->draft->context, &setup->model, SUBMIT_PLAIN, &session));
     EACH (input, setup->inputs)
         session->inputs[INDEX_IN(setup->inputs, input)] = *input;
-    for (size_t i = 0; i < setup->draft->snapshots.count; i++)
-        session->outputs[i] = setup->snapshots[i];
-    thneed_status status = thneed_session_run(session);
+    struct fetcher fetcher = {session, take_fetched, .data = setup};
+    thneed_status status = fetcher_end(&fetcher, enqueue_setup(setup, &fetcher));
     thneed_session_destroy(session);
     return status;
 }
 
 thneed_status run_setup(const struct draft *draft, uint8_t undefined, const replacement_list *replacements,
-                        uint8_t ***initial)
+                        setup_taker *take, void *data)
 {
     const thneed_model *objects = &draft->trace->objects;
-    struct setup setup = {
-        draft, {.exhausted = exit_out_of_memory}, .undefined = undefined, .replacements = replacements};
+    struct setup setup = {draft,
+                          {.exhausted = exit_out_of_memory},
+                          .undefined = undefined,
+                          .replacements = replacements,
+                          .take = take,
+                          .data = data};
     setup.model = (thneed_model){
         .targets = objects->targets, .programs = objects->programs, .stage_count = 1, .phase_count = 1};
     setup.allocation_of_root = NEW(&setup.arena, size_t, objects->allocations.count);
     setup.view_of_object = NEW(&setup.arena, size_t, objects->views.count);
-    setup.snapshots = NEW(&setup.arena, uint8_t *, draft->snapshots.count);
+    place_snapshots(&setup);
+    take_known_snapshots(&setup);
     make_model(&setup);
-    thneed_status status = run(&setup);
-    *initial = NEW(draft->arena, uint8_t *, draft->model.allocations.count);
-    EACH (allocation, draft->model.allocations)
-        (*initial)[INDEX_IN(draft->model.allocations, allocation)] =
-            NEW(draft->arena, uint8_t, allocation->size);
-    EACH (snapshot, draft->snapshots)
-        memcpy((*initial)[snapshot->allocation] + snapshot->offset,
-               setup.snapshots[INDEX_IN(draft->snapshots, snapshot)],
-               snapshot->span.end - snapshot->span.start);
+    thneed_status status = setup.stops.count ? run(&setup) : THNEED_OK;
     arena_free(&setup.arena);
     return status == THNEED_OK ? status : FAIL_WITHIN(status, "running the app's set-up");
-}
-
-thneed_status take_initial_bytes(struct draft *draft)
-{
-    uint8_t **initial;
-    TRY(run_setup(draft, 0, NULL, &initial));
-    EACH (allocation, draft->model.allocations) {
-        struct bytes bytes = {initial[INDEX_IN(draft->model.allocations, allocation)], allocation->size};
-        *APPEND(draft->arena, allocation->ranges) = (struct range){0, allocation->size, ROLE_STATE, bytes};
-    }
-    return THNEED_OK;
 }

@@ -55,12 +55,14 @@ static void warn_of_read_back(struct draft *draft, const struct channel *output)
 void find_stages(struct draft *draft)
 {
     size_t stage = 0;
+    index_list *inputs_at = NEW(draft->arena, index_list, draft->columns.count);
+    EACH (input, draft->inputs)
+        if (input->fate == FATE_REQUIRED && !input->fed_back)
+            *APPEND(draft->arena, inputs_at[input->column]) = INDEX_IN(draft->inputs, input);
     EACH (column, draft->columns) {
         bool begins_stage = false;
-        EACH (input, draft->inputs)
-            if (input->column == INDEX_IN(draft->columns, column) && input->fate == FATE_REQUIRED &&
-                !input->fed_back)
-                begins_stage |= is_host_step(draft, input, stage);
+        EACH (input, inputs_at[INDEX_IN(draft->columns, column)])
+            begins_stage |= is_host_step(draft, &draft->inputs.items[*input], stage);
         column->stage = stage += begins_stage;
     }
     size_t notes = draft->notes.count;

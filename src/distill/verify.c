@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/messages.h"
 #include "base/number.h"
 #include "distill/draft.h"
 
@@ -12,37 +13,46 @@ static const uint8_t undefined_fills[2] = {0x5a, 0xa5};
 /* For each frame and output channel, the bytes that a run gave. */
 typedef uint8_t ***results;
 
-static thneed_status fill_fresh_memory(const struct draft *draft, thneed_session *session, uint8_t fill,
-                                       uint8_t **room)
+static thneed_status fill_fresh_memory(const struct draft *draft, thneed_session *session, uint8_t fill)
 {
-    EACH (facts, draft->facts) {
-        size_t index = INDEX_IN(draft->facts, facts);
-        if (facts->is_fresh)
-            TRY(session_write_object(session, index, memory_allocation(&session->memory, index),
-                                     memset(room[index], fill, draft->model.allocations.items[index].size)));
+    struct arena arena = {.exhausted = exit_out_of_memory};
+    thneed_status status = THNEED_OK;
+    for (size_t i = 0; i < draft->facts.count && status == THNEED_OK; i++) {
+        size_t size = draft->model.allocations.items[i].size;
+        if (draft->facts.items[i].is_fresh)
+            status = session_write_object(session, i, memory_allocation(&session->memory, i),
+                                          memset(NEW(&arena, uint8_t, size), fill, size));
+        arena_free(&arena);
     }
-    return THNEED_OK;
+    return status;
+}
+
+static thneed_status set_up_with_fill(const struct draft *draft, thneed_session *session, uint8_t fill)
+{
+    struct arena arena = {.exhausted = exit_out_of_memory};
+    struct initial_bytes *initial;
+    thneed_status status = collect_setup(draft, &arena, fill, &initial);
+    for (size_t i = 0; i < draft->facts.count && status == THNEED_OK; i++)
+        status = session_write_object(session, i, memory_allocation(&session->memory, i), initial[i].data);
+    arena_free(&arena);
+    return status;
 }
 
 /* With a fill, memory that the app left undefined holds that byte. */
 static thneed_status run_frames(const struct draft *draft, thneed_session *session, uint8_t fill,
                                 results *outputs)
 {
-    uint8_t **initial = NULL;
     if (session->memory.frame > 0)
         TRY(thneed_session_reset(session));
-    if (fill) {
-        TRY(run_setup(draft, fill, NULL, &initial));
-        for (size_t i = 0; i < draft->facts.count; i++)
-            TRY(session_write_object(session, i, memory_allocation(&session->memory, i), initial[i]));
-    }
+    if (fill)
+        TRY(set_up_with_fill(draft, session, fill));
     if (!*outputs)
         *outputs = NEW(draft->arena, uint8_t **, draft->frame_count);
     for (size_t frame = 0; frame < draft->frame_count; frame++) {
         if (!(*outputs)[frame])
             (*outputs)[frame] = new_output_buffers(draft);
         if (fill && frame > 0)
-            TRY(fill_fresh_memory(draft, session, fill, initial));
+            TRY(fill_fresh_memory(draft, session, fill));
         feed_frame(draft, session, frame, (*outputs)[frame]);
         TRY_WITHIN(session_run_all_stages(session), "replaying frame %zu", frame);
     }

@@ -13,6 +13,8 @@ enum {
     EXPERIMENT_BASE_SECONDS = 20,
     EXPERIMENT_FRAMES = 2000
 };
+/* An experiment reads all memory again and again, however short the frame is. */
+static const double EXPERIMENT_SECONDS_PER_OBJECT = 2e-3, EXPERIMENT_SECONDS_PER_BYTE = 1e-7;
 
 thneed_status open_app_device(const struct target *target, struct context **context)
 {
@@ -102,7 +104,10 @@ static int begin_experiment(const struct worker *worker, const struct draft *dra
     if (worker->banned & experiment)
         return -1;
     worker->board->experiment = experiment;
-    alarm(EXPERIMENT_BASE_SECONDS + (unsigned)(draft->frame_seconds * EXPERIMENT_FRAMES));
+    double seconds = EXPERIMENT_BASE_SECONDS + draft->frame_seconds * EXPERIMENT_FRAMES;
+    EACH (allocation, draft->model.allocations)
+        seconds += EXPERIMENT_SECONDS_PER_OBJECT + EXPERIMENT_SECONDS_PER_BYTE * (double)allocation->size;
+    alarm((unsigned)seconds);
     int saved = dup(STDERR_FILENO), null = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(null, STDERR_FILENO);
     close(null);

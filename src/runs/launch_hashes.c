@@ -1,67 +1,70 @@
 #include "runs/launch_hashes.h"
 
 #include "runs/feed.h"
+#include "runs/fetcher.h"
 #include "runs/isolate.h"
 #include "runs/memory_bytes.h"
-
-#include <stdlib.h>
 
 /* Many launches on one huge buffer would take minutes to hash. */
 static const uint64_t MAX_BYTES_PER_FRAME = (uint64_t)4 << 30;
 
-struct hasher {
-    uint64_t *hashes;
-    uint8_t *room;
-};
-
-static struct span overlap(const struct view *view, const struct range *range)
+static struct span overlap(struct span span, const struct range *range)
 {
-    size_t start = max_size(view->offset, range->offset),
-           end = min_size(view->offset + view->size, range->offset + range->size);
+    size_t start = max_size(span.start, range->offset), end = min_size(span.end, range->offset + range->size);
     return (struct span){start, range->role == ROLE_WEIGHTS ? start : max_size(start, end)};
 }
 
-static size_t hashed_size(const thneed_model *model, const struct view *view)
+/* From the first to the last byte that is no weight. It ends at 0 if there is none. */
+static struct span hashed_span(const thneed_model *model, const struct view *view)
 {
-    size_t size = 0;
-    EACH (range, model->allocations.items[view->allocation].ranges)
-        size += overlap(view, range).end - overlap(view, range).start;
-    return size;
+    struct span hull = {0};
+    EACH (range, model->allocations.items[view->allocation].ranges) {
+        struct span span = overlap(view_span(view), range);
+        if (span.end > span.start)
+            hull = hull.end ? span_hull(hull, span) : span;
+    }
+    return hull;
 }
 
-static thneed_status hash_command(thneed_session *session, size_t index, void *data)
+struct hasher {
+    const thneed_model *model;
+    uint64_t *hashes;
+};
+
+static thneed_status hash_fetched(void *data, const struct fetched *fetched)
 {
     const struct hasher *hasher = data;
+    uint64_t *hash = &hasher->hashes[fetched->tag];
+    EACH (range, hasher->model->allocations.items[fetched->allocation].ranges) {
+        struct span span = overlap(fetched->span, range);
+        if (span.end > span.start)
+            *hash = hash_bytes(*hash, (struct bytes){fetched->bytes + span.start - fetched->span.start,
+                                                     span.end - span.start});
+    }
+    return THNEED_OK;
+}
+
+static thneed_status hash_command(thneed_session *session, size_t index, void *fetcher)
+{
     const thneed_model *model = session->model;
     const struct command *command = &model->commands.items[index];
     TRY(session_enqueue_command(session, index));
     for (size_t cursor = 0, named;
          command->operation == OP_LAUNCH && (named = command_next_view(command, &cursor)) != NONE;) {
         const struct view *view = &model->views.items[named];
-        if (hashed_size(model, view) == 0)
-            continue;
-        TRY(read_span(session, view->allocation, view_span(view), hasher->room));
-        EACH (range, model->allocations.items[view->allocation].ranges) {
-            struct span span = overlap(view, range);
-            if (span.end > span.start)
-                hasher->hashes[index] =
-                    hash_bytes(hasher->hashes[index], (struct bytes){hasher->room + span.start - view->offset,
-                                                                     span.end - span.start});
-        }
+        struct span span = hashed_span(model, view);
+        if (span.end)
+            TRY(fetch(fetcher, index, view->allocation, movable_span(model, view->allocation, span)));
     }
     return THNEED_OK;
 }
 
 thneed_status hash_frame(thneed_session *session, uint64_t *hashes)
 {
-    size_t largest = 1;
-    EACH (view, session->model->views)
-        largest = hashed_size(session->model, view) ? max_size(largest, view->size) : largest;
-    struct hasher hasher = {.room = malloc(largest)};
+    struct hasher hasher = {.model = session->model};
     hasher.hashes = hashes;
-    thneed_status status = hasher.room ? walk_frame(session, hash_command, &hasher) : FAIL_MEMORY();
-    free(hasher.room);
-    return status;
+    struct fetcher fetcher = {session, hash_fetched, .data = &hasher};
+    return fetcher_end(&fetcher, walk_frame(session, hash_command, &fetcher));
 }
 
 static bool is_affordable(const thneed_model *model)
@@ -69,7 +72,7 @@ static bool is_affordable(const thneed_model *model)
     size_t size = 0;
     EACH (command, model->commands)
         for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
-            if (hashed_size(model, &model->views.items[view]))
+            if (hashed_span(model, &model->views.items[view]).end)
                 size = add_sizes(size, model->views.items[view].size);
     return size / model->phase_count <= MAX_BYTES_PER_FRAME;
 }
