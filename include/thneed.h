@@ -84,8 +84,11 @@ typedef struct thneed_port {
 } thneed_port;
 
 /* Maps the file and checks all of it. Needs no OpenCL device. While the model is in use, replace the file
- * only by renaming another onto it. */
+ * only by renaming another onto it. Once it has been overwritten in place, as cp does, sessions fail with
+ * THNEED_ERROR_IO, and a frame that runs at that moment may crash or be wrong. */
 THNEED_API THNEED_CHECKED thneed_status thneed_model_load(const char *path, thneed_model **model);
+/* Likewise, from a copy in memory, so that nothing done to the file afterwards matters. */
+THNEED_API THNEED_CHECKED thneed_status thneed_model_load_copy(const char *path, thneed_model **model);
 /* Likewise, from a copy of the bytes, so the caller may free them. */
 THNEED_API THNEED_CHECKED thneed_status thneed_model_load_memory(const void *data, size_t size,
                                                                  thneed_model **model);

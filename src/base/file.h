@@ -4,16 +4,25 @@
 #include "base/arena.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 struct mapped_file {
     struct bytes bytes;
     int descriptor; /* open while bytes.data is set */
+    uint64_t start; /* a hash of its first bytes, as they were */
 };
+
+static inline bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /* An empty file gives empty bytes. */
 THNEED_CHECKED thneed_status file_map(const char *path, struct mapped_file *file);
 /* A copy, in a file without a name. */
 THNEED_CHECKED thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file);
+/* Whether another file has been written over it, as far as its size and its first bytes show. */
+bool file_was_overwritten(const struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
 /* What a child process has left in a file, followed by a NUL. Closes it. The arena must not give NULL. */
 struct bytes file_take_contents(struct arena *arena, int descriptor);
@@ -21,11 +30,14 @@ struct bytes file_take_contents(struct arena *arena, int descriptor);
 struct pending_file {
     FILE *stream;
     char *path;
-    char *temporary_path; /* NULL for a pipe or a device, which is written in place */
+    char *temporary_path; /* for this process and its forks. NULL for a pipe or a device, which is written in
+                             place */
+    int descriptor;       /* or -1 */
+    bool has_name, is_durable;
 };
 
 THNEED_CHECKED thneed_status pending_file_open(const char *path, struct pending_file *file);
-/* For a file that will be read back before it is committed. */
+/* For a model: it can be read back before it is committed, and is on the disk before it takes its name. */
 THNEED_CHECKED thneed_status pending_file_open_regular(const char *path, struct pending_file *file);
 THNEED_CHECKED thneed_status pending_file_write(struct pending_file *file, const void *data, size_t size);
 THNEED_CHECKED thneed_status pending_file_flush(struct pending_file *file);
@@ -33,3 +45,6 @@ THNEED_CHECKED thneed_status pending_file_flush(struct pending_file *file);
 THNEED_CHECKED thneed_status pending_file_commit(struct pending_file *file);
 /* Removes the file unless it was committed. */
 void pending_file_close(struct pending_file *file);
+
+/* Removes a file unless some process holds a lock on it. */
+void file_remove_if_abandoned(const char *path);

@@ -7,6 +7,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A native model's checksum lies there, and covers all the rest. */
+static uint64_t hash_start(struct bytes bytes)
+{
+    enum { START_SIZE = 64 };
+    return hash_bytes(0, (struct bytes){bytes.data, min_size(bytes.size, START_SIZE)});
+}
+
+static thneed_status fail_with_errno(const char *action)
+{
+    return FAIL(errno == ENOMEM ? THNEED_ERROR_MEMORY : THNEED_ERROR_IO, "%s%s", action, strerror(errno));
+}
+
 /* Takes the descriptor, which may be a failure's. */
 static thneed_status map_descriptor(int descriptor, struct mapped_file *file)
 {
@@ -14,17 +26,18 @@ static thneed_status map_descriptor(int descriptor, struct mapped_file *file)
     thneed_status status = THNEED_OK;
     struct stat facts;
     if (descriptor < 0 || fstat(descriptor, &facts) != 0) {
-        status = FAIL(THNEED_ERROR_IO, "%s", strerror(errno));
+        status = fail_with_errno("");
     } else if (!S_ISREG(facts.st_mode)) {
         status = FAIL(THNEED_ERROR_IO, "it is a %s, expected a file",
                       S_ISDIR(facts.st_mode) ? "folder" : "pipe or device");
     } else if (facts.st_size > 0) {
         void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         if (data != MAP_FAILED) {
-            *file = (struct mapped_file){{data, (size_t)facts.st_size}, descriptor};
+            struct bytes bytes = {data, (size_t)facts.st_size};
+            *file = (struct mapped_file){bytes, descriptor, hash_start(bytes)};
             return THNEED_OK;
         }
-        status = FAIL(THNEED_ERROR_IO, "cannot map it: %s", strerror(errno));
+        status = fail_with_errno("cannot map it: ");
     }
     if (descriptor >= 0)
         close(descriptor);
@@ -49,6 +62,13 @@ thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file)
         done += written > 0 ? (size_t)written : 0;
     }
     return map_descriptor(descriptor, file);
+}
+
+bool file_was_overwritten(const struct mapped_file *file)
+{
+    struct stat facts;
+    return file->bytes.data && fstat(file->descriptor, &facts) == 0 &&
+           ((size_t)facts.st_size != file->bytes.size || hash_start(file->bytes) != file->start);
 }
 
 void file_unmap(struct mapped_file *file)

@@ -22,9 +22,6 @@ struct replay {
     struct replay_outputs outputs;
 };
 
-/* A file-scope variable, because running out of memory has to remove the unfinished outputs too. */
-static struct replay *running;
-
 static void print_log(void *unused, const char *message)
 {
     (void)unused;
@@ -34,7 +31,7 @@ static void print_log(void *unused, const char *message)
 static void exit_without_memory(void)
 {
     print_log(NULL, "out of host memory");
-    replay_outputs_close(&running->outputs);
+
     exit(EXIT_FAILURE);
 }
 
@@ -83,8 +80,7 @@ static bool is_being_read(const struct replay *replay, const char *path)
     if (is_standard_stream(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     return input_files_include(&replay->inputs, &file) ||
-           (stat(replay->arguments.model_path, &model) == 0 && model.st_dev == file.st_dev &&
-            model.st_ino == file.st_ino);
+           (stat(replay->arguments.model_path, &model) == 0 && same_file(&model, &file));
 }
 
 static thneed_status open_outputs(struct replay *replay)
@@ -174,7 +170,7 @@ static thneed_status run(struct replay *replay)
 int main(int count, char **words)
 {
     static struct replay replay = {.arena.exhausted = exit_without_memory};
-    running = &replay;
+
     replay.arguments = replay_parse_arguments(&replay.arena, count, words);
     signal(SIGXFSZ, SIG_IGN);
     thneed_status status = run(&replay);

@@ -4,30 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <libgen.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Copies, ending in NULL, that stay valid while a handler on another thread reads them. */
-static const char *volatile *volatile unfinished_paths;
-
-static void remove_unfinished_files(int signal_number)
-{
-    for (const char *volatile *path = unfinished_paths; path && *path; path++)
-        unlink(*path);
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
-
-static void catch_fatal_signals(void)
-{
-    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGABRT, SIGSEGV, SIGBUS};
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        if (signal(fatal[i], remove_unfinished_files) == SIG_IGN)
-            signal(fatal[i], SIG_IGN);
-}
 
 static bool has_suffix(const char *path, const char *suffix)
 {
@@ -38,7 +19,7 @@ static thneed_status open_standard_output(struct pending_file *file)
 {
     if (isatty(STDOUT_FILENO))
         return FAIL(THNEED_ERROR_USAGE, "standard output is a terminal, expected a pipe or a file for -o -");
-    file->path = strdup("standard output");
+    *file = (struct pending_file){.path = strdup("standard output"), .descriptor = -1};
     /* What kernels and drivers print must not land among the frames. */
     int descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
@@ -63,26 +44,36 @@ static thneed_status open_sink(struct frame_sink *sink)
                                           : pending_file_open(file->path, &sink->pending);
 }
 
-static bool collide(const struct frame_sink *one, const struct frame_sink *other)
+/* The pipe or device itself, or the folder that the file will be in. */
+static bool find_place(struct arena *arena, const struct pending_file *file, struct stat *facts)
+{
+    return (file->temporary_path ? stat(dirname(arena_format(arena, "%s", file->path)), facts)
+                                 : fstat(fileno(file->stream), facts)) == 0;
+}
+
+static const char *last_name(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static bool collide(struct arena *arena, const struct pending_file *one, const struct pending_file *other)
 {
     struct stat first, second;
-    return fstat(fileno(one->pending.stream), &first) == 0 &&
-           fstat(fileno(other->pending.stream), &second) == 0 && !S_ISCHR(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return find_place(arena, one, &first) && find_place(arena, other, &second) &&
+           same_file(&first, &second) && !S_ISCHR(first.st_mode) &&
+           (!S_ISDIR(first.st_mode) || strcmp(last_name(one->path), last_name(other->path)) == 0);
 }
 
 thneed_status replay_outputs_open(struct arena *arena, port_file_list files, struct replay_outputs *outputs)
 {
-    const char *volatile *unfinished = unfinished_paths = NEW(arena, const char *, files.count + 1);
-    catch_fatal_signals();
+
     EACH (file, files) {
         struct frame_sink *sink = APPEND(arena, outputs->sinks);
         sink->file = file;
         TRY(open_sink(sink));
-        if (sink->pending.temporary_path)
-            *unfinished++ = arena_format(arena, "%s", sink->pending.temporary_path);
+
         for (const struct frame_sink *earlier = outputs->sinks.items; earlier < sink; earlier++)
-            if (collide(earlier, sink))
+            if (collide(arena, &earlier->pending, &sink->pending))
                 return FAIL(THNEED_ERROR_USAGE, "%s is written twice, expected another path for each -o",
                             file->path);
     }
@@ -142,5 +133,4 @@ void replay_outputs_close(struct replay_outputs *outputs)
 {
     EACH (sink, outputs->sinks)
         pending_file_close(&sink->pending);
-    unfinished_paths = NULL;
 }

@@ -37,8 +37,7 @@ static void supervise(const struct worker *worker)
     }
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    if (*board->temporary_path)
-        unlink(board->temporary_path);
+
     if (WIFSIGNALED(status) && !board->experiment && !board->outcome.written)
         report("no model written: replaying the app's commands ended in a signal: %s",
                strsignal(WTERMSIG(status)));

@@ -88,7 +88,7 @@ static thneed_status write_and_prove(const struct worker *worker, struct draft *
                                      struct pending_file *file)
 {
     TRY(pending_file_open_regular(worker->options->output, file));
-    snprintf(worker->board->temporary_path, sizeof worker->board->temporary_path, "%s", file->temporary_path);
+
     TRY(model_write(&draft->model, file));
     return prove_file(draft, file->temporary_path);
 }

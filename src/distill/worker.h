@@ -10,7 +10,6 @@ enum experiment { NO_EXPERIMENT, EXPERIMENT_POISON = 1, EXPERIMENT_SUBMISSION = 
 struct progress_board {
     struct distill_outcome outcome;
     enum experiment experiment; /* under way, and so to blame for a crash or a hang */
-    char temporary_path[4200];
 };
 
 struct worker {

@@ -26,18 +26,23 @@ bool device_has_extension(struct arena *arena, cl_device_id id, const char *exte
     return false;
 }
 
+/* The names are the key to the binaries, so none may be missing. */
 thneed_status device_describe(struct arena *arena, cl_device_id id, struct device *device)
 {
-    char platform[256] = "";
-    *device = (struct device){.id = id};
-    TRY_OPENCL(clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform, NULL),
-               "query the device");
-    TRY_OPENCL(clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL),
-               "query the platform");
-    device->target.platform = arena_format(arena, "%s", platform);
-    device->target.device = device_text(arena, id, CL_DEVICE_NAME);
-    device->target.driver = device_text(arena, id, CL_DRIVER_VERSION);
-    return device->target.platform ? THNEED_OK : FAIL_MEMORY();
+    enum { NAME_SIZE = 1024 };
+    char(*names)[NAME_SIZE] = arena_allocate(arena, 3, NAME_SIZE);
+    if (!names)
+        return FAIL_MEMORY();
+    *device = (struct device){.id = id, .target = {names[0], names[1], .driver = names[2]}};
+    cl_int code = clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, NAME_SIZE - 1, names[0], NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(id, CL_DEVICE_NAME, NAME_SIZE - 1, names[1], NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_SIZE - 1, names[2], NULL);
+    TRY_OPENCL(code, "query the device");
+    return THNEED_OK;
 }
 
 size_t device_find_target(const struct device *device, const thneed_model *model)

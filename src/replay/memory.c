@@ -71,6 +71,11 @@ static thneed_status create_view_object(struct context *context, const struct al
     } else {
         cl_buffer_region region = {view->offset, view->size};
         *object = clCreateSubBuffer(storage, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+        if (code == CL_MISALIGNED_SUB_BUFFER_OFFSET)
+            return FAIL(THNEED_ERROR_UNSUPPORTED,
+                        "it is a sub-buffer from byte %zu, and %s needs a multiple of %zu", view->offset,
+                        context->device.target.device,
+                        (size_t)device_number(context->device.id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
         TRY_OPENCL(code, "create a sub-buffer");
     }
     if (!image_over_buffer)

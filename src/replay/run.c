@@ -1,16 +1,23 @@
 /* Frames and stages. */
 #include "replay/session.h"
 
-thneed_status session_wait(thneed_session *session)
+/* Gives the error of the frame that nobody has waited for, if it has failed so far. */
+static cl_int forget_last_frame(thneed_session *session)
 {
-    cl_int code = clFinish(session->queue), outcome = CL_COMPLETE;
+    cl_int outcome = CL_COMPLETE, code = CL_SUCCESS;
     if (session->last_enqueued) {
-        clGetEventInfo(session->last_enqueued, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome,
-                       NULL);
+        code = clGetEventInfo(session->last_enqueued, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome,
+                              &outcome, NULL);
         clReleaseEvent(session->last_enqueued);
         session->last_enqueued = NULL;
     }
-    code = code == CL_SUCCESS && outcome < 0 ? outcome : code;
+    return outcome < 0 ? outcome : code;
+}
+
+thneed_status session_wait(thneed_session *session)
+{
+    cl_int code = clFinish(session->queue), outcome = forget_last_frame(session);
+    code = code == CL_SUCCESS ? outcome : code;
     session->failed |= code != CL_SUCCESS;
     TRY_OPENCL(code, "finish the frame");
     return THNEED_OK;
@@ -74,13 +81,7 @@ static thneed_status mark_end(thneed_session *session, cl_event *done)
 {
     cl_event end;
     TRY_OPENCL(clEnqueueMarkerWithWaitList(session->queue, 0, NULL, &end), "enqueue a marker");
-    if (session->last_enqueued) {
-        cl_int outcome = CL_COMPLETE;
-        clGetEventInfo(session->last_enqueued, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome,
-                       NULL);
-        session->failed |= outcome < 0;
-        clReleaseEvent(session->last_enqueued);
-    }
+    session->failed |= forget_last_frame(session) != CL_SUCCESS;
     session->last_enqueued = end;
     TRY_OPENCL(clFlush(session->queue), "flush the queue");
     if (session->failed)

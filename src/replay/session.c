@@ -31,8 +31,16 @@ void session_release(thneed_session *session, bool all)
     memory_release(&session->memory, all);
 }
 
+thneed_status session_check_file(const thneed_session *session)
+{
+    if (!file_was_overwritten(&session->model->file))
+        return THNEED_OK;
+    return FAIL(THNEED_ERROR_IO, "the model's file was overwritten while in use: load it again");
+}
+
 thneed_status session_allocate(thneed_session *session)
 {
+    TRY(session_check_file(session));
     struct context *context = session->context;
     pthread_mutex_lock(&context->lock);
     context->options = &session->options;
@@ -60,8 +68,9 @@ thneed_status session_reset(thneed_session *session)
     abandon_frames(session);
     session->next_stage = session->next_command = session->memory.frame = 0;
     session->is_released = false;
-    ports_feed_loops(session, true);
     thneed_status status = session_allocate(session);
+    if (status == THNEED_OK)
+        ports_feed_loops(session, true);
     session->failed = status != THNEED_OK;
     return status;
 }

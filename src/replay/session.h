@@ -82,6 +82,8 @@ THNEED_CHECKED thneed_status session_leave(thneed_session *session, thneed_statu
 void explain_memory_failure(const thneed_model *model, const struct context *context,
                             const thneed_session_options *options);
 
+/* Weights are mappings of the file, so they change with it. */
+THNEED_CHECKED thneed_status session_check_file(const thneed_session *session);
 /* Memory, kernels and batches. */
 THNEED_CHECKED thneed_status session_allocate(thneed_session *session);
 void session_release(thneed_session *session, bool all);

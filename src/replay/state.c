@@ -185,7 +185,7 @@ thneed_status session_make_ready(thneed_session *session)
     if (session->failed)
         return FAIL(THNEED_ERROR_USAGE, "the session must be reset after a failure");
     if (!session->is_released)
-        return THNEED_OK;
+        return session_check_file(session);
     thneed_status status = session_allocate(session);
     if (status == THNEED_OK)
         status = walk(session, session->parked, true);

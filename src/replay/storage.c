@@ -71,34 +71,66 @@ static thneed_status create_by_copy(struct context *context, const struct alloca
 
 /* The mapping is private, so a kernel that does write to "weights" changes neither the file nor another
  * session. */
-static void place_range(const struct mapped_file *file, const struct range *range, uint8_t *destination,
-                        size_t page)
+static thneed_status place_range(const struct mapped_file *file, const struct range *range,
+                                 uint8_t *destination, size_t page)
 {
     size_t in_file = (uintptr_t)range->data.data - (uintptr_t)file->bytes.data;
     size_t mapped = range->size / page * page;
-    bool can_map = in_file < file->bytes.size && in_file % page == 0 && range->offset % page == 0 && mapped;
-    if (!can_map || mmap(destination, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
-                         file->descriptor, (off_t)in_file) == MAP_FAILED)
-        mapped = 0;
+    bool can_map = in_file < file->bytes.size && in_file % page == 0 && range->offset % page == 0;
+    mapped = can_map ? mapped : 0;
+    /* A failure may have unmapped what was there. */
+    if (mapped && mmap(destination, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file->descriptor,
+                       (off_t)in_file) == MAP_FAILED)
+        return FAIL(THNEED_ERROR_MEMORY, "cannot map its weights: %s", strerror(errno));
     memcpy(destination + mapped, range->data.data + mapped, range->size - mapped);
+    return THNEED_OK;
+}
+
+struct mapping {
+    void *start;
+    size_t size;
+};
+
+static void CL_CALLBACK unmap(cl_mem unused, void *data)
+{
+    (void)unused;
+    const struct mapping *mapping = data;
+    munmap(mapping->start, mapping->size);
+    free(data);
 }
 
 static thneed_status create_by_mapping(struct context *context, const thneed_model *model,
-                                       const struct allocation *allocation, struct storage *storage)
+                                       const struct allocation *allocation, cl_mem *object)
 {
     /* A spare page at each end: kernels that read a little past a buffer get away with it in the app, too. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE), size = round_up(allocation->size, page) + 2 * page;
-    uint8_t *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
-        return FAIL(THNEED_ERROR_MEMORY, "cannot map host memory: %s", strerror(errno));
-    storage->mapping = mapping;
-    storage->mapping_size = size;
+    struct mapping *mapping = malloc(sizeof *mapping);
+    uint8_t *start =
+        mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
+    if (start == MAP_FAILED) {
+        free(mapping);
+        return FAIL_MEMORY();
+    }
+    *mapping = (struct mapping){start, size};
     if (size >= HUGE_PAGE_SIZE)
-        madvise(mapping, size, MADV_HUGEPAGE);
+        madvise(start, size, MADV_HUGEPAGE);
+    thneed_status status = THNEED_OK;
     EACH (range, allocation->ranges)
-        if (range->data.size)
-            place_range(&model->file, range, mapping + page + range->offset, page);
-    return create_object(context, allocation, CL_MEM_USE_HOST_PTR, mapping + page, &storage->object);
+        if (range->data.size && status == THNEED_OK)
+            status = place_range(&model->file, range, start + page + range->offset, page);
+    if (status == THNEED_OK)
+        status = create_object(context, allocation, CL_MEM_USE_HOST_PTR, start + page, object);
+    /* A driver may still use the memory after the release, until it says that the object is gone. */
+    cl_int code =
+        status == THNEED_OK ? clSetMemObjectDestructorCallback(*object, unmap, mapping) : CL_SUCCESS;
+    if (code != CL_SUCCESS) {
+        clReleaseMemObject(*object);
+        *object = NULL;
+        status = FAIL_OPENCL(code, "create a buffer");
+    }
+    if (status != THNEED_OK)
+        unmap(NULL, mapping);
+    return status;
 }
 
 /* On a CPU, a mapping also returns its memory for certain. A GPU's driver places working memory better
@@ -117,7 +149,7 @@ thneed_status storage_create(struct context *context, const thneed_model *model,
 {
     const struct allocation *allocation = &model->allocations.items[index];
     thneed_status status = is_mapped(context, allocation)
-                               ? create_by_mapping(context, model, allocation, storage)
+                               ? create_by_mapping(context, model, allocation, &storage->object)
                                : create_by_copy(context, allocation, &storage->object);
     if (status == THNEED_OK)
         return status;
@@ -129,7 +161,5 @@ void storage_destroy(struct storage *storage)
 {
     if (storage->object)
         clReleaseMemObject(storage->object);
-    if (storage->mapping)
-        munmap(storage->mapping, storage->mapping_size);
-    storage->object = storage->mapping = NULL;
+    storage->object = NULL;
 }

@@ -5,8 +5,6 @@
 
 struct storage {
     cl_mem object;
-    void *mapping; /* the host memory behind it, if it is ours */
-    size_t mapping_size;
 
     /* In a session */
     bool is_shared;             /* the object is the context's */

@@ -72,9 +72,9 @@ static void ignore_launch(void *unused, thneed_session *session, const thneed_la
     (void)launch;
 }
 
-static thneed_status live(struct day *day, struct file copy)
+static thneed_status live(struct day *day)
 {
-    STEP(thneed_model_load_memory(copy.bytes, copy.size, &day->model));
+    STEP(thneed_model_load_copy(rig.path, &day->model));
     thneed_model_destroy(day->model);
     STEP(thneed_model_load(rig.path, &day->model));
     STEP(thneed_session_create(day->model, OPTIONS(.no_dump = true), &day->session));
@@ -126,14 +126,14 @@ static void check_failure(enum fault_kind kind, thneed_status status, const char
 }
 
 /* Gives whether that many calls were made. */
-static bool live_with_fault(enum fault_kind kind, size_t number, bool persists, struct file copy)
+static bool live_with_fault(enum fault_kind kind, size_t number, bool persists)
 {
     struct holdings before = fault_holdings();
     before.blocks -= thneed_last_memory_report() != NULL;
     size_t descriptors = count_descriptors();
     struct day day = {.results = malloc(rig.out.frame_size)};
     fault_arm(kind, number, persists);
-    thneed_status status = live(&day, copy);
+    thneed_status status = live(&day);
     const char *failed = fault_fired();
     if (status != THNEED_OK)
         check_failure(kind, status, failed);
@@ -160,11 +160,9 @@ static bool live_with_fault(enum fault_kind kind, size_t number, bool persists, 
 static void fail_every_call(void **state)
 {
     enum fault_kind kind = *(enum fault_kind *)*state;
-    struct file copy = read_file(rig.path);
     size_t number = 1;
-    while (live_with_fault(kind, number, false, copy) && live_with_fault(kind, number, true, copy))
+    while (live_with_fault(kind, number, false) && live_with_fault(kind, number, true))
         number++;
-    free(copy.bytes);
     assert_true(number > 1);
     printf("%zu calls were made to fail\n", number - 1);
 }
