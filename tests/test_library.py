@@ -139,3 +139,9 @@ def test_dump_follows_the_environment_and_never_hides_the_error(env, dumps, word
     assert f"allocation 3 ({1 << 39} bytes)" in result.stderr
     assert words in result.stderr
     assert len(list(tmp_path.glob("thneed-memory-*"))) == dumps
+
+
+def test_file_is_replaced_while_in_use(captured, tmp_path):
+    app = captured("equal_weights")
+    model = edited(app, tmp_path, lambda header: None)
+    run_on("replacement", app, captured("blocking").model, model=model)

@@ -45,7 +45,7 @@ static bool start(void)
         return false;
     }
     char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s.%d.journal", settings()->output, getpid());
+    snprintf(path, sizeof path, "%s.%d" RECORDING_SUFFIX, settings()->output, getpid());
     journal_create(&journal, path, limit ? limit : DEFAULT_JOURNAL_LIMIT);
     RECORD(RECORD_START, (struct record_text){record_text(program_invocation_short_name)});
     if (journal.error > 0)

@@ -5,6 +5,8 @@
 #include "distill/distill.h"
 #include "distill/period.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
@@ -99,9 +101,12 @@ static void follow(struct follower *follower)
 }
 
 /* The shim waits for our first process only. thneed record waits for the lock. */
-static void detach(void)
+static void detach(const char *journal)
 {
     close_range(STDERR_FILENO + 1, ~0U, 0);
+    int claim = open(journal, O_RDONLY | O_CLOEXEC);
+    if (claim >= 0)
+        flock(claim, LOCK_SH);
     const char *lock_path = getenv("THNEED_RECORD_LOCK");
     int lock = lock_path ? open(lock_path, O_RDONLY | O_CLOEXEC) : -1;
     if (lock >= 0)
@@ -109,6 +114,26 @@ static void detach(void)
     signal(SIGPIPE, SIG_IGN);
     if (fork() > 0)
         _exit(EXIT_SUCCESS);
+}
+
+/* Left by captures that were killed together with their distiller. */
+static void remove_abandoned_recordings(const char *output)
+{
+    struct arena arena = {.exhausted = exit_out_of_memory};
+    const char *name = strrchr(output, '/') ? strrchr(output, '/') + 1 : output;
+    DIR *folder = opendir(arena_format(&arena, "%.*s.", (int)(name - output), output));
+    for (const struct dirent *entry; folder && (entry = readdir(folder)) != NULL;) {
+        char *end = (char *)entry->d_name + strlen(name);
+        if (strncmp(entry->d_name, name, strlen(name)) != 0 || *end != '.')
+            continue;
+        long process = strtol(end + 1, &end, 10);
+        if (process > 0 && strcmp(end, RECORDING_SUFFIX) == 0 && kill((pid_t)process, 0) != 0 &&
+            errno == ESRCH)
+            file_remove_if_abandoned(arena_format(&arena, "%s%s", output, entry->d_name + strlen(name)));
+    }
+    if (folder)
+        closedir(folder);
+    arena_free(&arena);
 }
 
 static void keep_journal(const struct distill_options *options, const struct distill_outcome *outcome)
@@ -125,7 +150,8 @@ static void keep_journal(const struct distill_options *options, const struct dis
 
 int distill_live(struct distill_options options)
 {
-    detach();
+    detach(options.journal);
+    remove_abandoned_recordings(options.output);
     const char *frames = getenv("THNEED_FRAMES"), *keep = getenv("THNEED_KEEP_JOURNAL");
     if (frames && *frames && (!parse_count(frames, &options.frame_limit) || options.frame_limit == 0)) {
         report("no model written: THNEED_FRAMES is \"%s\", expected a whole number from 1", frames);

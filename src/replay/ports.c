@@ -119,41 +119,55 @@ static const struct region *region_at(const struct end *end, const struct comman
     return end->operation == OP_WRITE ? &command->target : &command->source;
 }
 
-static size_t memory_fact(cl_mem object, cl_mem_info name)
+/* What the driver says of the caller's object. */
+struct object_facts {
+    uint64_t context, type, size, flags;
+    uint64_t extent[4]; /* of an image: width, height, depth and layers */
+    cl_image_format format;
+};
+
+/* A narrower answer lands in the low bytes. */
+static thneed_status query_object(cl_mem object, struct object_facts *facts)
 {
-    uint64_t value = 0;
-    clGetMemObjectInfo(object, name, sizeof value, &value, NULL);
-    return (size_t)value;
+    static const cl_uint names[] = {CL_MEM_CONTEXT, CL_MEM_TYPE,         CL_MEM_SIZE,
+                                    CL_MEM_FLAGS,   CL_IMAGE_WIDTH,      CL_IMAGE_HEIGHT,
+                                    CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE, CL_IMAGE_FORMAT};
+    _Static_assert(sizeof *facts == COUNT_OF(names) * sizeof(uint64_t), "each name has 8 bytes");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        bool is_of_image = names[i] >= CL_IMAGE_FORMAT;
+        if (is_of_image && facts->type == CL_MEM_OBJECT_BUFFER)
+            break;
+        cl_int code = (is_of_image ? clGetImageInfo : clGetMemObjectInfo)(
+            object, names[i], sizeof(uint64_t), (uint8_t *)facts + i * sizeof(uint64_t), NULL);
+        if (code == CL_INVALID_MEM_OBJECT)
+            return FAIL(THNEED_ERROR_USAGE, "the object is no buffer or image");
+        TRY_OPENCL(code, "query the object");
+    }
+    return THNEED_OK;
 }
 
-static bool is_image_like(cl_mem object, const struct image_layout *image, const size_t extent[3])
+static bool is_image_like(const struct object_facts *object, const struct image_layout *image,
+                          const size_t extent[3])
 {
-    cl_image_format format = {0};
-    size_t sizes[4] = {0};
-    static const cl_image_info names[] = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH,
-                                          CL_IMAGE_ARRAY_SIZE};
-    clGetImageInfo(object, CL_IMAGE_FORMAT, sizeof format, &format, NULL);
-    bool same = memory_fact(object, CL_MEM_TYPE) == image->type &&
-                format.image_channel_order == image->channel_order &&
-                format.image_channel_data_type == image->channel_type;
+    bool same = object->type == image->type && object->format.image_channel_order == image->channel_order &&
+                object->format.image_channel_data_type == image->channel_type;
     size_t pixels = 1;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        clGetImageInfo(object, names[i], sizeof sizes[i], &sizes[i], NULL);
-        pixels *= max_size(sizes[i], 1);
-    }
-    return same && sizes[0] == extent[0] && (sizes[1] <= 1 || sizes[1] == extent[1]) &&
+    for (size_t i = 0; i < COUNT_OF(object->extent); i++)
+        pixels *= max_size(object->extent[i], 1);
+    return same && object->extent[0] == extent[0] &&
+           (object->extent[1] <= 1 || object->extent[1] == extent[1]) &&
            pixels == extent[0] * extent[1] * extent[2];
 }
 
-static thneed_status check_object(const struct end *end, cl_mem object, bool is_image)
+static thneed_status check_object(const struct end *end, const struct object_facts *object, bool is_image)
 {
     const thneed_model *model = end->session->model;
     const char *name = end->info->name;
-    if (memory_fact(object, CL_MEM_CONTEXT) != (uintptr_t)end->session->context->handle)
+    if (object->context != (uintptr_t)end->session->context->handle)
         return FAIL(THNEED_ERROR_USAGE, "%s was given an object of another context", name);
-    if (!is_image && memory_fact(object, CL_MEM_SIZE) < end->info->size)
+    if (!is_image && object->size < end->info->size)
         return FAIL(THNEED_ERROR_USAGE, "%s was given a buffer of %zu bytes, expected at least %zu", name,
-                    memory_fact(object, CL_MEM_SIZE), end->info->size);
+                    (size_t)object->size, end->info->size);
     EACH (command, model->commands) {
         const struct region *region = region_at(end, command);
         if (region && is_image &&
@@ -171,9 +185,8 @@ static thneed_status check_object(const struct end *end, cl_mem object, bool is_
     return THNEED_OK;
 }
 
-static bool kernels_may_use(cl_mem object, const struct allocation *allocation, enum operation operation)
+static bool kernels_may_use(cl_mem_flags flags, const struct allocation *allocation, enum operation operation)
 {
-    size_t flags = memory_fact(object, CL_MEM_FLAGS);
     if (operation == OP_WRITE)
         return !(flags & CL_MEM_WRITE_ONLY);
     return !(flags & CL_MEM_READ_ONLY) &&
@@ -210,7 +223,7 @@ static bool substitute(const struct end *end, const struct binding *binding)
         }
         const struct allocation *allocation = &model->allocations.items[index];
         bool fits = binding->object && binding->is_image == (allocation->image.type != 0) &&
-                    kernels_may_use(binding->object, allocation, end->operation);
+                    kernels_may_use(binding->flags, allocation, end->operation);
         any_new |=
             stand_in(&session->memory, region->view, !command->is_direct, fits ? binding->object : NULL);
         all &= fits;
@@ -228,9 +241,12 @@ static thneed_status give(const struct end *end, void *data, cl_mem object)
     thneed_session *session = end->session;
     struct binding *binding =
         &(end->operation == OP_WRITE ? session->bound_inputs : session->bound_outputs)[end->index];
-    bool is_image = object && memory_fact(object, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER;
+    struct object_facts facts = {0};
+    if (object)
+        TRY_WITHIN(query_object(object, &facts), "%s", end->info->name);
+    bool is_image = object && facts.type != CL_MEM_OBJECT_BUFFER;
     if (object) {
-        TRY(check_object(end, object, is_image));
+        TRY(check_object(end, &facts, is_image));
         TRY_OPENCL(clRetainMemObject(object), "retain the object");
     }
     if (end->operation == OP_WRITE)
@@ -242,6 +258,7 @@ static thneed_status give(const struct end *end, void *data, cl_mem object)
     if (binding->object)
         clReleaseMemObject(binding->object);
     binding->object = object;
+    binding->flags = facts.flags;
     binding->is_image = is_image;
     if (!substitute(end, binding) && object && !binding->told_of_copy) {
         write_log(

@@ -18,6 +18,7 @@ struct step {
 /* The caller's memory object at a port. */
 struct binding {
     cl_mem object;
+    cl_mem_flags flags;
     bool is_image;
     bool told_of_copy;
 };

@@ -6,6 +6,8 @@
 #include "base/table.h"
 
 #define JOURNAL_MAGIC "thneed journal 1"
+/* While it is being written, a journal is called OUTPUT.PROCESS with this. */
+#define RECORDING_SUFFIX ".recording"
 enum { JOURNAL_MAGIC_SIZE = 16, JOURNAL_ALIGNMENT = 8 };
 
 enum record_type {

@@ -1,5 +1,6 @@
 #include "serialize/json_reader.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,11 +35,14 @@ thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root)
         return FAIL_MEMORY();
     const char *end = copy;
     pthread_mutex_lock(&lock);
+    errno = 0;
     *root = cJSON_ParseWithOpts(copy, &end, true);
+    bool lacks_memory = errno == ENOMEM;
     pthread_mutex_unlock(&lock);
     thneed_status status =
-        *root ? check_tree(*root, map_key ? json_find(*root, map_key) : NULL, 0)
-              : FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %td on", end - copy);
+        *root          ? check_tree(*root, map_key ? json_find(*root, map_key) : NULL, 0)
+        : lacks_memory ? FAIL_MEMORY()
+                       : FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %td on", end - copy);
     free(copy);
     return status;
 }

@@ -102,14 +102,20 @@ static size_t count_descriptors(void)
     return count;
 }
 
-/* A driver may let go of host memory from a thread of its own. The thread's last memory report stays. */
+/* Without the thread's last memory report, which stays. */
+static struct holdings count_holdings(void)
+{
+    struct holdings holdings = fault_holdings();
+    holdings.blocks -= thneed_last_memory_report() != NULL;
+    return holdings;
+}
+
+/* A driver may let go of host memory from a thread of its own. */
 static void check_holdings(struct holdings before, const char *failed)
 {
-    struct holdings now = fault_holdings();
-    for (size_t waits = 0; waits < MAX_WAITS && (now.mappings != before.mappings);
-         waits++, now = fault_holdings())
+    for (size_t waits = 0; waits < MAX_WAITS && count_holdings().blocks != before.blocks; waits++)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    now.blocks -= thneed_last_memory_report() != NULL;
+    struct holdings now = count_holdings();
     if (now.blocks != before.blocks || now.mappings != before.mappings || now.objects != before.objects)
         fail_msg("after %s failed, %ld blocks, %ld mappings and %ld OpenCL references are left", failed,
                  now.blocks - before.blocks, now.mappings - before.mappings, now.objects - before.objects);
@@ -128,8 +134,7 @@ static void check_failure(enum fault_kind kind, thneed_status status, const char
 /* Gives whether that many calls were made. */
 static bool live_with_fault(enum fault_kind kind, size_t number, bool persists)
 {
-    struct holdings before = fault_holdings();
-    before.blocks -= thneed_last_memory_report() != NULL;
+    struct holdings before = count_holdings();
     size_t descriptors = count_descriptors();
     struct day day = {.results = malloc(rig.out.frame_size)};
     fault_arm(kind, number, persists);
@@ -167,12 +172,26 @@ static void fail_every_call(void **state)
     printf("%zu calls were made to fail\n", number - 1);
 }
 
+static void frame_needs_no_host_memory(void **unused)
+{
+    (void)unused;
+    struct day day = {.session = new_session(OPTIONS()), .results = malloc(rig.out.frame_size)};
+    fault_arm(FAULT_MEMORY, 1, true);
+    for (size_t frame = 0; frame < FRAMES; frame++)
+        OK(run_frame(&day, frame));
+    assert_null(fault_fired());
+    fault_arm(FAULT_MEMORY, 0, false);
+    thneed_session_destroy(day.session);
+    free(day.results);
+}
+
 int main(int count, char **words)
 {
     static enum fault_kind kinds[] = {FAULT_MEMORY, FAULT_IO, FAULT_OPENCL};
     const struct CMUnitTest tests[] = {{"every_allocation", fail_every_call, .initial_state = &kinds[0]},
                                        {"every_io_call", fail_every_call, .initial_state = &kinds[1]},
-                                       {"every_opencl_call", fail_every_call, .initial_state = &kinds[2]}};
+                                       {"every_opencl_call", fail_every_call, .initial_state = &kinds[2]},
+                                       cmocka_unit_test(frame_needs_no_host_memory)};
     if (count != 4)
         return EXIT_FAILURE;
     open_rig(words);

@@ -8,13 +8,13 @@ from model_file import ModelFile
 from openpilot.files import DATA
 
 EVERY_FAULT = support.BUILD / "faulty/every_fault"
-QUICK = ["large_scratch", "slice_fed_back"]
+QUICK = ["slice_fed_back", "lookup_table"]
 FURTHER = [
     "ring_and_ping_pong",
     "image_ping_pong",
     "samplers",
     "overlapping_sub_buffers",
-    "lookup_table",
+    "large_scratch",
     "rect_copies",
 ]
 HABITS = QUICK + FURTHER * bool(os.environ.get("THNEED_TEST_EVERY_FAULT"))
@@ -22,7 +22,7 @@ HABITS = QUICK + FURTHER * bool(os.environ.get("THNEED_TEST_EVERY_FAULT"))
 
 def fail_every_call(*files):
     result = support.run([EVERY_FAULT, *files], check=False)
-    assert result.returncode == 0 and "PASSED  ] 3 test" in result.stderr, result.stdout + result.stderr
+    assert result.returncode == 0 and "PASSED  ] 4 test" in result.stderr, result.stdout + result.stderr
     print(*(line for line in result.stdout.splitlines() if "made to fail" in line), sep="\n")
 
 
