@@ -100,8 +100,9 @@ static void CL_CALLBACK unmap(cl_mem unused, void *data)
 }
 
 static thneed_status create_by_mapping(struct context *context, const thneed_model *model,
-                                       const struct allocation *allocation, cl_mem *object)
+                                       const struct allocation *allocation, struct storage *storage)
 {
+    cl_mem *object = &storage->object;
     /* A spare page at each end: kernels that read a little past a buffer get away with it in the app, too. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE), size = round_up(allocation->size, page) + 2 * page;
     struct mapping *mapping = malloc(sizeof *mapping);
@@ -128,7 +129,9 @@ static thneed_status create_by_mapping(struct context *context, const thneed_mod
         *object = NULL;
         status = FAIL_OPENCL(code, "create a buffer");
     }
-    if (status != THNEED_OK)
+    if (status == THNEED_OK)
+        storage->mapping = mapping;
+    else
         unmap(NULL, mapping);
     return status;
 }
@@ -149,7 +152,7 @@ thneed_status storage_create(struct context *context, const thneed_model *model,
 {
     const struct allocation *allocation = &model->allocations.items[index];
     thneed_status status = is_mapped(context, allocation)
-                               ? create_by_mapping(context, model, allocation, &storage->object)
+                               ? create_by_mapping(context, model, allocation, storage)
                                : create_by_copy(context, allocation, &storage->object);
     if (status == THNEED_OK)
         return status;
@@ -159,6 +162,10 @@ thneed_status storage_create(struct context *context, const thneed_model *model,
 
 void storage_destroy(struct storage *storage)
 {
+    /* The pages go back now, and the addresses when the driver is done. */
+    if (storage->mapping)
+        madvise(storage->mapping->start, storage->mapping->size, MADV_DONTNEED);
+    storage->mapping = NULL;
     if (storage->object)
         clReleaseMemObject(storage->object);
     storage->object = NULL;

@@ -5,6 +5,7 @@
 
 struct storage {
     cl_mem object;
+    struct mapping *mapping; /* the host memory behind it, if it is ours */
 
     /* In a session */
     bool is_shared;             /* the object is the context's */

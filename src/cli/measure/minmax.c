@@ -33,6 +33,7 @@ static const struct usage usage = {
     "      --frames N          run only the first N records; a model without inputs needs it\n"
     "  -d, --device DEVICE     a device's number, or a part of its own or its platform's name\n"
     "      --json              print the results as JSON, with all their digits\n"
+    "  -h, --help              show this help\n"
     "\n"
     "Example: thneed minmax model.thneed images.npy --jobs 4 --percentiles 0.1,99.9 --json > ranges.json\n",
     "MODEL and DATASET", 1, NONE};
