@@ -113,7 +113,9 @@ def test_flipped_bit_in_the_header_or_any_blob_is_refused(captured, tmp_path):
     [
         (b"", "empty"),
         (b"#!/bin/sh\n" * 9, "not a thneed model"),
-        (pack(b"{}", b"", version=2), "format version 2, expected 1"),
+        (pack(b"{}", b"", version=2), "format version 2, expected 1: it is damaged, or needs a newer thneed"),
+        (pack(b'{"a":"b\\u0000c"}', b""), "NUL"),
+        (pack(b'{"a":"b\\uqqqqc"}', b""), "broken escape"),
         (pack(b"{} x", b""), "not JSON"),
         (pack(b'{"a":1,"a":2}', b""), '"a" twice'),
         (pack(b"[" * 100 + b"]" * 100, b""), "nests"),
@@ -127,6 +129,11 @@ def test_what_is_no_model_is_named(content, cause, tmp_path):
     assert cause in refusal(tmp_path / "bad.thneed", tmp_path)
 
 
+def part(start, size):
+    return {"view": 0, "origin": [start], "extent": [size]}
+
+
+LAUNCH = {"op": "launch", "program": 0, "kernel": "blend", "global": [1], "arguments": []}
 NONSENSE = [
     ("commands.1.arguments.0", {"view": 99}, "launch 0 (blend): argument 0: there is no view 99"),
     ("commands.1.arguments.0", {"view": 0, "null": True}, "must be one of"),
@@ -134,6 +141,30 @@ NONSENSE = [
     ("commands.1.program", 7, "there is no program 7"),
     ("commands.1.kernel", "absent\nname", "CL_INVALID_KERNEL_NAME"),
     ("commands.1.global", [0], "zero"),
+    ("commands.1", LAUNCH | {"global": [2**32, 2**32]}, "work sizes overflow"),
+    ("commands.1.kernel", "", "no name"),
+    ("commands.1.arguments.0", {"null": False}, "must be one of"),
+    ("commands.1.arguments.0", {"local": 2**41}, "1 TiB"),
+    ("commands.1.arguments.0", {"input": 1}, "there is no port 1"),
+    ("commands.1.arguments.0", {"sampler": [0, 0x1131]}, "no sampler"),
+    ("commands.1.arguments.0", {"sampler": [0, 2**32 + 0x1131, 0x1140]}, "no sampler"),
+    ("commands.1.types", ["int8"] * 4, "no longer than the arguments"),
+    ("commands.1.types", "int8", "no longer than the arguments"),
+    ("commands.1.types", ["int7"], '"int7" is no known name'),
+    ("commands.1.after", [1], "cannot wait for command 1"),
+    ("commands.1.after", [2], "cannot wait for command 2"),
+    ("commands.0", LAUNCH, "it has 3 arguments, and an earlier launch of its kernel 0"),
+    ("commands.0", {"op": "copy", "source": part(0, 8), "target": part(7, 8)}, "overlap"),
+    ("commands.0", {"op": "fill", "target": part(0, 6), "pattern": "010203"}, "does not tile"),
+    ("commands.0.target", {"view": 0, "extent": [2**32, 2**32, 2**32]}, "outside the view"),
+    ("commands.0.target", {"view": 0, "extent": [512, 2], "row_pitch": 4}, "rows overlap"),
+    ("phases", 4097, "it has 4097 phases, expected 1 to 4096"),
+    ("views.0.allocation", 99, "there is no allocation 99"),
+    ("views.0.image", {"type": 0, "channel_order": 0, "channel_type": 0, "extent": [1]}, "OpenCL's types"),
+    ("blobs.0.xxh3", "00" * 9, "16 digits"),
+    ("inputs.0.feedback", {"output": 0}, "initial value"),
+    ("programs.0.binaries.0.target", 1, "there is no target 1"),
+    ("frames.0.hashes", 0, "a hash for each command"),
     ("commands.1.op", "jump", '"jump" is no known op'),
     ("commands.1.phase", 1, "there is no phase 1"),
     ("commands.0.target.origin", [10**14], "outside the view"),

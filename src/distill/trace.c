@@ -3,7 +3,9 @@
 #include <CL/cl.h>
 #include <string.h>
 
-enum { MAX_LINKED_UNITS = 4096 };
+/* A link's record is small, yet repeats all the units of its parts. */
+enum { MAX_LINKED_UNITS = 4096, MAX_ALL_LINKED_UNITS = 1 << 21 };
+enum { MAX_NAME_SIZE = 4096 };
 
 struct recorded_program {
     struct program program;
@@ -20,14 +22,27 @@ struct parser {
     LIST(struct recorded_program) programs;
     struct table program_by_identity;
     queued_list commands;
-    bool damaged;
+    size_t linked_units;
+    const char *fault; /* the first */
 };
+
+static bool require(struct parser *parser, bool condition, const char *fault)
+{
+    parser->fault = parser->fault || condition ? parser->fault : fault;
+    return condition;
+}
+
+/* The set-up runs as a model that is never validated as a whole, so each part is as it is read. */
+#define VALIDATE(call)                                                                                       \
+    do {                                                                                                     \
+        if (!parser->fault && (call) != THNEED_OK)                                                           \
+            parser->fault = arena_format(parser->arena, "%s", thneed_last_error());                          \
+    } while (0)
 
 /* Ids count from 1. */
 static bool is_id(struct parser *parser, uint64_t id, size_t count)
 {
-    parser->damaged |= id == 0 || id > count;
-    return id > 0 && id <= count;
+    return require(parser, id > 0 && id <= count, "it names something that has no record");
 }
 
 static struct bytes blob(struct parser *parser, uint64_t id)
@@ -61,12 +76,15 @@ static void add_memory(struct parser *parser, const struct record_memory *record
                          record->channel_type,
                          {record->extent[0], record->extent[1], record->extent[2]},
                          record->row_pitch}};
+    if (!view.image.type)
+        view.image = (struct image_layout){0};
     if (!record->parent) {
         enum access access = record->flags & CL_MEM_READ_ONLY    ? ACCESS_READ
                              : record->flags & CL_MEM_WRITE_ONLY ? ACCESS_WRITE
                                                                  : ACCESS_READ_WRITE;
         *APPEND(parser->arena, objects->allocations) =
             (struct allocation){view.size, access, view.image, {0}};
+        VALIDATE(allocation_validate_layout(&LAST(objects->allocations)));
         *APPEND(parser->arena, parser->trace->created) = parser->position;
     } else if (is_id(parser, record->parent, objects->views.count)) {
         view.allocation = objects->views.items[record->parent - 1].allocation;
@@ -74,8 +92,7 @@ static void add_memory(struct parser *parser, const struct record_memory *record
     } else {
         return;
     }
-    parser->damaged |= view.size == 0 || view.size > PTRDIFF_MAX ||
-                       add_sizes(view.offset, view.size) > objects->allocations.items[view.allocation].size;
+    VALIDATE(view_validate(objects, &view));
     *APPEND(parser->arena, objects->views) = view;
 }
 
@@ -88,8 +105,12 @@ static void add_linked_units(struct parser *parser, struct recorded_program *lin
             continue; /* a part that failed to compile, in a link that then failed too */
         const struct recorded_program *part = &parser->programs.items[id - 1];
         linked->needs_files |= part->needs_files;
-        parser->damaged |= linked->program.units.count > MAX_LINKED_UNITS;
-        for (size_t j = 0; j < part->program.units.count && !parser->damaged; j++) {
+        parser->linked_units += part->program.units.count;
+        require(parser,
+                linked->program.units.count + part->program.units.count <= MAX_LINKED_UNITS &&
+                    parser->linked_units <= MAX_ALL_LINKED_UNITS,
+                "it links more units than the limit");
+        for (size_t j = 0; j < part->program.units.count && !parser->fault; j++) {
             struct unit *unit = APPEND(parser->arena, linked->program.units);
             *unit = part->program.units.items[j];
             unit->options = part->program.linked ? unit->options : part->program.options;
@@ -101,13 +122,22 @@ static void add_program(struct parser *parser, const struct record_program *reco
 {
     struct recorded_program added = {{.options = text(parser, record->options)}, record->needs_files, NONE};
     added.program.linked = record->step == PROGRAM_LINKED;
-    parser->damaged |= record->kind >= UNIT_KIND_COUNT;
+    require(parser, record->kind < UNIT_KIND_COUNT && record->step <= PROGRAM_LINKED, "its kind is unknown");
     if (added.program.linked)
         add_linked_units(parser, &added, tail);
     else
         *APPEND(parser->arena, added.program.units) =
             (struct unit){record->kind, blob(parser, record->code), NULL};
     *APPEND(parser->arena, parser->programs) = added;
+}
+
+/* Equal bytes have equal addresses, so no source need be read again for each program that holds it. */
+static uint64_t hash_program(const struct program *program)
+{
+    uint64_t hash = HASH_OBJECT(program->linked, program->options);
+    EACH (unit, program->units)
+        hash = HASH_OBJECT(HASH_OBJECT(hash_number(hash, unit->kind), unit->code.data), unit->options);
+    return hash;
 }
 
 static size_t use_program(struct parser *parser, uint64_t id, size_t device)
@@ -118,12 +148,14 @@ static size_t use_program(struct parser *parser, uint64_t id, size_t device)
     if (recorded->index != NONE)
         return recorded->index;
     struct program program = recorded->program;
-    parser->damaged |= program.units.count == 0;
+    require(parser, program.units.count > 0, "its program is empty");
+    EACH (unit, program.units)
+        require(parser, unit->code.size > 0, "its program is empty");
+    uint64_t identity = hash_program(&program);
     if (!program.linked && program.units.items[0].kind == UNIT_OBJECT) {
         *APPEND(parser->arena, program.binaries) = (struct binary){device, program.units.items[0].code};
         program.units.count = 0;
     }
-    uint64_t identity = program_identity(&program);
     recorded->index = table_get(&parser->program_by_identity, identity);
     if (recorded->index == NONE) {
         recorded->index = parser->trace->objects.programs.count;
@@ -152,6 +184,7 @@ static struct argument read_argument(struct parser *parser, const struct record_
     case RECORDED_SAMPLER:
         return (struct argument){ARGUMENT_SAMPLER, .sampler = {values[0], values[1], values[2]}};
     default:
+        require(parser, record->kind == RECORDED_NULL, "an argument's kind is unknown");
         return (struct argument){.kind = ARGUMENT_NULL};
     }
 }
@@ -162,8 +195,10 @@ static void read_launch(struct parser *parser, const struct record_command *reco
     struct launch *launch = &event->command.launch;
     launch->program = use_program(parser, record->launch.program, event->device);
     launch->kernel = text(parser, record->launch.name);
-    launch->dimensions = min_size(record->launch.dimensions, 3);
-    for (size_t axis = 0; axis < 3; axis++) {
+    require(parser, strnlen(launch->kernel, MAX_NAME_SIZE + 1) <= MAX_NAME_SIZE,
+            "its kernel's name is longer than the limit");
+    launch->dimensions = record->launch.dimensions;
+    for (size_t axis = 0; axis < min_size(launch->dimensions, 3); axis++) {
         launch->offset[axis] = record->launch.offset[axis];
         launch->global[axis] = record->launch.global[axis];
         launch->local[axis] = record->launch.local[axis];
@@ -181,7 +216,7 @@ static struct region read_region(struct parser *parser, const struct record_regi
                              {record->extent[0], record->extent[1], record->extent[2]},
                              record->row_pitch,
                              record->slice_pitch}};
-    parser->damaged = parser->damaged || region_validate(&parser->trace->objects, &region) != THNEED_OK;
+    VALIDATE(region_validate(&parser->trace->objects, &region));
     return region;
 }
 
@@ -205,6 +240,7 @@ static struct event *read_event(struct parser *parser, const struct record_comma
         read_launch(parser, record, arguments, event);
         return event;
     }
+    require(parser, record->crossing <= CROSSING_SHARED, "its crossing is unknown");
     event->crossing = record->crossing;
     if (operation == OP_READ || operation == OP_COPY)
         event->command.source = read_region(parser, &record->source);
@@ -218,11 +254,13 @@ static struct event *read_event(struct parser *parser, const struct record_comma
 static void add_command(struct parser *parser, const struct record_command *record, struct bytes tail)
 {
     size_t waits_size = multiply_sizes(record->wait_count, sizeof(uint64_t));
-    parser->damaged |= waits_size > tail.size;
-    if (parser->damaged)
+    require(parser, record->type <= COMMAND_USER_EVENT, "its type is unknown");
+    if (!require(parser, waits_size <= tail.size, "it is too short"))
         return;
     struct event *event =
         read_event(parser, record, (struct bytes){tail.data + waits_size, tail.size - waits_size});
+    if (event && !is_transfer(event))
+        VALIDATE(command_validate(&parser->trace->objects, &event->command));
     *APPEND(parser->arena, parser->commands) =
         (struct queued){event, record, (const uint64_t *)tail.data, parser->position, NONE};
 }
@@ -232,16 +270,15 @@ static void add_data(struct parser *parser, const struct record_data *record)
     if (!is_id(parser, record->command, parser->commands.count))
         return;
     struct event *event = parser->commands.items[record->command - 1].event;
-    if (!event || !is_transfer(event)) {
-        parser->damaged = true;
+    if (!require(parser, event && is_transfer(event), "its command is no transfer"))
         return;
-    }
     event->data = blob(parser, record->blob);
     event->previous = record->previous ? blob(parser, record->previous) : (struct bytes){0};
     event->time = parser->position;
-    parser->damaged |=
-        event->data.size != model_region_size(&parser->trace->objects, transfer_region(event)) ||
-        (event->previous.data && event->previous.size != event->data.size);
+    require(parser,
+            event->data.size == model_region_size(&parser->trace->objects, transfer_region(event)) &&
+                (!event->previous.data || event->previous.size == event->data.size),
+            "its bytes do not fill its transfer");
 }
 
 static void add_record(struct parser *parser, const struct record *record)
@@ -255,8 +292,7 @@ static void add_record(struct parser *parser, const struct record *record)
                                    [RECORD_USER_EVENT_SET] = sizeof(struct record_command_id),
                                    [RECORD_REFUSAL] = sizeof(struct record_text),
                                    [RECORD_END] = sizeof(struct record_end)};
-    parser->damaged = (size_t)record->type >= COUNT_OF(sizes) || record->payload.size < sizes[record->type];
-    if (parser->damaged)
+    if (!require(parser, record->payload.size >= sizes[record->type], "it is too short"))
         return;
     const void *fields = record->payload.data;
     struct bytes tail = {record->payload.data + sizes[record->type],
@@ -293,6 +329,7 @@ static void add_record(struct parser *parser, const struct record *record)
         parser->trace->refusal = text(parser, only_field);
         break;
     case RECORD_END:
+        require(parser, only_field <= ENDING_FAILURE, "its ending is unknown");
         parser->trace->ending = only_field;
         break;
     }
@@ -305,10 +342,12 @@ thneed_status trace_read(struct arena *arena, struct bytes journal, struct trace
     TRY(journal_open(journal, &parser.position));
     for (struct record record; !trace->refusal && journal_next(journal, &parser.position, &record);) {
         add_record(&parser, &record);
-        if (parser.damaged)
-            return FAIL(THNEED_ERROR_FORMAT, "the journal's record before byte %zu makes no sense",
-                        parser.position);
+        if (parser.fault)
+            return FAIL(THNEED_ERROR_FORMAT, "the journal's record before byte %zu makes no sense: %s",
+                        parser.position, parser.fault);
     }
+    if (!trace->refusal)
+        TRY(journal_check_tail(journal, parser.position));
     event_list events = order_commands(arena, &parser.commands);
     attach_transfers(trace, &events);
     return THNEED_OK;

@@ -147,9 +147,13 @@ struct thneed_model {
     LIST(struct recorded_frame) frames;
 };
 
-enum { MAX_RANK = 8, MAX_ROTATION = 4096, FILL_COLOR_SIZE = 16 };
+enum { MAX_RANK = 8, MAX_ROTATION = 4096, MAX_PHASES = MAX_ROTATION, FILL_COLOR_SIZE = 16 };
 
 THNEED_CHECKED thneed_status model_validate(const thneed_model *model);
+/* Parts of that, for a model that grows. Each trusts what its subject refers to. */
+THNEED_CHECKED thneed_status allocation_validate_layout(const struct allocation *allocation);
+THNEED_CHECKED thneed_status view_validate(const thneed_model *model, const struct view *view);
+THNEED_CHECKED thneed_status command_validate(const thneed_model *model, const struct command *command);
 THNEED_CHECKED thneed_status region_validate(const thneed_model *model, const struct region *region);
 
 /* NONE if there is none. */

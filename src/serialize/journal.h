@@ -157,3 +157,5 @@ struct record {
 THNEED_CHECKED thneed_status journal_open(struct bytes journal, size_t *position);
 /* False at the end, or at a torn or damaged record. */
 bool journal_next(struct bytes journal, size_t *position, struct record *record);
+/* After journal_next has given false: fails for damage, which is not what an interrupted writer leaves. */
+THNEED_CHECKED thneed_status journal_check_tail(struct bytes journal, size_t position);

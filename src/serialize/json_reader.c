@@ -5,13 +5,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_KEYS = 64, MAX_DEPTH = 16 };
+enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 21, MAX_VALUES = 1 << 24 };
 static const double MAX_NUMBER = 1e15; /* cJSON prints larger integers inexactly */
 
-static thneed_status check_tree(const cJSON *value, const cJSON *map, size_t depth)
+/* cJSON takes \u0000, and a \u without four digits, for the end of the string. */
+static bool cuts_string(const uint8_t *escape, const uint8_t *end)
 {
-    if (depth > MAX_DEPTH)
-        return FAIL(THNEED_ERROR_FORMAT, "its header nests deeper than the limit of %d", MAX_DEPTH);
+    char digits[5] = "";
+    memcpy(digits, escape + 1, min_size(4, (size_t)(end - escape - 1)));
+    return *escape == 'u' && (strspn(digits, "0123456789abcdefABCDEF") < 4 || strspn(digits, "0") == 4);
+}
+
+static thneed_status fail_at_nul(void)
+{
+    return FAIL(THNEED_ERROR_FORMAT, "its header holds a NUL or a broken escape, expected JSON");
+}
+
+thneed_status json_check_limits(struct bytes text)
+{
+    size_t commas[MAX_DEPTH + 1] = {0}, depth = 0, values = 0;
+    bool in_string = false;
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end; at++) {
+        if (*at == '\\' && at + 1 < end && at[1]) {
+            if (cuts_string(++at, end))
+                return fail_at_nul();
+        } else if (*at == 0) {
+            return fail_at_nul();
+        } else if (*at == '"' || in_string) {
+            in_string ^= *at == '"';
+        } else if (*at == ']' || *at == '}') {
+            depth -= depth > 0;
+        } else if (*at == ',' || *at == '[' || *at == '{') {
+            if (*at != ',' && ++depth > MAX_DEPTH)
+                return FAIL(THNEED_ERROR_FORMAT, "its header nests deeper than the limit of %d", MAX_DEPTH);
+            commas[depth] = *at == ',' ? commas[depth] + 1 : 0;
+            if (commas[depth] == MAX_ITEMS)
+                return FAIL(THNEED_ERROR_FORMAT, "a list in its header is longer than the limit of %d",
+                            MAX_ITEMS);
+            if (++values > MAX_VALUES)
+                return FAIL(THNEED_ERROR_FORMAT, "its header has more values than the limit of %d",
+                            MAX_VALUES);
+        }
+    }
+    return THNEED_OK;
+}
+
+static thneed_status check_keys(const cJSON *value, const cJSON *map)
+{
     size_t keys = 0;
     for (const cJSON *child = value->child; child; child = child->next) {
         bool has_key = child->string && value != map;
@@ -19,7 +59,7 @@ static thneed_status check_tree(const cJSON *value, const cJSON *map, size_t dep
             return FAIL(THNEED_ERROR_FORMAT, "an object in its header has more than %d keys", MAX_KEYS);
         if (has_key && json_find(value, child->string) != child)
             return FAIL(THNEED_ERROR_FORMAT, "its header has the key \"%s\" twice", child->string);
-        TRY(check_tree(child, map, depth + 1));
+        TRY(check_keys(child, map));
     }
     return THNEED_OK;
 }
@@ -28,8 +68,7 @@ thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* parsing writes a global of cJSON's */
     *root = NULL;
-    if (memchr(text.data, 0, text.size))
-        return FAIL(THNEED_ERROR_FORMAT, "its header holds a NUL byte, expected JSON");
+    TRY(json_check_limits(text));
     char *copy = strndup((const char *)text.data, text.size);
     if (!copy)
         return FAIL_MEMORY();
@@ -40,7 +79,7 @@ thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root)
     bool lacks_memory = errno == ENOMEM;
     pthread_mutex_unlock(&lock);
     thneed_status status =
-        *root          ? check_tree(*root, map_key ? json_find(*root, map_key) : NULL, 0)
+        *root          ? check_keys(*root, map_key ? json_find(*root, map_key) : NULL)
         : lacks_memory ? FAIL_MEMORY()
                        : FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %td on", end - copy);
     free(copy);
@@ -128,7 +167,8 @@ size_t json_choice(struct json_reader *reader, const cJSON *value, const char *c
     for (size_t i = 0; i < count; i++)
         if (strcmp(value->valuestring, names[i]) == 0)
             return i;
-    reader->status = FAIL(THNEED_ERROR_FORMAT, "\"%s\" is no known %s", value->valuestring, value->string);
+    reader->status = FAIL(THNEED_ERROR_FORMAT, "\"%s\" is no known %s", value->valuestring,
+                          value->string ? value->string : "name");
     return 0;
 }
 

@@ -12,7 +12,10 @@ struct json_reader {
     thneed_status status;
 };
 
-/* Refuses trailing text, NUL characters and duplicate keys. The keys of the root's member map_key, which may
+/* Depth, counts and NUL characters. It allocates nothing, whereas cJSON takes 80 bytes or more for each
+ * value. */
+THNEED_CHECKED thneed_status json_check_limits(struct bytes text);
+/* Refuses that, trailing text and duplicate keys. The keys of the root's member map_key, which may
  * be NULL, are the caller's to check. */
 THNEED_CHECKED thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root);
 

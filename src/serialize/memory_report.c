@@ -9,6 +9,12 @@
 
 enum { MAX_COLUMNS = 8, MAX_WIDTH = 60 };
 
+/* Kept for each allocation, since a pool has as many ranges as there are launches that name it. */
+struct tally {
+    size_t sizes[ROLE_COUNT];
+    const struct launch *counted_for;
+};
+
 static void put_totals(struct json_writer *writer, cJSON *json, const thneed_model *model)
 {
     size_t programs = 0, total = 0;
@@ -44,29 +50,28 @@ static void put_device(struct json_writer *writer, cJSON *root, const struct dev
 }
 
 static void put_object(struct json_writer *writer, cJSON *json, const struct allocation *allocation,
-                       size_t index)
+                       size_t index, struct tally *tally)
 {
     PUT_SIZE(json, "object", index);
     PUT_TEXT(json, "kind", allocation->image.type ? "image" : "buffer");
     PUT_SIZE(json, "size", allocation->size);
     for (enum role role = 0; role < ROLE_COUNT; role++)
-        PUT_SIZE(json, role_names[role], allocation_role_size(allocation, role));
+        PUT_SIZE(json, role_names[role], tally->sizes[role] = allocation_role_size(allocation, role));
 }
 
 /* Counts each allocation that the launch names once, and whole. */
 static void put_launch(struct json_writer *writer, cJSON *json, const thneed_model *model,
-                       const struct launch *launch, size_t number)
+                       const struct launch *launch, size_t number, struct tally *tallies)
 {
     size_t sizes[ROLE_COUNT] = {0}, local = 0;
     EACH (argument, launch->arguments) {
         local += argument->kind == ARGUMENT_LOCAL ? argument->local_size : 0;
-        size_t allocation =
-            argument->kind == ARGUMENT_VIEW ? model->views.items[argument->view].allocation : NONE;
-        for (const struct argument *earlier = launch->arguments.items; earlier < argument; earlier++)
-            if (earlier->kind == ARGUMENT_VIEW && model->views.items[earlier->view].allocation == allocation)
-                allocation = NONE;
-        for (enum role role = 0; allocation != NONE && role < ROLE_COUNT; role++)
-            sizes[role] += allocation_role_size(&model->allocations.items[allocation], role);
+        if (argument->kind != ARGUMENT_VIEW)
+            continue;
+        struct tally *tally = &tallies[model->views.items[argument->view].allocation];
+        for (enum role role = 0; tally->counted_for != launch && role < ROLE_COUNT; role++)
+            sizes[role] += tally->sizes[role];
+        tally->counted_for = launch;
     }
     PUT_SIZE(json, "launch", number);
     PUT_TEXT(json, "kernel", launch->kernel);
@@ -76,19 +81,19 @@ static void put_launch(struct json_writer *writer, cJSON *json, const thneed_mod
 }
 
 static void put_report(struct json_writer *writer, cJSON *root, const thneed_model *model,
-                       const struct device_facts *device)
+                       const struct device_facts *device, struct tally *tallies)
 {
     PUT_TEXT(PUT_OBJECT(root, "library"), "version", THNEED_VERSION);
     put_totals(writer, PUT_OBJECT(root, "totals"), model);
     if (device)
         put_device(writer, root, device);
     cJSON *objects = PUT_ARRAY(root, "objects"), *launches = PUT_ARRAY(root, "launches");
-    EACH (allocation, model->allocations)
-        put_object(writer, PUT_OBJECT(objects, NULL), allocation, INDEX_IN(model->allocations, allocation));
+    for (size_t i = 0; i < model->allocations.count; i++)
+        put_object(writer, PUT_OBJECT(objects, NULL), &model->allocations.items[i], i, &tallies[i]);
     size_t number = 0;
     EACH (command, model->commands)
         if (command->operation == OP_LAUNCH && command->phase <= 1)
-            put_launch(writer, PUT_OBJECT(launches, NULL), model, &command->launch, number++);
+            put_launch(writer, PUT_OBJECT(launches, NULL), model, &command->launch, number++, tallies);
 }
 
 static const char *cell_text(const cJSON *cell, char *text, size_t size)
@@ -165,9 +170,12 @@ thneed_status memory_report(const thneed_model *model, const struct device_facts
     if (!model || !report || format > THNEED_REPORT_JSON)
         return FAIL(THNEED_ERROR_USAGE,
                     "a memory report needs a model, a known format and a place for the text");
-    struct json_writer writer = {0};
+    struct tally *tallies = calloc(model->allocations.count + 1, sizeof *tallies);
+    struct json_writer writer = {.out_of_memory = !tallies};
     cJSON *root = cJSON_CreateObject();
-    put_report(&writer, root, model, device);
+    if (tallies)
+        put_report(&writer, root, model, device, tallies);
+    free(tallies);
     *report = writer.out_of_memory           ? NULL
               : format == THNEED_REPORT_JSON ? print_json(root)
                                              : print_text(root);

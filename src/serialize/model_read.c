@@ -51,6 +51,8 @@ static void read_blob_entry(struct reader *reader, const cJSON *json, void *item
 {
     size_t start = add_sizes(reader->data_start, SIZE(NEED("offset"))), size = SIZE(NEED("size"));
     struct bytes stated = json_hex(&reader->json, NEED("xxh3"));
+    if (stated.size != sizeof(uint64_t))
+        json_fail(&reader->json, FIND("xxh3"), "16 digits");
     if (reader->json.status != THNEED_OK)
         return;
     if (start < reader->data_end || add_sizes(start, size) > reader->file.size) {
@@ -143,6 +145,8 @@ static void read_image(struct reader *reader, const cJSON *json, struct image_la
     if (!json)
         return;
     image->type = SIZE(NEED("type"));
+    if (!image->type)
+        json_fail(&reader->json, json, "of one of OpenCL's types");
     image->channel_order = SIZE(NEED("channel_order"));
     image->channel_type = SIZE(NEED("channel_type"));
     read_extent(reader, NEED("extent"), image->extent);
@@ -218,7 +222,8 @@ static void read_argument(struct reader *reader, const cJSON *json, void *item)
     const cJSON *value = NULL;
     while (argument->kind < ARGUMENT_KIND_COUNT && !(value = FIND(argument_kind_names[argument->kind])))
         argument->kind++;
-    if (!value || value != json->child || value->next)
+    if (!value || value != json->child || value->next ||
+        (argument->kind == ARGUMENT_NULL && !cJSON_IsTrue(value)))
         json_fail(&reader->json, json, "one of view, scalar, input, local, null and sampler");
     else if (argument->kind == ARGUMENT_SCALAR)
         argument->scalar = json_hex(&reader->json, value);
@@ -236,9 +241,11 @@ static void read_launch(struct reader *reader, const cJSON *json, struct launch 
     json_sizes(&reader->json, FIND("local"), launch->local, launch->dimensions);
     json_sizes(&reader->json, FIND("offset"), launch->offset, launch->dimensions);
     READ_LIST(launch->arguments, NEED("arguments"), read_argument);
-    const cJSON *type = cJSON_IsArray(FIND("types")) ? FIND("types")->child : NULL;
+    const cJSON *types = FIND("types"), *type = types ? types->child : NULL;
     for (size_t i = 0; type && i < launch->arguments.count; i++, type = type->next)
         launch->arguments.items[i].type = read_type(reader, type);
+    if (types && (type || !cJSON_IsArray(types)))
+        json_fail(&reader->json, types, "a list no longer than the arguments");
     json = FIND("after");
     launch->is_branch = json != NULL;
     READ_LIST(launch->after, json, read_index);
@@ -323,9 +330,10 @@ static thneed_status find_header(struct bytes file, struct bytes *header)
     if (file.size >= needed) {
         memcpy(&prefix, file.data, sizeof prefix);
         if (prefix.version != FORMAT_VERSION)
-            return FAIL(THNEED_ERROR_UNSUPPORTED,
-                        "it has format version %u, expected %d: it is damaged or newer", prefix.version,
-                        FORMAT_VERSION);
+            return FAIL(
+                THNEED_ERROR_UNSUPPORTED,
+                "it has format version %u, expected %d: it is damaged, or needs a newer thneed than %s",
+                prefix.version, FORMAT_VERSION, THNEED_VERSION);
         if (prefix.header_size > FORMAT_MAX_HEADER_SIZE)
             return FAIL(THNEED_ERROR_FORMAT, "its header has %u bytes, and the limit is %d",
                         prefix.header_size, FORMAT_MAX_HEADER_SIZE);

@@ -83,11 +83,11 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t\n");
 }
 
-/* Gives an empty text if the key is missing. */
+/* Gives an empty text if the key is missing, or there twice, where NumPy would take the last. */
 static const char *find_value(const char *dictionary, const char *key)
 {
     const char *found = strstr(dictionary, key);
-    if (!found || !found[strlen(key)])
+    if (!found || !found[strlen(key)] || strstr(found + 1, key))
         return "";
     found = skip_spaces(found + strlen(key) + 1);
     return *found == ':' ? skip_spaces(found + 1) : "";
@@ -134,18 +134,20 @@ static thneed_status parse_shape(const char *text, struct npy_header *header)
     if (*text != '(')
         return fail_damaged("shape");
     header->count = 1;
+    size_t bound = thneed_type_size(header->type); /* an empty axis must not hide an overflow of the others */
     for (text = skip_spaces(text + 1); *text != ')'; text = skip_spaces(text + (*text == ','))) {
         if (!isdigit((unsigned char)*text) || header->shape.rank == NPY_MAX_RANK)
             return fail_damaged("shape");
         char *end;
         size_t size = header->shape.sizes[header->shape.rank++] = strtoul(text, &end, 10);
         header->count = multiply_sizes(header->count, size);
+        bound = multiply_sizes(bound, max_size(size, 1));
         /* Python 2 wrote long integers as 3L. */
         text = skip_spaces(end + (*end == 'L'));
+        if (*text != ',' && *text != ')')
+            return fail_damaged("shape");
     }
-    return multiply_sizes(header->count, thneed_type_size(header->type)) > SIZE_MAX / 2
-               ? fail_damaged("shape")
-               : THNEED_OK;
+    return bound > SIZE_MAX / 2 ? fail_damaged("shape") : THNEED_OK;
 }
 
 static thneed_status parse_dictionary(const char *dictionary, struct npy_header *header)
@@ -177,7 +179,9 @@ thneed_status npy_read_header(FILE *stream, struct npy_header *header)
     TRY(read_exactly(stream, length, version[0] == 1 ? 2 : 4));
     size_t size = length[0] | (size_t)length[1] << 8 | (size_t)length[2] << 16 | (size_t)length[3] << 24;
     if (size > MAX_READ_HEADER_SIZE)
-        return FAIL(THNEED_ERROR_FORMAT, "its .npy header is damaged: it claims %zu bytes", size);
+        return FAIL(THNEED_ERROR_FORMAT,
+                    "its .npy header is damaged: it claims %zu bytes, and the limit is %d", size,
+                    MAX_READ_HEADER_SIZE);
     char *dictionary = calloc(size + 1, 1);
     if (!dictionary)
         return FAIL_MEMORY();

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Every addition moves the launches, and looks through the names. */
-enum { MAX_PORTS = 1024 };
+enum { MAX_PORTS = 1024, MAX_NAME_SIZE = 1024 };
 
 /* The kernels that SNPE begins and ends with. They are part of the format, which has no other word of ports.
  */
@@ -42,6 +42,8 @@ static thneed_status read_port(struct openpilot_reader *reader, const cJSON *jso
     TRY(reader->json.status);
     if (view == NONE)
         return FAIL(THNEED_ERROR_FORMAT, "its buffer_id names no object");
+    if (name.size > MAX_NAME_SIZE)
+        return FAIL(THNEED_ERROR_FORMAT, "its name is longer than the limit of %d", MAX_NAME_SIZE);
     const struct view *place = &reader->model->views.items[view];
     if (size == 0 || size > place->size)
         return FAIL(THNEED_ERROR_FORMAT, "it has %zu bytes, and its object %zu", size, place->size);
