@@ -9,6 +9,7 @@ frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-
 scale="python3 python3-numpy time"
 lint="python3-venv clang-format clang-tidy shellcheck"
 browser="chromium fonts-dejavu-core"
+fuzz="python3 libclang-common-15-dev llvm-15"
 deb="dpkg-dev"
 shipping="git lintian man-db"
 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
@@ -47,11 +48,12 @@ for set in "$@"; do
     scale) packages="$packages $scale" ;;
     lint) packages="$packages $test $frameworks $lint" needs_venv=true ;;
     browser) packages="$packages $test $browser" ;;
+    fuzz) packages="$packages $fuzz" ;;
     deb) packages="$packages $deb" ;;
     shipping) packages="$packages $test $deb $shipping" ;;
     cross) packages="$packages $cross" ;;
     *)
-        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, scale, lint, browser, deb, shipping or cross" >&2
+        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, scale, lint, browser, fuzz, deb, shipping or cross" >&2
         exit 2
         ;;
     esac
