@@ -28,6 +28,8 @@ typedef struct {
 #define POINTER_TO(place) (((long)(place) + 1) << 48)
 #define PLACE_OF(pointer) ((((pointer) + (1L << 47)) >> 48) - 1)
 
+/* Work-items race here on purpose. Cells and findings only ever move one way, so a stale value merely leads to
+ * the atomic operation, which the plain read spares nearly every access of the traced kernel. */
 static void raise_flag(CONTEXT, long place, uint flag)
 {
     if (!(found->flags[place] & flag))

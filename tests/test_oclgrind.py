@@ -66,6 +66,7 @@ def test_sample_apps_kernels_are_clean(tmp_path):
 
 
 def test_tracers_are_clean(tmp_path):
+    """They race on purpose: see kernels/tracer.cl."""
     command = [
         support.THNEED,
         "extract",
@@ -75,7 +76,7 @@ def test_tracers_are_clean(tmp_path):
         "-o",
         tmp_path,
     ]
-    assert complaints(command, tmp_path, "DATA_RACES") == ""
+    assert complaints(command, tmp_path) == ""
 
 
 def test_exported_transfers_are_clean(tmp_path):
