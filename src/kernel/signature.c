@@ -9,6 +9,20 @@ static bool are_one_slot(const struct slot *slot, const struct parameter *parame
            strcmp(other->access, parameter->access) == 0;
 }
 
+/* The toolbox takes a tensor's type from the slot, so that must describe what was written last. */
+static void share_slot(struct slot *slot, const struct parameter *parameter, const struct argument *argument)
+{
+    const char *element = slot->parameter.element;
+    bool has_same_element = element && parameter->element ? strcmp(element, parameter->element) == 0
+                                                          : element == parameter->element;
+    if (parameter->is_written) {
+        slot->parameter.is_written = true;
+        slot->parameter.element = parameter->element;
+    }
+    if (argument->type || (parameter->is_written && !has_same_element))
+        slot->argument.type = argument->type;
+}
+
 const char *signature_add(struct signature *signature, const struct parameter *parameter,
                           const struct argument *argument)
 {
@@ -18,7 +32,7 @@ const char *signature_add(struct signature *signature, const struct parameter *p
         place++;
     if (place == signature->slots.count)
         *APPEND(signature->arena, signature->slots) = (struct slot){*parameter, *argument};
-    signature->slots.items[place].parameter.is_written |= parameter->is_written;
+    share_slot(&signature->slots.items[place], parameter, argument);
     return arena_format(signature->arena, "thneed_argument%zu", place);
 }
 

@@ -71,6 +71,7 @@ static bool can_join(struct optimizer *optimizer, struct arena *scratch, struct 
 {
     const struct command *commands = version->model.commands.items;
     bool can = have_same_items(&commands[first], &commands[next]) &&
+               !states_other_type(&commands[first], &commands[next]) &&
                strcmp(options_of(optimizer, scratch, version, first),
                       options_of(optimizer, scratch, version, next)) == 0;
     for (size_t earlier = first; can && earlier < next; earlier++)

@@ -29,6 +29,7 @@ static size_t count_run(struct optimizer *optimizer, const struct version *versi
         const struct effect *effect = &version->effects.items[next];
         if (!wrappable_kernel(optimizer, version, next) ||
             !are_alike(kernel, &commands[first], &commands[next]) ||
+            states_other_type(&commands[first], &commands[next]) ||
             effects_conflict(&scratch, &version->model, &sum, effect))
             break;
         sum = effect_in_sequence(&scratch, &sum, effect);

@@ -24,6 +24,16 @@ bool have_same_items(const struct command *a, const struct command *b)
     return are_same;
 }
 
+bool states_other_type(const struct command *first, const struct command *next)
+{
+    EACH (argument, next->launch.arguments)
+        for (const struct command *earlier = first; argument->type && earlier < next; earlier++)
+            EACH (other, earlier->launch.arguments)
+                if (other->type && other->type != argument->type && other->view == argument->view)
+                    return true;
+    return false;
+}
+
 void needed_extent(const struct request *request, size_t extent[3])
 {
     for (size_t axis = 0; axis < 3; axis++) {

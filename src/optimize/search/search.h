@@ -52,6 +52,9 @@ static inline const struct effect *requested_effect(const struct request *reques
 run_list independent_launches(struct arena *arena, const struct version *version);
 /* Whether the two launches run in the same frames and stage, with the same work-items. */
 bool have_same_items(const struct command *a, const struct command *b);
+/* Whether the user has given a view of this launch another type than in one of the launches from first on.
+ * One launch could not keep both. */
+bool states_other_type(const struct command *first, const struct command *next);
 /* The work-items of the run that must stay: all, unless they are independent. */
 void needed_extent(const struct request *request, size_t extent[3]);
 size_t add_program(const struct request *request, const char *source, const char *options);
