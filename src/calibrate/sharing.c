@@ -57,3 +57,11 @@ const struct tensor *find_hidden_state(struct arena *arena, const struct analysi
             return tensor;
     return NULL;
 }
+
+size_t find_pinned_launch(const struct analysis *analysis)
+{
+    for (size_t command = 0; command < analysis->model->commands.count; command++)
+        if (analysis->effects[command].is_pinned)
+            return analysis->launch_numbers[command];
+    return NONE;
+}

@@ -9,3 +9,5 @@ bool weights_are_constant(const struct analysis *analysis);
  * state that the capture did not see move. Gives the tensor that writes them, or NULL. The arena must end the
  * process when it is exhausted. */
 const struct tensor *find_hidden_state(struct arena *arena, const struct analysis *analysis);
+/* The number of one that prints or uses its program's variables, which all sessions share. Else NONE. */
+size_t find_pinned_launch(const struct analysis *analysis);

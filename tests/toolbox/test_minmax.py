@@ -368,6 +368,20 @@ def test_state_runs_in_order_or_is_reset(build, tmp_path):
         assert ("run in order, in one job" in many.stderr) == (not flags)
 
 
+def test_variables_of_a_program_keep_the_records_in_order(tmp_path):
+    source = f"""global float sums[{COUNT}];
+        kernel void add(global float *y, global const float *x) {{
+            y[get_global_id(0)] = sums[get_global_id(0)] += x[get_global_id(0)];
+        }}"""
+    model, records = Model(source, "-cl-std=CL2.0"), normal(200, COUNT)
+    x, y = model.input(np.float32, COUNT), model.scratch(np.float32, COUNT)
+    model.launch("add", COUNT, y, x)
+    model.output(y)
+    result = minmax(save(model, tmp_path), save_array(tmp_path / "set.npy", records), "--json", "-j4")
+    assert "in one job" in result.stderr
+    assert_row(json.loads(result.stdout)["tensors"][0], np.cumsum(records, axis=0))
+
+
 def test_weights_that_rare_data_change_are_state(tmp_path):
     model, x = start()
     peaks, y = model.weights(np.zeros(COUNT, np.float32)), model.scratch(np.float32, COUNT)

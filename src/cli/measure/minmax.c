@@ -21,8 +21,7 @@ static const struct usage usage = {
     "\n"
     "DATASET feeds the required inputs that no NAME=DATASET does. It is streamed, and is one of:\n"
     "  raw frames or a .npy array, as for replay; also a pipe, or - for standard input\n"
-    "  an HDF5 file, with a dataset named after each input, or only one; FILE:/PATH picks another, or a "
-    "group\n"
+    "  an HDF5 file, with a dataset named after each input or only one; FILE:/PATH picks a dataset or group\n"
     "  a folder of any of these, with its subfolders, in the order of their names (2 before 10)\n"
     "\n"
     "  -j, --jobs N            sessions that run side by side; the results do not depend on it (default: 2)\n"
@@ -136,6 +135,11 @@ static thneed_status run_records(struct minmax *minmax)
                                               : START_AT_FIRST_FRAME;
     if (state && !minmax->resets) {
         report("%s, so the records run in order, in one job; --reset starts each one afresh", state);
+        jobs = 1;
+    }
+    size_t pinned = find_pinned_launch(&minmax->analysis);
+    if (pinned != NONE && jobs > 1) {
+        report("launch %zu prints, or keeps variables in its program, so the records run in one job", pinned);
         jobs = 1;
     }
     TRY(open_sessions(minmax, jobs));
