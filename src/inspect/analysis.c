@@ -180,7 +180,7 @@ thneed_status analyze_model(struct arena *arena, const thneed_model *model, cons
     analysis->effects = version.effects.items;
     read_signatures(&analyst);
     double patience = optimizer->patience + BUILD_PATIENCE * (double)model->programs.count;
-    ask_driver_for_types(arena, analysis, optimizer->device, patience);
+    TRY(ask_driver_for_types(arena, analysis, optimizer->device, patience));
     if (analysis->observed_count) {
         show_progress("watching the launches that cannot be traced", 0, 0);
         TRY(observe_launches(arena, analysis, optimizer->device, patience));

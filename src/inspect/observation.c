@@ -6,7 +6,6 @@
 #include "runs/isolate.h"
 #include "runs/memory_bytes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { PERTURBED_FRAMES = 3 };
@@ -165,7 +164,7 @@ static thneed_status watch_command(thneed_session *session, size_t command, void
     struct watch *watch = data;
     const struct effect *effect = &watch->analysis->effects[command];
     bool observes = is_observed(watch->analysis, command);
-    struct arena scratch = {.exhausted = abort};
+    struct arena scratch = {.exhausted = watch->arena->exhausted};
     TRY(observes ? watch_launch(watch, &scratch, session, command)
                  : session_enqueue_command(session, command));
     arena_free(&scratch);
@@ -241,7 +240,7 @@ thneed_status observe_launches(struct arena *arena, struct analysis *analysis, c
                     (double)(spans_size(footprint->writes) * count_frames(model)) / SLOWEST_BYTES_PER_SECOND;
     struct bytes reply;
     thneed_status status = THNEED_ERROR_DEVICE;
-    for (size_t i = 0; i < COUNT_OF(attempts) && status != THNEED_OK; i++) {
+    for (size_t i = 0; i < COUNT_OF(attempts) && status != THNEED_OK && status != THNEED_ERROR_MEMORY; i++) {
         struct watch watch = attempts[i];
         watch.analysis = analysis;
         status = isolate(device, patience, watch_in_child, &watch, arena, &reply);

@@ -109,13 +109,17 @@ static thneed_status ask_in_child(struct context *context, const void *data, FIL
     return THNEED_OK;
 }
 
-void ask_driver_for_types(struct arena *arena, struct analysis *analysis, const char *device, double patience)
+thneed_status ask_driver_for_types(struct arena *arena, struct analysis *analysis, const char *device,
+                                   double patience)
 {
+    if (visit_unknown_types(analysis, NULL, NULL) == 0)
+        return THNEED_OK;
     struct bytes reply;
-    /* A type that the driver does not tell stays unknown, and is shown as that. */
-    if (visit_unknown_types(analysis, NULL, NULL) &&
-        isolate(device, patience, ask_in_child, analysis, arena, &reply) == THNEED_OK)
+    thneed_status status = isolate(device, patience, ask_in_child, analysis, arena, &reply);
+    if (status == THNEED_OK)
         visit_unknown_types(analysis, take_type, &reply);
+    /* A type that the driver does not tell stays unknown, and is shown as that. */
+    return status == THNEED_ERROR_MEMORY ? status : THNEED_OK;
 }
 
 /* An output's type may be the user's word, or just a guess, such as bytes where floats are stored. */

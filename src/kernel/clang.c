@@ -76,6 +76,8 @@ static int run(struct arena *arena, word_list command, const char *input, const 
         streams[i] = memfd_create("clang", MFD_CLOEXEC);
     APPEND(arena, command);
     pid_t child = pwrite(streams[0], input, strlen(input), 0) == (ssize_t)strlen(input) ? fork() : -1;
+    if (child < 0 && errno == ENOMEM)
+        arena->exhausted();
     if (child == 0) {
         for (int i = 0; i < (int)COUNT_OF(streams); i++)
             dup2(streams[i], i);

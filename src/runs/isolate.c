@@ -16,9 +16,25 @@
 
 static const useconds_t POLL_MICROSECONDS = 2000;
 
+/* Where a child tells its parent why it has failed. */
+static int failure_file;
+
+static _Noreturn void end_child(thneed_status status)
+{
+    if (status != THNEED_OK)
+        dprintf(failure_file, "%s", thneed_last_error());
+    _exit((int)status);
+}
+
+static _Noreturn void end_child_out_of_memory(void)
+{
+    end_child(FAIL_MEMORY());
+}
+
 static _Noreturn void be_child(const struct child *child, const char *device, isolated_job *job,
                                const void *data)
 {
+    failure_file = child->failure;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* Kernels print, and so do drivers about candidates that nobody need hear of. */
@@ -29,22 +45,21 @@ static _Noreturn void be_child(const struct child *child, const char *device, is
     struct context *context;
     thneed_status status = reply ? context_create(device, NULL, &context) : FAIL_MEMORY();
     if (status == THNEED_OK) {
-        context->arena.exhausted = abort;
+        context->arena.exhausted = end_child_out_of_memory;
         status = job(context, data, reply);
     }
     if (status == THNEED_OK && (fflush(reply) != 0 || ferror(reply)))
         status = FAIL_MEMORY();
-    if (status != THNEED_OK)
-        dprintf(child->failure, "%s", thneed_last_error());
-    _exit((int)status);
+    end_child(status);
 }
 
 struct child child_start(const char *device, double seconds, isolated_job *job, const void *data)
 {
     struct child child = {-1, memfd_create("reply", MFD_CLOEXEC), memfd_create("failure", MFD_CLOEXEC),
-                          seconds, clock_seconds() + seconds};
+                          seconds, .deadline = clock_seconds() + seconds};
     if (child.reply >= 0 && child.failure >= 0)
         child.process = fork();
+    child.error = errno;
     if (child.process == 0)
         be_child(&child, device, job, data);
     return child;
@@ -53,7 +68,9 @@ struct child child_start(const char *device, double seconds, isolated_job *job, 
 static thneed_status wait_for(const struct child *child, const char **ending, int *status)
 {
     if (child->process < 0)
-        return FAIL(THNEED_ERROR_MEMORY, "cannot start a process");
+        return child->error == ENOMEM
+                   ? FAIL_MEMORY()
+                   : FAIL(THNEED_ERROR_MEMORY, "cannot start a process: %s", strerror(child->error));
     while (waitpid(child->process, status, WNOHANG) == 0) {
         if (clock_seconds() > child->deadline) {
             kill(child->process, SIGKILL);

@@ -13,6 +13,7 @@ typedef thneed_status isolated_job(struct context *context, const void *data, FI
 struct child {
     int process, reply, failure; /* the last two are files in memory */
     double seconds, deadline;
+    int error; /* why there is no process */
 };
 
 /* device is as for context_create. */

@@ -104,7 +104,10 @@ static word_list image_formats(struct arena *arena, cl_device_id id)
 {
     word_list names = {0};
     struct context *context;
-    if (context_open(id, NULL, &context) != THNEED_OK) {
+    thneed_status status = context_open(id, NULL, &context);
+    if (status == THNEED_ERROR_MEMORY)
+        exit_out_of_memory();
+    if (status != THNEED_OK) {
         report("warning: the image formats are not known: %s", thneed_last_error());
         return names;
     }

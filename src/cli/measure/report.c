@@ -66,6 +66,14 @@ static void add_note(struct job *job, const char *lack, const char *reason)
     print_log(NULL, note);
 }
 
+/* A device that the user has named must work. Otherwise a page without times is better than none, also
+ * where the device's memory is too small. */
+static bool is_fatal(const struct job *job, thneed_status status)
+{
+    return job->has_bad_input || job->tool.device ||
+           (status == THNEED_ERROR_MEMORY && strstr(thneed_last_error(), "host memory"));
+}
+
 static thneed_status measure(struct job *job)
 {
     struct tool *tool = &job->tool;
@@ -74,14 +82,13 @@ static thneed_status measure(struct job *job)
     thneed_status status = timeline_measure(&tool->arena, tool->model, &request, &job->timeline);
     if (status == THNEED_OK)
         job->subject.timeline = &job->timeline;
-    else if (job->has_bad_input || tool->device)
+    else if (is_fatal(job, status))
         return status;
     else
         add_note(job, "the report has no times", thneed_last_error());
     return THNEED_OK;
 }
 
-/* A device that the user has named must work. Otherwise a page without times is better than none. */
 static thneed_status study(struct job *job)
 {
     struct tool *tool = &job->tool;
@@ -91,7 +98,7 @@ static thneed_status study(struct job *job)
             analyze_model(&tool->arena, tool->model, tool->device, progress_show_step, &job->analysis);
         if (status == THNEED_OK)
             return measure(job);
-        if (tool->device)
+        if (is_fatal(job, status))
             return status;
         reason = thneed_last_error();
     }

@@ -25,7 +25,7 @@ static thneed_status trace_group(struct context *context, const void *data, FILE
     cl_command_queue queue = clCreateCommandQueue(context->handle, context->device.id, 0, &code);
     TRY_OPENCL(code, "create a queue");
     for (size_t i = 0; i < group->commands.count && (i == 0 || has_time(group->optimizer)); i++) {
-        struct arena arena = {.exhausted = abort};
+        struct arena arena = {.exhausted = context->arena.exhausted};
         struct effect effect = group->version->effects.items[group->commands.items[i]];
         const struct launch *launch = &model->commands.items[group->commands.items[i]].launch;
         if (group->kernels.items[i])
