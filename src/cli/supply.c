@@ -18,6 +18,15 @@ static thneed_status open_files(struct arena *arena, word_list words, struct sup
     return input_files_start(&supply->reader);
 }
 
+static bool keeps_default(const thneed_model *model, size_t input)
+{
+    const struct port *port = &model->inputs.items[input];
+    EACH (frame, model->frames)
+        if (!bytes_equal(frame->inputs.items[input], port->initial))
+            return false;
+    return port->info.optional;
+}
+
 thneed_status supply_open(struct arena *arena, const thneed_model *model, word_list words, size_t skipped,
                           struct supply *supply)
 {
@@ -25,7 +34,8 @@ thneed_status supply_open(struct arena *arena, const thneed_model *model, word_l
     if (words.count > skipped)
         return open_files(arena, (word_list){words.items + skipped, words.count - skipped, 0}, supply);
     for (size_t i = 0; i < model->inputs.count; i++)
-        supply->inputs[i] = NEW(arena, uint8_t, model->inputs.items[i].info.size);
+        if (!keeps_default(model, i))
+            supply->inputs[i] = NEW(arena, uint8_t, model->inputs.items[i].info.size);
     return THNEED_OK;
 }
 
@@ -40,7 +50,8 @@ static void take_own_frame(struct supply *supply)
     size_t count = max_size(supply->model->frames.count, 1);
     if (supply->frame == 0 || count > 1)
         for (size_t i = 0; i < supply->model->inputs.count; i++)
-            make_input(supply->model, PERTURB_VALUES, i, supply->frame % count, supply->inputs[i]);
+            if (supply->inputs[i])
+                make_input(supply->model, PERTURB_VALUES, i, supply->frame % count, supply->inputs[i]);
     supply->frame++;
 }
 

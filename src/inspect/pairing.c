@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_INTERLEAVED = 8, MAX_CANDIDATES = 256, SAMPLE_SIZE = 16 << 10 };
@@ -11,23 +12,27 @@ static const double MAX_RELATIVE_ERROR = 0.5;
 
 struct keeper {
     struct arena *arena;
+    const thneed_model *model;
     kept_list *kept;
 };
 
 static thneed_status keep(void *data, const struct tensor_value *value)
 {
     const struct keeper *keeper = data;
-    size_t size = value->bytes.size;
+    size_t size = value->bytes.size, start = keeper->model->views.items[value->tensor->view].offset;
+    span_set places = spans_shifted(keeper->arena, value->written, 0 - start);
+    DETACH(keeper->arena, places);
     *APPEND(keeper->arena, *keeper->kept) =
-        (struct kept_tensor){value->tensor, value->tensor->launch, spans_hull(value->written),
+        (struct kept_tensor){value->tensor, value->tensor->launch, spans_hull(value->written), places,
                              .bytes = {arena_copy(keeper->arena, value->bytes.data, size), size, size}};
     return THNEED_OK;
 }
 
-thneed_status keep_tensors(struct arena *arena, struct tensor_reader *reader, kept_list *kept)
+thneed_status keep_tensors(struct arena *arena, const thneed_model *model, struct tensor_reader *reader,
+                           kept_list *kept)
 {
     *kept = (kept_list){0};
-    return tensor_reader_run(reader, keep, &(struct keeper){arena, kept});
+    return tensor_reader_run(reader, keep, &(struct keeper){arena, model, kept});
 }
 
 static struct bytes bytes_of(const struct kept_tensor *kept, size_t limit)
@@ -45,6 +50,40 @@ static struct pair make_pair(const struct kept_tensor *a, const struct kept_tens
 {
     thneed_type type = common_type(a, b);
     return (struct pair){a, b, type, compare_elements(type, bytes_of(b, NONE), bytes_of(a, NONE), tolerance)};
+}
+
+/* wanted is a part of the tensor's places. */
+static struct bytes bytes_at(struct arena *arena, const struct kept_tensor *kept, span_set wanted)
+{
+    uint8_t *bytes = NEW(arena, uint8_t, spans_size(wanted));
+    const struct span *holder = kept->places.items;
+    size_t passed = 0, size = 0;
+    EACH (span, wanted) {
+        for (; holder->end <= span->start; holder++)
+            passed += holder->end - holder->start;
+        memcpy(bytes + size, kept->bytes.items + passed + span->start - holder->start,
+               span->end - span->start);
+        size += span->end - span->start;
+    }
+    return (struct bytes){bytes, size};
+}
+
+/* Where the data decide what is written, equal values in other places differ. */
+static struct pair pair_by_places(struct arena *arena, const struct kept_tensor *a,
+                                  const struct kept_tensor *b, double tolerance)
+{
+    span_set common = spans_without(arena, a->places, spans_without(arena, a->places, b->places));
+    struct pair pair = {a, b, .type = common_type(a, b)};
+    struct difference *difference = &pair.difference;
+    *difference =
+        compare_elements(pair.type, bytes_at(arena, b, common), bytes_at(arena, a, common), tolerance);
+    size_t lone = (a->bytes.count + b->bytes.count - 2 * spans_size(common)) / thneed_type_size(pair.type);
+    if (lone) {
+        *difference = (struct difference){difference->count + lone, difference->differing + lone,
+                                          difference->beyond + lone, .first = NONE};
+        difference->largest = difference->relative = INFINITY;
+    }
+    return pair;
 }
 
 static bool are_alike(kept_list a, kept_list b)
@@ -91,13 +130,14 @@ static kept_list join_slices(struct arena *arena, kept_list tensors)
     return joined;
 }
 
-static size_t find_nearest(kept_list candidates, size_t first, const struct kept_tensor *wanted)
+static size_t find_nearest(kept_list candidates, const bool *is_taken, size_t first,
+                           const struct kept_tensor *wanted)
 {
     size_t nearest = NONE;
     double least = MAX_RELATIVE_ERROR;
     for (size_t i = first, tried = 0; i < candidates.count && tried < MAX_CANDIDATES; i++) {
         const struct kept_tensor *candidate = &candidates.items[i];
-        if (candidate->bytes.count != wanted->bytes.count)
+        if (is_taken[i] || candidate->bytes.count != wanted->bytes.count)
             continue;
         tried++;
         double error = compare_elements(common_type(candidate, wanted), bytes_of(wanted, SAMPLE_SIZE),
@@ -117,11 +157,20 @@ static void pair_by_values(struct arena *arena, kept_list a, kept_list b, bool o
     struct table by_content = {0};
     for (size_t i = a.count; i-- > 0;)
         table_set(&by_content, arena, hash_bytes(0, bytes_of(&a.items[i], NONE)), i);
-    size_t next = 0;
+    /* A tensor resembles its own next step, so it goes only with an equal or with the one nearest to it. */
+    bool *is_taken = NEW(arena, bool, a.count), *has_equal = NEW(arena, bool, b.count);
+    size_t *equals = NEW(arena, size_t, b.count), next = 0;
+    for (size_t i = 0; i < b.count; i++) {
+        equals[i] = table_get(&by_content, hash_bytes(0, bytes_of(&b.items[i], NONE)));
+        if (equals[i] != NONE)
+            is_taken[equals[i]] = has_equal[i] = true;
+    }
     EACH (wanted, b) {
-        size_t found = table_get(&by_content, hash_bytes(0, bytes_of(wanted, NONE)));
-        if (found == NONE && outputs_differ)
-            found = find_nearest(a, next, wanted);
+        size_t index = INDEX_IN(b, wanted), found = equals[index];
+        size_t near = found == NONE && outputs_differ ? find_nearest(a, is_taken, next, wanted) : NONE;
+        size_t rival = near == NONE ? NONE : find_nearest(b, has_equal, index, &a.items[near]);
+        if (near != NONE && (rival == index || rival == NONE))
+            found = near;
         next = found == NONE ? next : found + 1;
         *APPEND(arena, pairing->pairs) = found == NONE
                                              ? (struct pair){.b = wanted, .type = wanted->tensor->type}
@@ -137,6 +186,9 @@ struct pairing pair_tensors(struct arena *arena, kept_list a, kept_list b, bool 
         pair_by_values(arena, join_slices(arena, a), join_slices(arena, b), outputs_differ, tolerance,
                        &pairing);
     for (size_t i = 0; !pairing.is_by_values && i < a.count; i++)
-        *APPEND(arena, pairing.pairs) = make_pair(&a.items[i], &b.items[i], tolerance);
+        *APPEND(arena, pairing.pairs) =
+            a.items[i].tensor->uncertain.count || b.items[i].tensor->uncertain.count
+                ? pair_by_places(arena, &a.items[i], &b.items[i], tolerance)
+                : make_pair(&a.items[i], &b.items[i], tolerance);
     return pairing;
 }

@@ -1,5 +1,4 @@
-/* Which tensor of one run stands for which of another. The arena must end the process when it is exhausted.
- */
+/* Which tensor of one run stands for which of another. The arena must end the process when exhausted. */
 #pragma once
 
 #include "inspect/tensor_reader.h"
@@ -9,12 +8,14 @@ struct kept_tensor {
     const struct tensor *tensor;
     size_t last_launch; /* later than the tensor's own, if several launches each wrote a slice */
     struct span hull;
+    span_set places; /* of the bytes, from the view's start; not kept up for joined slices */
     LIST(uint8_t) bytes;
 };
 typedef LIST(struct kept_tensor) kept_list;
 
 /* Runs a frame. */
-THNEED_CHECKED thneed_status keep_tensors(struct arena *arena, struct tensor_reader *reader, kept_list *kept);
+THNEED_CHECKED thneed_status keep_tensors(struct arena *arena, const thneed_model *model,
+                                          struct tensor_reader *reader, kept_list *kept);
 
 struct pair {
     const struct kept_tensor *a, *b; /* a is NULL if b has no counterpart */

@@ -29,7 +29,8 @@ static bool change_input(const struct trial *trial, size_t input, size_t frame)
 {
     const thneed_port *port = &trial->model->inputs.items[input].info;
     uint8_t *bytes = trial->changed.inputs[input];
-    make_input(trial->model, trial->perturbation, input, trial->model->frames.count + frame, bytes);
+    make_input(trial->model, trial->perturbation, input, trial->model->frames.count + MAX_FRAMES + frame,
+               bytes);
     /* Perturbed values keep within the recorded ones, which may all be the same. */
     if (trial->perturbation == PERTURB_VALUES && memcmp(bytes, trial->plain.inputs[input], port->size) == 0)
         for (size_t i = 0; i < port->size; i += thneed_type_size(port->type))
@@ -86,8 +87,10 @@ static thneed_status respond_in_child(struct context *context, const void *data,
 {
     struct trial trial = *(const struct trial *)data;
     const thneed_model *model = trial.model;
-    TRY(feed_open(context, model, NONE, PERTURB_NOTHING, &trial.plain));
-    TRY(feed_open(context, model, NONE, PERTURB_NOTHING, &trial.changed));
+    /* Without recorded frames the other inputs would be zeros, which hide a factor. */
+    enum perturbation of_others = model->frames.count ? PERTURB_NOTHING : trial.perturbation;
+    TRY(feed_open(context, model, NONE, of_others, &trial.plain));
+    TRY(feed_open(context, model, NONE, of_others, &trial.changed));
     for (size_t frame = 0; frame < STEADY_FRAMES; frame++) {
         TRY(run_in_step(&trial, NONE, frame));
         for (size_t output = 0; output < model->outputs.count; output++)
@@ -113,12 +116,18 @@ thneed_status test_response(struct arena *arena, const thneed_model *model, stru
                                                                                 (double)least_frames(model));
     struct bytes reply;
     /* An input may be an index or a count, with which a made-up value crashes or hangs a kernel. */
-    if (isolate(verification->device.choice, patience, respond_in_child, &trial, arena, &reply) !=
-        THNEED_OK) {
+    thneed_status status =
+        isolate(verification->device.choice, patience, respond_in_child, &trial, arena, &reply);
+    if (status == THNEED_ERROR_DEVICE) {
         trial.perturbation = PERTURB_ORDER;
-        TRY(isolate(verification->device.choice, patience, respond_in_child, &trial, arena, &reply));
+        status = isolate(verification->device.choice, patience, respond_in_child, &trial, arena, &reply);
     }
-    verification->of_inputs = (enum response *)reply_take(&reply).data;
+    if (status == THNEED_ERROR_DEVICE)
+        verification->response_failure = arena_format(arena, "%s", thneed_last_error());
+    else
+        TRY(status);
+    verification->of_inputs =
+        status == THNEED_OK ? (enum response *)reply_take(&reply).data : trial.of_inputs;
     verification->of_outputs = verification->of_inputs + inputs;
     return THNEED_OK;
 }

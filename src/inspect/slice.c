@@ -8,6 +8,7 @@ struct use {
     span_set needed, written;
     thneed_type needed_type, written_type;
     size_t reader, writer; /* launches' numbers, for the ports' names */
+    size_t last_write;     /* the writer's command */
 };
 
 struct cutter {
@@ -15,6 +16,7 @@ struct cutter {
     const struct analysis *analysis;
     const thneed_model *whole;
     index_list commands; /* those of this frame that the slice has */
+    size_t taken_count;  /* of those, so far */
     struct use *uses;    /* for each view */
     bool *is_constant;   /* for each allocation */
     thneed_model slice;  /* still with all the views, allocations and programs */
@@ -87,6 +89,7 @@ static void find_uses(struct cutter *cutter)
                 continue;
             use->written = spans_union(arena, use->written, footprint->writes);
             use->written_type = type_of_view(cutter, *command, footprint->view);
+            use->last_write = *command;
             use->writer = cutter->analysis->launch_numbers[*command];
         }
     }
@@ -190,18 +193,21 @@ static void take_command(struct cutter *cutter, const thneed_session *session, c
     *APPEND(cutter->arena, cutter->slice.commands) = command;
 }
 
+/* An output is read right after its launch, since another view may reuse its bytes. */
 static thneed_status run_command(thneed_session *session, size_t command, void *data)
 {
     struct cutter *cutter = data;
     if (command == cutter->commands.items[0])
         TRY(take_memory(cutter, session));
     TRY(session_enqueue_command(session, command));
-    if (command != LAST(cutter->commands))
+    if (cutter->taken_count == cutter->commands.count ||
+        command != cutter->commands.items[cutter->taken_count])
         return THNEED_OK;
-    EACH (taken, cutter->commands)
-        take_command(cutter, session, &cutter->whole->commands.items[*taken]);
-    for (size_t view = 0; view < cutter->whole->views.count; view++)
-        TRY(add_transfer(cutter, session, view, false));
+    cutter->taken_count++;
+    take_command(cutter, session, &cutter->whole->commands.items[command]);
+    EACH (footprint, cutter->analysis->effects[command].footprints)
+        if (cutter->uses[footprint->view].last_write == command)
+            TRY(add_transfer(cutter, session, footprint->view, false));
     return THNEED_OK;
 }
 

@@ -24,6 +24,7 @@ struct verification {
     double replay_seconds; /* with the start */
     /* Whether changing an input changed any output, and whether an output changed with any input. */
     enum response *of_inputs, *of_outputs;
+    const char *response_failure; /* why that could not be found out, or NULL */
 };
 
 THNEED_CHECKED thneed_status verify_model(struct arena *arena, const thneed_model *model, const char *device,

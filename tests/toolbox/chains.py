@@ -24,7 +24,7 @@ NO_CLANG = {"THNEED_CLANG": "/nonexistent"}
 
 
 def chain(shift=0.5, weights=WEIGHTS):
-    """Launches 0 to 3: scale, shift, relu in place, scale. The buffers are padded, and the first is reused."""
+    """Launches 0 to 3: scale, shift, relu in place, scale. Buffers are padded, and the first is reused."""
     model = Model(SOURCE)
     x = model.input(np.float32, COUNT)
     first, second = (model.scratch(np.float32, 2 * COUNT) for _ in range(2))
@@ -64,11 +64,11 @@ def launches_of(file):
     return [command for command in file.header["commands"] if command["op"] == "launch"]
 
 
-def tampered(path, change):
+def tampered(path, change, name="tampered.thneed"):
     """A copy with sound checksums, after change(file)."""
     file = ModelFile.read(path)
     change(file)
-    return file.write(path.with_name("tampered.thneed"))
+    return file.write(path.with_name(name))
 
 
 def no_device(folder):

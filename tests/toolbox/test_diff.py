@@ -113,6 +113,65 @@ def test_optimized_model_equals_its_original(model):
     assert found["paired_by_values"] and not found["differs"]
 
 
+def shifts(*amounts):
+    model = Model(SOURCE)
+    x = model.input(np.float32, COUNT)
+    for amount in amounts:
+        y = model.scratch(np.float32, COUNT)
+        model.launch("shift", COUNT, y, x, np.float32(amount))
+        x = y
+    model.output(x)
+    return model
+
+
+@pytest.mark.parametrize("first", [(0.25, 0.125), (0.375,)], ids=["has an equal", "has a nearer one"])
+def test_step_that_one_model_lacks_is_not_blamed(tmp_path, first):
+    x = save_input(tmp_path, np.arange(COUNT) / 64)
+    a = shifts(*first).save(tmp_path / "a.thneed")
+    b = shifts(0.125, 0.125, 0.126).save(tmp_path / "b.thneed")
+    assert as_json("diff", a, b, x, status=1)["first_launch"]["launch"] == 2
+
+
+def test_equal_values_scattered_to_other_places_differ(tmp_path):
+    def scatter(name, by):
+        model = Model("""kernel void scatter(global float *y, global const uchar *places, int by) {
+            y[places[get_global_id(0)] + by] = 1;
+        }""")
+        places, y = model.input(np.uint8, 4), model.scratch(np.float32, 512)
+        model.fill(y, 0)
+        model.launch("scatter", 4, y, places, by)
+        model.output(y)
+        return model.save(tmp_path / name)
+
+    np.uint8([0, 1, 2, 3]).tofile(tmp_path / "places.bin")
+    found = as_json("diff", scatter("a", 0), scatter("b", 1), tmp_path / "places.bin", status=1)
+    assert (found["first_launch"]["elements"], found["first_launch"]["differing"]) == (5, 2)
+
+
+def test_optional_input_keeps_its_default_in_a_made_up_frame(tmp_path):
+    model = Model(SOURCE)
+    x, factors, y = model.input(np.float32, COUNT), *(model.scratch(np.float32, COUNT) for _ in range(2))
+    model.upload(factors, optional=True, initial=model.file.add_blob(WEIGHTS[0].tobytes()))
+    model.launch("scale", COUNT, y, x, factors)
+    model.output(y)
+    path = model.save(tmp_path / "model.thneed", recorded=0)
+    assert "No difference in 1 frame." in thneed("diff", path, path).stdout
+    recorded = model.save(path)
+    assert "No difference in 3 frames." in thneed("diff", recorded, recorded).stdout
+
+
+def test_models_without_a_common_output_are_refused(model, tmp_path):
+    other = chain()
+    other.header["outputs"][0] |= {"name": "half", "size": 2 * COUNT}
+    other.header["commands"][-1]["source"]["extent"] = [2 * COUNT]
+    assert "no output in common" in thneed("diff", model, other.save(tmp_path / "b"), status=1).stderr
+
+
+def test_input_in_the_place_of_the_second_model(model, tmp_path):
+    words = [model, save_input(tmp_path, np.ones(COUNT)), "-d", "0", "-d", "portable"]
+    assert "or the first again" in thneed("diff", *words, status=1).stderr
+
+
 def test_renamed_and_further_outputs(model, tmp_path):
     other = tmp_path / "b.thneed"
     thneed("edit", model, "--name", "input0=x", "--name", "output0=y", "--expose", "middle=1", "-o", other)
@@ -121,6 +180,7 @@ def test_renamed_and_further_outputs(model, tmp_path):
         ("output0", 0, None),
         ("middle", None, "B"),
     ]
+    assert "are not compared" in found["verdict"]
 
 
 def test_models_with_other_inputs_are_refused(model, tmp_path):

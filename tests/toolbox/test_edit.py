@@ -75,6 +75,47 @@ def test_type_reaches_minmax(tmp_path, target):
     assert (row["type"], row["min"], row["max"]) == ("int32", 1 - COUNT, COUNT - 1)
 
 
+@pytest.mark.parametrize(
+    "second, types, expected",
+    [
+        ("words", ["1:0=float32"], ["float32"]),
+        ("words", ["0:0=int32"], ["int32"]),
+        ("words", ["0:0=int32", "1:0=float32"], ["int32", "float32"]),
+        ("floats", [], ["float32"]),
+    ],
+)
+def test_types_outlast_the_fusing_of_launches(tmp_path, second, types, expected):
+    model = Model("""
+        kernel void first(global uint *y, global const uint *x) {
+            y[get_global_id(0)] = x[get_global_id(0)] >> 9;
+        }
+        kernel void words(global uint *y) { y[get_global_id(0)] |= 0x3f800000; }
+        kernel void floats(global float *y) { y[get_global_id(0)] = as_int(y[get_global_id(0)]); }""")
+    x, y = model.input(np.uint32, COUNT), model.scratch(np.uint32, COUNT)
+    model.launch("first", COUNT, y, x)
+    model.launch(second, COUNT, y)
+    model.output(y, type="unknown")
+    path = model.save(tmp_path / "model.thneed", recorded=0)
+    path = edit(path, *(f"--type={word}" for word in types)) if types else path
+    np.arange(COUNT, dtype=np.uint32).tofile(tmp_path / "x.bin")
+    found = as_json("minmax", optimize(path, "--only", "fuse,bake,memory").path, tmp_path / "x.bin")
+    assert [row["type"] for row in found["tensors"]] == expected
+
+
+@pytest.mark.parametrize("last, launches", [("int32", 1), ("float32", 2)])
+def test_launches_are_merged_only_if_their_types_agree(tmp_path, last, launches):
+    model = Model("""kernel void half_of(global uint *y, global const uint *x, int at) {
+        y[at + get_global_id(0)] = x[0];
+    }""")
+    x, y = model.input(np.uint32, 1), model.scratch(np.uint32, 2 * COUNT)
+    for at in (0, COUNT):
+        model.launch("half_of", COUNT, y, x, at)
+    model.output(y)
+    path = edit(model.save(tmp_path / "model.thneed"), "--type=0:0=int32", f"--type=1:0={last}")
+    result = optimize(path, "--only", "merge")
+    assert [launch["types"][0] for launch in result.launches] == ["int32", last][:launches]
+
+
 def test_exposed_tensors_are_read_before_their_memory_is_reused(model):
     edited = edit(model, "--expose", "scaled=0", "--expose", "1:0", "--shape", "scaled=8x8")
     assert [port["name"] for port in support.read_header(edited)["outputs"]] == [
@@ -136,6 +177,7 @@ def test_replaced_weight_gives_numpys_results(model, tmp_path, name, form):
             outputs[0], chain_tensors(x, weights=[WEIGHTS[0], new.astype(np.float32)])[3]
         )
     assert "no longer the app's" in thneed("verify", edited).stderr
+    assert "no longer the app's" in thneed("diff", model, edited, status=1).stderr
     assert as_json("diff", model, edited, status=1)["first_launch"]["launch"] == 3
 
 

@@ -5,7 +5,7 @@ import pytest
 import support
 from model_file import ModelFile
 from openpilot.files import OpenpilotFile
-from optimize.models import Model, random_values
+from optimize.models import Model, random_values, run_frames
 from toolbox.chains import (
     COUNT,
     NO_CLANG,
@@ -83,7 +83,8 @@ def test_one_tensor_by_its_kernel(model, frames, tmp_path):
 
 def test_floats_behind_a_byte_pointer_keep_their_rows(frames, tmp_path):
     model = Model("""kernel void rows(global uchar *y, global const float *x) {
-        *(global float *)(y + get_global_id(1) * 128 + get_global_id(0) * 4) = x[get_global_id(1) * 16 + get_global_id(0)];
+        int column = get_global_id(0), row = get_global_id(1);
+        *(global float *)(y + row * 128 + column * 4) = x[row * 16 + column];
     }""")
     x, y = model.input(np.float32, COUNT), model.scratch(np.uint8, 512)
     model.launch("rows", [16, 4], y, x)
@@ -105,7 +106,23 @@ def test_range_of_launches_computes_them_on_other_input(model, frames, tmp_path,
     [port] = header["inputs"]
     shifted, clipped, result = chain_tensors(frames[1])[1:]
     np.resize(shifted, port["size"] // 4).tofile(tmp_path / "shifted.bin")
-    assert support.replay(piece, tmp_path / "shifted.bin") == result.tobytes() + clipped.tobytes()
+    assert support.replay(piece, tmp_path / "shifted.bin") == clipped.tobytes() + result.tobytes()
+
+
+def test_range_gives_each_tensor_although_its_memory_is_reused(frames, tmp_path):
+    model = Model(SOURCE)
+    x, pool = model.input(np.float32, COUNT), model.scratch(np.float32, 2 * COUNT)
+    for start in (0, COUNT, 0):
+        y = model.view(pool, start, COUNT)
+        model.launch("shift", COUNT, y, x, np.float32(1))
+        x = y
+    model.output(x)
+    path = model.save(tmp_path / "model.thneed")
+    [piece] = extract(path, "--launches", "0-2").values()
+    [outputs] = run_frames(piece, [[frames[0]]])
+    names = [port["name"] for port in support.read_header(piece)["outputs"]]
+    assert names == ["from_launch0", "from_launch1", "from_launch2"]
+    np.testing.assert_array_equal(outputs, [frames[0] + 1, frames[0] + 1 + 1, frames[0] + 1 + 1 + 1])
 
 
 HABITS = [

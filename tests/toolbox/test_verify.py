@@ -134,6 +134,39 @@ def test_file_without_recorded_frames_is_not_verified():
     assert found["outputs"][0]["responds"] == "yes"
 
 
+def test_made_up_frames_show_the_response_of_a_product(tmp_path):
+    model = Model(SOURCE)
+    a, b, y = model.input(np.float32, COUNT), model.input(np.float32, COUNT), model.scratch(np.float32, COUNT)
+    model.launch("scale", COUNT, y, a, b)
+    model.output(y)
+    found = as_json("verify", model.save(tmp_path / "model.thneed", recorded=0), status=1)
+    assert [port["responds"] for port in found["inputs"]] == ["yes", "yes"]
+
+
+def test_crash_on_other_inputs_leaves_the_other_findings(tmp_path):
+    model = Model("""kernel void fussy(global int *y, global const int *x) {
+        int i = get_global_id(0);
+        y[x[i] == i ? i : 1L << 44] = i;
+    }""")
+    x, y = model.input(np.int32, COUNT), model.scratch(np.int32, COUNT)
+    model.launch("fussy", COUNT, y, x)
+    model.output(y)
+    right, wrong = (model.file.add_blob(np.arange(n, n + COUNT, dtype=np.int32).tobytes()) for n in (0, 1))
+    for output, phrase in ((right, "than the recorded ones, it crashes"), (wrong, "frame 0 differs")):
+        model.header["frames"] = [{"inputs": [right], "outputs": [output]}]
+        assert phrase in thneed("verify", model.file.write(tmp_path / "model.thneed"), status=1).stdout
+
+
+def test_says_where_the_tolerance_cannot_apply(model):
+    def change(file):
+        set_shift(0.50001)(file)
+        del file.header["outputs"][0]["type"]
+
+    broken = tampered(model, change)
+    for words in (["verify", broken], ["diff", broken, tampered(broken, set_shift(0.5), "other.thneed")]):
+        assert "output0 has no known type" in thneed(*words, "--tolerance", "1e-3", status=1).stderr
+
+
 def test_crash_is_a_finding(model):
     def change(file):
         source = SOURCE.replace("x[get_global_id(0)] = 0", "x[1L << 44] = 0")

@@ -47,7 +47,7 @@ static thneed_status share_inputs(const struct diff *diff, const struct supply *
                         b->items[j].info.size, diff->sides[1].path);
         second[j] = supply->inputs[i];
     }
-    for (size_t i = 0; supply->files.count && i < a->count; i++) {
+    for (size_t i = 0; i < a->count; i++) {
         size_t j = port_find(b, a->items[i].info.name);
         if (!a->items[i].info.optional || !supply->inputs[i])
             continue;
@@ -60,11 +60,12 @@ static thneed_status share_inputs(const struct diff *diff, const struct supply *
 }
 
 /* By name, and those that are left by their order. */
-static void pair_outputs(struct diff *diff)
+static thneed_status pair_outputs(struct diff *diff)
 {
     struct arena *arena = &diff->tool.arena;
     const port_list *a = &diff->sides[0].model->outputs, *b = &diff->sides[1].model->outputs;
     bool *is_taken = NEW(arena, bool, b->count);
+    bool has_pair = false;
     EACH (port, *a) {
         size_t other = port_find(b, port->info.name);
         for (size_t j = 0; other == NONE && j < b->count; j++)
@@ -72,7 +73,7 @@ static void pair_outputs(struct diff *diff)
                 b->items[j].info.size == port->info.size)
                 other = j;
         if (other != NONE)
-            is_taken[other] = true;
+            has_pair = is_taken[other] = true;
         *APPEND(arena, diff->outputs) = (struct output_pair){
             {INDEX_IN(*a, port), other},
             .type = port->info.type || other == NONE ? port->info.type : b->items[other].info.type};
@@ -80,6 +81,9 @@ static void pair_outputs(struct diff *diff)
     for (size_t j = 0; j < b->count; j++)
         if (!is_taken[j])
             *APPEND(arena, diff->outputs) = (struct output_pair){{NONE, j}, .type = b->items[j].info.type};
+    if (!has_pair && diff->outputs.count)
+        return FAIL(THNEED_ERROR_USAGE, "the models have no output in common, by name or by size");
+    return THNEED_OK;
 }
 
 static struct bytes output_bytes(const struct diff *diff, const struct output_pair *pair, size_t side)
@@ -93,8 +97,9 @@ static thneed_status compare_frame(struct diff *diff, struct arena *arena)
 {
     kept_list kept[SIDES];
     for (size_t i = 0; i < SIDES; i++)
-        TRY_WITHIN(keep_tensors(arena, diff->sides[i].reader, &kept[i]), "%s", diff->sides[i].path);
-    bool outputs_differ = false, has_compared = false;
+        TRY_WITHIN(keep_tensors(arena, diff->sides[i].model, diff->sides[i].reader, &kept[i]), "%s",
+                   diff->sides[i].path);
+    bool outputs_differ = false;
     EACH (pair, diff->outputs) {
         if (pair->outputs[0] == NONE || pair->outputs[1] == NONE)
             continue;
@@ -102,13 +107,11 @@ static thneed_status compare_frame(struct diff *diff, struct arena *arena)
                                             output_bytes(diff, pair, 0), diff->tolerance);
         outputs_differ |= pair->difference.differing > 0;
         diff->tool.differs |= pair->difference.beyond > 0;
-        has_compared = true;
     }
     diff->pairing = pair_tensors(arena, kept[0], kept[1], outputs_differ, diff->tolerance);
-    if (!has_compared && diff->pairing.is_by_values)
-        return FAIL(THNEED_ERROR_USAGE, "the models have neither their launches nor an output in common");
+    /* A counterpart that is merely near is a guess, which may explain a difference but is none itself. */
     EACH (pair, diff->pairing.pairs)
-        diff->tool.differs |= pair->difference.beyond > 0;
+        diff->tool.differs |= !diff->pairing.is_by_values && pair->difference.beyond > 0;
     return THNEED_OK;
 }
 
@@ -146,6 +149,14 @@ static thneed_status open_sides(struct diff *diff, const char *const *devices)
     return THNEED_OK;
 }
 
+static thneed_status load_second_model(struct diff *diff, const char *const *devices)
+{
+    thneed_status status = load_model(diff->sides[1].path, &diff->sides[1].model);
+    if (status != THNEED_OK && devices[0] != devices[1])
+        return FAIL_WITHIN(status, "expected a second model, or the first again, before any INPUT");
+    return status;
+}
+
 static thneed_status run(struct diff *diff, const char *const *devices, struct supply *supply,
                          struct arena *frame_arena)
 {
@@ -156,11 +167,14 @@ static thneed_status run(struct diff *diff, const char *const *devices, struct s
     if (strcmp(sides[0].path, sides[1].path) == 0)
         sides[1].model = tool->model;
     else
-        TRY(load_model(sides[1].path, &sides[1].model));
+        TRY(load_second_model(diff, devices));
+    for (size_t i = 0; i < (sides[1].model == tool->model ? 1 : SIDES); i++)
+        EACH (warning, sides[i].model->warnings)
+            report("warning from %s: %s", sides[i].path, *warning);
     TRY(supply_open(&tool->arena, tool->model, tool->operands, SIDES, supply));
     const void **second = NEW(&tool->arena, const void *, sides[1].model->inputs.count);
     TRY(share_inputs(diff, supply, second));
-    pair_outputs(diff);
+    TRY(pair_outputs(diff));
     TRY(open_sides(diff, devices));
     supply_attach(supply, sides[0].session);
     memcpy(sides[1].session->inputs, second, sides[1].model->inputs.count * sizeof *second);

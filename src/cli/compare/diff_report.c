@@ -49,13 +49,32 @@ static const char *name_launch(struct diff *diff, const struct pair *pair)
                               tensor_kernel(&diff->sides[0].analysis, pair->a->tensor));
 }
 
+static const char *output_name(const struct diff *diff, const struct output_pair *pair)
+{
+    size_t side = pair->outputs[0] == NONE;
+    return diff->sides[side].model->outputs.items[pair->outputs[side]].info.name;
+}
+
+static bool is_in_both(const struct output_pair *pair)
+{
+    return pair->outputs[0] != NONE && pair->outputs[1] != NONE;
+}
+
+static const char *mention_lone_outputs(const struct diff *diff)
+{
+    EACH (pair, diff->outputs)
+        if (!is_in_both(pair))
+            return " Outputs that only one of them has are not compared.";
+    return "";
+}
+
 static const char *find_verdict(struct diff *diff)
 {
     struct arena *arena = &diff->tool.arena;
     if (!diff->tool.differs)
-        return arena_format(arena, "No difference%s in %zu frame%s.",
+        return arena_format(arena, "No difference%s in %zu frame%s.%s",
                             diff->tolerance > 0 ? " beyond the tolerance" : "", diff->frame_count,
-                            plural(diff->frame_count));
+                            plural(diff->frame_count), mention_lone_outputs(diff));
     const struct pair *first = first_pair(diff, true), *unpaired = first_unpaired(diff, first);
     const char *finding =
         first ? arena_format(arena, "The first launch that differs%s is %s.",
@@ -105,17 +124,6 @@ static void print_tensors(struct diff *diff)
     fputc('\n', diff->tool.out);
 }
 
-static const char *output_name(const struct diff *diff, const struct output_pair *pair)
-{
-    size_t side = pair->outputs[0] == NONE;
-    return diff->sides[side].model->outputs.items[pair->outputs[side]].info.name;
-}
-
-static bool is_in_both(const struct output_pair *pair)
-{
-    return pair->outputs[0] != NONE && pair->outputs[1] != NONE;
-}
-
 static size_t count_unpaired(const struct diff *diff)
 {
     size_t count = 0;
@@ -128,7 +136,7 @@ static void print_tables(struct diff *diff)
 {
     FILE *out = diff->tool.out;
     for (size_t i = 0; i < SIDES; i++)
-        print_line(out, "%c: %s on %s", "AB"[i], diff -> sides[i].path, device_of(&diff->sides[i]));
+        print_line(out, "%c: %s on %s", i ? 'B' : 'A', diff->sides[i].path, device_of(&diff->sides[i]));
     print_line(out, "Frame %zu of %s", diff->frame_count - 1, diff->input);
     if (diff->pairing.is_by_values)
         print_line(out,
@@ -182,7 +190,7 @@ static thneed_status print_json(struct diff *diff)
     for (size_t i = 0; i < SIDES; i++)
         PUT_TEXT(devices, NULL, device_of(&diff->sides[i]));
     const struct pair *first = first_pair(diff, true);
-    if (first)
+    if (first && diff->tool.differs)
         put_pair(writer, PUT_OBJECT(root, "first_launch"), diff, first);
     else
         PUT(root, "first_launch", cJSON_CreateNull());
@@ -202,6 +210,12 @@ static thneed_status print_json(struct diff *diff)
 
 thneed_status print_diff(struct diff *diff)
 {
+    const struct pair *first = first_pair(diff, true);
+    if (first && diff->tool.differs)
+        warn_of_unused_tolerance(name_tensor(&diff->tool.arena, first->b), first->type, &first->difference,
+                                 diff->tolerance);
+    EACH (pair, diff->outputs)
+        warn_of_unused_tolerance(output_name(diff, pair), pair->type, &pair->difference, diff->tolerance);
     if (diff->tool.as_json)
         return print_json(diff);
     print_tables(diff);

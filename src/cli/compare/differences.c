@@ -11,6 +11,15 @@ void grid_add_difference(struct grid *grid, thneed_type type, const struct diffe
     grid_add(grid, isnan(difference->relative) ? "-" : "%.3g", difference->relative);
 }
 
+void warn_of_unused_tolerance(const char *name, thneed_type type, const struct difference *difference,
+                              double tolerance)
+{
+    if (tolerance > 0 && type == THNEED_TYPE_UNKNOWN && difference->beyond)
+        report(
+            "warning: %s has no known type, so the tolerance does not apply. thneed edit --type gives it one",
+            name);
+}
+
 void put_difference(struct json_writer *writer, cJSON *json, thneed_type type,
                     const struct difference *difference)
 {

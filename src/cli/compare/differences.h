@@ -10,5 +10,7 @@
 #define DIFFERENCE_HEADINGS "type,>elements,>differ,>largest error,>relative error"
 
 void grid_add_difference(struct grid *grid, thneed_type type, const struct difference *difference);
+void warn_of_unused_tolerance(const char *name, thneed_type type, const struct difference *difference,
+                              double tolerance);
 void put_difference(struct json_writer *writer, cJSON *json, thneed_type type,
                     const struct difference *difference);

@@ -61,6 +61,9 @@ static const char *find_verdict(struct tool *tool, const struct verification *ve
     if (verification->first_wrong_frame != NONE)
         return arena_format(&tool->arena, "Failed: frame %zu differs from the recording. %s",
                             verification->first_wrong_frame, explain_mismatch(tool, &verification->culprit));
+    if (verification->response_failure)
+        return arena_format(&tool->arena, "Failed: with other inputs than the recorded ones, %s.",
+                            verification->response_failure);
     if (ignores_inputs(model, verification))
         return "Failed: no output responds to the inputs.";
     if (frames == 0 || model->outputs.count == 0)
@@ -177,6 +180,10 @@ static thneed_status verify(struct tool *tool, double tolerance)
         report("warning from the model: %s", *warning);
     warn_of_ports(&model->inputs, verification.of_inputs, "was not seen to change any output");
     warn_of_ports(&model->outputs, verification.of_outputs, "was not seen to respond to any input");
+    for (size_t i = 0; verification.first_wrong_frame != NONE && i < model->outputs.count; i++)
+        warn_of_unused_tolerance(model->outputs.items[i].info.name, model->outputs.items[i].info.type,
+                                 difference_at(model, &verification, verification.first_wrong_frame, i),
+                                 tolerance);
     const char *verdict = find_verdict(tool, &verification, tolerance);
     if (tool->as_json)
         return print_json(tool, &verification, verdict);
