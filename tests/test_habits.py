@@ -153,6 +153,10 @@ def test_one_program_is_stored(name, tmp_path):
     assert len(header_of(name, tmp_path)["programs"]) == 1
 
 
+def test_source_that_looks_for_files_is_not_stored(tmp_path):
+    assert lines_with("stored without source", habit("header_looked_for", tmp_path).capture())
+
+
 @pytest.mark.parametrize("name", FED_BACK)
 def test_feedback_is_reported_and_replay_closes_the_loop(name, tmp_path):
     app = habit(name, tmp_path)

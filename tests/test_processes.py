@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import support
@@ -199,6 +200,9 @@ def test_model_is_there_when_the_app_returns(tmp_path):
         "lingering_fork",
         "close_descriptors_first",
         "close_descriptors_midway",
+        "closed_standard_error",
+        "cancelled_thread",
+        "exec",
     ],
 )
 def test_quirk_does_no_harm(quirk, tmp_path):
@@ -209,6 +213,34 @@ def test_quirk_does_no_harm(quirk, tmp_path):
     if quirk.startswith("close_descriptors"):
         assert (app.workplace / "own.log").read_bytes() == b""
     app.assert_replays()
+
+
+def distillers_of(app):
+    """The processes that have this test's model among their arguments."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if bytes(app.model) in path.read_bytes().split(b"\0"):
+                found.append(int(path.parent.name))
+    return found
+
+
+def test_death_of_the_distiller_is_reported_and_leaves_no_journal(tmp_path):
+    app = process("none", tmp_path)
+    with daemon(app) as running:
+        running.serve(2)
+        (distiller,) = distillers_of(app)
+        os.kill(distiller, signal.SIGKILL)
+        running.serve(2)
+        running.finish()
+    assert lines_with(support.NO_MODEL, (tmp_path / "stderr.txt").read_text())
+    assert not list(tmp_path.glob("*thneed*"))
+
+
+def test_output_path_that_is_too_long_is_not_cut_short(tmp_path):
+    output = f"{tmp_path}/{'./' * (4095 - len(str(tmp_path)) >> 1)}model.thneed"
+    stderr = process("none", tmp_path).record(env={"THNEED_OUTPUT": output})
+    assert lines_with(support.NO_MODEL + "cannot set up the capture: File name too long", stderr)
 
 
 def test_relative_output_stays_where_the_app_started(tmp_path):
@@ -363,6 +395,19 @@ def test_preload_without_the_layer(tmp_path):
 def test_drop_in_library(program, library, tmp_path):
     app = process("none", tmp_path, program=program)
     assert_captured_once(app, {**drop_in(installed_opencl()), "APP_OPENCL_LIBRARY": library})
+
+
+def exported_functions(library):
+    return set(re.findall(r" T (cl\w+)", support.run(["nm", "--dynamic", "--defined-only", library]).stdout))
+
+
+def test_drop_in_has_all_of_the_loaders_functions():
+    assert {"clFinish"} < exported_functions(installed_opencl()) <= exported_functions(support.SHIM)
+
+
+@pytest.mark.parametrize(("entries", "answer"), [(10, "-30 0"), (80, "0 80"), (1000, "0 all")])
+def test_layer_takes_a_table_of_any_length_that_serves_it(entries, answer):
+    assert support.run([APPS / "offer_table", support.SHIM, entries]).stdout.strip() == answer
 
 
 @pytest.mark.parametrize("driver", [DROP_IN / "libOpenCL.so.1", "libOpenCL.so"], ids=["by_path", "by_name"])

@@ -19,6 +19,11 @@ CAUSES = {
     "dma_buf_by_properties": "dma.buf",
     "dma_buf_by_arm_import": "dma.buf|clImportMemoryARM",
     "vendor_extension": "clEnqueueStampMOCK",
+    "memory_by_vendor_flag": "memory flags",
+    "sampler_with_mipmaps": "sampler",
+    "launch_that_fails_on_the_device": "failed on the device",
+    "reads_that_partly_overlap": "part of an earlier",
+    "read_into_a_map_that_ends": "map that ends",
 }
 
 

@@ -1,11 +1,16 @@
 #include "capture/completion.h"
+#include "capture/queues.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static struct registry event_commands, device_ids;
-static uint64_t command_count, device_count;
+struct named_event {
+    uint64_t command;
+    bool is_unset; /* a user event */
+};
+
+static struct registry events;
+static uint64_t command_count;
 static size_t unset_user_events;
 
 static uint64_t append_command(const struct record_command *record, size_t size)
@@ -14,17 +19,17 @@ static uint64_t append_command(const struct record_command *record, size_t size)
     return ++command_count;
 }
 
-static void name_event(cl_event event, uint64_t command)
+static void name_event(cl_event event, struct named_event name)
 {
-    uint64_t *entry = registry_get(&event_commands, event, sizeof *entry);
+    struct named_event *entry = registry_get(&events, event, sizeof *entry);
     if (entry)
-        *entry = command;
+        *entry = name;
 }
 
 static uint64_t command_of(cl_event event)
 {
-    const uint64_t *command = registry_find(&event_commands, event);
-    return command ? *command : 0;
+    const struct named_event *name = registry_find(&events, event);
+    return name ? name->command : 0;
 }
 
 uint64_t record_host_access(enum command_type type, struct record_region region, enum crossing crossing,
@@ -39,14 +44,21 @@ uint64_t record_host_access(enum command_type type, struct record_region region,
 void record_user_event(cl_event event)
 {
     struct record_command record = {.type = COMMAND_USER_EVENT};
-    name_event(event, append_command(&record, sizeof record));
+    name_event(event, (struct named_event){append_command(&record, sizeof record), true});
     unset_user_events++;
+}
+
+bool is_unset_user_event(cl_event event)
+{
+    const struct named_event *name = registry_find(&events, event);
+    return name && name->is_unset;
 }
 
 void record_user_event_set(cl_event event)
 {
     RECORD(RECORD_USER_EVENT_SET, (struct record_command_id){command_of(event)});
-    unset_user_events -= unset_user_events > 0;
+    name_event(event, (struct named_event){command_of(event), false});
+    unset_user_events--;
 }
 
 bool user_events_are_unset(void)
@@ -56,6 +68,7 @@ bool user_events_are_unset(void)
 
 void call_needs_event(struct call *call)
 {
+    call->needs_event = true;
     if (!call->event)
         call->event = &call->own_event;
 }
@@ -74,36 +87,54 @@ static void use_window(struct call *call, struct window *window)
     use->write = record_host_access(COMMAND_WRITE, window->region, CROSSING_SHARED, window->blob, previous);
 }
 
-static void use_windows(struct call *call, cl_mem handle, bool maps_too)
+static void use_windows(struct call *call, cl_mem handle, struct span range, bool maps_too)
 {
     const struct memory_object *object = memory_find(handle);
-    for (struct window *window = object ? object->root->windows : NULL; window; window = window->next)
-        if (spans_overlap(window->span, object->span) && (maps_too || !window->map_flags))
+    if (!object)
+        return;
+    struct span span = {add_sizes(object->span.start, range.start),
+                        min_size(add_sizes(object->span.start, range.end), object->span.end)};
+    for (struct window *window = object->root->windows; window; window = window->next)
+        if (spans_overlap(window->span, span) && (maps_too || !window->map_flags))
             use_window(call, window);
 }
 
 void call_uses(struct call *call, cl_mem handle)
 {
-    use_windows(call, handle, true);
+    call_uses_range(call, handle, 0, SIZE_MAX);
+}
+
+void call_uses_range(struct call *call, cl_mem handle, size_t offset, size_t size)
+{
+    use_windows(call, handle, (struct span){offset, add_sizes(offset, size)}, true);
 }
 
 void call_uses_host_pointer(struct call *call, cl_mem handle)
 {
-    use_windows(call, handle, false);
+    use_windows(call, handle, (struct span){0, SIZE_MAX}, false);
 }
 
 bool call_succeeded(struct call *call, cl_int code)
 {
+    if (code == CL_SUCCESS) {
+        describe_queue(call->queue, &call->record);
+        if (call->needs_event)
+            call->held = event_hold(*call->event, call->own_event != NULL);
+    } else if (call->own_event) {
+        driver.clReleaseEvent(call->own_event); /* of a blocking command that was enqueued and then failed */
+    }
     if (!recorder_enter()) {
-        if (call->own_event)
-            driver.clReleaseEvent(call->own_event);
+        event_drop(call->held);
+        take_completed();
         return false;
     }
     if (code == CL_SUCCESS)
         return true;
     EACH (use, call->uses)
-        use->window->users--;
+        leave_window(use->window, false);
     recorder_leave();
+    if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        refuse_if_failed(code);
     return false;
 }
 
@@ -115,41 +146,8 @@ const struct memory_object *call_object(cl_mem handle)
     return object;
 }
 
-static uint64_t device_id(cl_device_id device)
-{
-    uint64_t *id = registry_get(&device_ids, device, sizeof *id);
-    if (!id || *id)
-        return id ? *id : 0;
-    char platform_name[256] = "", device_name[1024] = "", version[1024] = "";
-    cl_platform_id platform = NULL;
-    driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
-    driver.clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof device_name - 1, device_name, NULL);
-    driver.clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
-    struct record_device record = {record_text(platform_name), 0, 0};
-    record.device_name = record_text(device_name);
-    record.driver_version = record_text(version);
-    RECORD(RECORD_DEVICE, record);
-    return *id = ++device_count;
-}
-
-static void describe_queue(cl_command_queue queue, struct record_command *record)
-{
-    static _Thread_local uint64_t thread;
-    static uint64_t thread_count;
-    cl_device_id device = NULL;
-    cl_command_queue_properties properties = 0;
-    driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-    driver.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    record->thread = thread ? thread : (thread = ++thread_count);
-    record->queue = (uintptr_t)queue;
-    record->device = device_id(device);
-    record->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-}
-
 void call_record(struct call *call, const struct record_argument *arguments, size_t argument_count)
 {
-    describe_queue(call->queue, &call->record);
     call->record.wait_count = call->wait_list ? call->wait_count : 0;
     size_t size =
         sizeof call->record + call->record.wait_count * sizeof(uint64_t) + argument_count * sizeof *arguments;
@@ -165,7 +163,7 @@ void call_record(struct call *call, const struct record_argument *arguments, siz
     call->id = append_command(record, size);
     free(record);
     if (call->event)
-        name_event(*call->event, call->id);
+        name_event(*call->event, (struct named_event){call->id, false});
 }
 
 void call_end(struct call *call, bool blocking)
@@ -173,8 +171,7 @@ void call_end(struct call *call, bool blocking)
     EACH (use, call->uses)
         expect_window_idle(call, *use);
     recorder_leave();
-    if (call->own_event)
-        driver.clReleaseEvent(call->own_event);
+    event_drop(call->held);
     if (blocking)
         take_completed();
 }

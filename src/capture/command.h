@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "capture/held_event.h"
 #include "capture/objects.h"
 
 struct call {
@@ -15,6 +16,8 @@ struct call {
     const cl_event *wait_list;
     cl_event *event; /* the app's, or own_event */
     cl_event own_event;
+    bool needs_event;
+    struct held_event *held; /* once it is enqueued, if it needs one */
     struct record_command record;
     uint64_t id;
     LIST(struct window_use {
@@ -37,6 +40,8 @@ struct call {
 
 /* Records what the host left in the object's windows, and marks them as in use. */
 void call_uses(struct call *call, cl_mem handle);
+/* Likewise, for some bytes of a buffer. Other parts of it may be mapped meanwhile. */
+void call_uses_range(struct call *call, cl_mem handle, size_t offset, size_t size);
 /* Likewise, but leaves open maps alone. */
 void call_uses_host_pointer(struct call *call, cl_mem handle);
 /* The shim needs to know when this command completes. */
@@ -58,5 +63,7 @@ void call_end(struct call *call, bool blocking);
 uint64_t record_host_access(enum command_type type, struct record_region region, enum crossing crossing,
                             uint64_t blob, uint64_t previous);
 void record_user_event(cl_event event);
+/* False if it is no user event, or was set before. */
+bool is_unset_user_event(cl_event event);
 void record_user_event_set(cl_event event);
 bool user_events_are_unset(void);

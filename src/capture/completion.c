@@ -7,14 +7,21 @@ enum awaited { AWAIT_READ, AWAIT_RELAYED_WRITE, AWAIT_GATED_WRITE, AWAIT_MAP, AW
 struct expectation {
     struct expectation *next;
     enum awaited awaited;
-    cl_event event;
+    struct held_event *held;
     uint64_t command; /* that the bytes belong to; 0 if they are no longer wanted */
     struct host_memory host;
     struct window *window;
 };
 
 static struct expectation *expectations, **last_link = &expectations;
-static size_t reads_in_flight;
+static atomic_size_t expectation_count;
+static size_t arrivals_in_flight;
+
+/* Whether the command fills host memory. */
+static bool is_arrival(const struct expectation *expectation)
+{
+    return expectation->awaited == AWAIT_READ || expectation->awaited == AWAIT_MAP;
+}
 
 static void record_data(uint64_t command, uint64_t blob, uint64_t previous)
 {
@@ -27,9 +34,10 @@ static void expect(const struct call *call, struct expectation wanted)
     if (!expectation)
         return;
     *expectation = wanted;
-    expectation->event = *call->event;
-    driver.clRetainEvent(expectation->event);
-    reads_in_flight += wanted.awaited == AWAIT_READ;
+    expectation->held = call->held;
+    call->held->holders++;
+    expectation_count++;
+    arrivals_in_flight += is_arrival(expectation);
     *last_link = expectation;
     last_link = &expectation->next;
 }
@@ -37,9 +45,14 @@ static void expect(const struct call *call, struct expectation wanted)
 void expect_read(struct call *call, struct host_memory host, bool blocking)
 {
     /* Whatever else was bound for this memory will be overwritten before anyone can see it. */
-    for (struct expectation *other = expectations; other; other = other->next)
-        if (other->awaited <= AWAIT_GATED_WRITE && host_overlaps(&other->host, &host))
-            other->command = 0;
+    for (struct expectation *other = expectations; other; other = other->next) {
+        if (other->awaited > AWAIT_GATED_WRITE || !other->command || !host_overlaps(&other->host, &host))
+            continue;
+        if (other->awaited == AWAIT_READ && !host_covers(&host, &other->host))
+            recorder_refuse(
+                "a read that overwrites part of an earlier one before the app has waited for that");
+        other->command = 0;
+    }
     if (blocking)
         record_data(call->id, host_snapshot(&host), 0);
     else
@@ -48,14 +61,14 @@ void expect_read(struct call *call, struct host_memory host, bool blocking)
 
 bool write_may_be_late(void)
 {
-    return reads_in_flight > 0 || user_events_are_unset();
+    return arrivals_in_flight > 0 || user_events_are_unset();
 }
 
 void expect_write(struct call *call, struct host_memory host, bool blocking)
 {
-    bool can_wait = !blocking && call->event;
-    for (struct expectation *other = expectations; call->event && other; other = other->next)
-        if (other->awaited == AWAIT_READ && host_overlaps(&other->host, &host)) {
+    bool can_wait = !blocking && call->held;
+    for (struct expectation *other = expectations; can_wait && other; other = other->next)
+        if (is_arrival(other) && other->host.base && host_overlaps(&other->host, &host)) {
             expect(call,
                    (struct expectation){.awaited = AWAIT_RELAYED_WRITE, .command = call->id, .host = host});
             return;
@@ -79,7 +92,8 @@ void expect_map(struct call *call, struct window *window, bool blocking)
     if (blocking)
         open_map(call->id, window);
     else
-        expect(call, (struct expectation){.awaited = AWAIT_MAP, .command = call->id, .window = window});
+        expect(call, (struct expectation){
+                         .awaited = AWAIT_MAP, .command = call->id, .host = window->host, .window = window});
 }
 
 void expect_window_idle(struct call *call, struct window_use use)
@@ -90,6 +104,21 @@ void expect_window_idle(struct call *call, struct window_use use)
                                       .window = use.window});
 }
 
+void expect_no_more_of(const struct window *map)
+{
+    for (struct expectation *other = expectations; other; other = other->next) {
+        if (other->awaited == AWAIT_MAP && other->window == map)
+            other->host.base = NULL;
+        if (other->awaited > AWAIT_GATED_WRITE || !other->command || !host_overlaps(&other->host, &map->host))
+            continue;
+        if (other->awaited == AWAIT_GATED_WRITE)
+            record_data(other->command, host_snapshot(&other->host), 0);
+        else
+            recorder_refuse("a map that ends before a transfer through its memory has");
+        other->command = 0;
+    }
+}
+
 static void look_through(struct window *window)
 {
     uint64_t previous = window->blob;
@@ -97,40 +126,60 @@ static void look_through(struct window *window)
     record_host_access(COMMAND_READ, window->region, CROSSING_SHARED, window->blob, previous);
 }
 
+void leave_window(struct window *window, bool was_used)
+{
+    window->owes_look |= was_used;
+    if (--window->users > 0)
+        return;
+    if (window->owes_look && window->open)
+        look_through(window);
+    window->owes_look = false;
+}
+
 static void fulfil(const struct expectation *expectation)
 {
-    struct window *window = expectation->window;
-    reads_in_flight -= expectation->awaited == AWAIT_READ;
-    if (expectation->awaited == AWAIT_WINDOW_IDLE && --window->users == 0 && window->open)
-        look_through(window);
-    else if (expectation->awaited == AWAIT_MAP && window->host.base)
-        open_map(expectation->command, window);
+    if (expectation->awaited == AWAIT_WINDOW_IDLE)
+        leave_window(expectation->window, true);
+    else if (expectation->awaited == AWAIT_MAP && expectation->host.base)
+        open_map(expectation->command, expectation->window);
     else if (expectation->awaited <= AWAIT_RELAYED_WRITE && expectation->command)
         record_data(expectation->command, host_snapshot(&expectation->host), 0);
 }
 
-static cl_int status_of(cl_event event)
+/* What the driver has told the app is believed, even if the event's status lags behind. */
+static void poll_events(cl_event known_complete)
 {
-    cl_int status;
-    cl_int code =
-        driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    return code == CL_SUCCESS ? status : code;
+    if (expectation_count == 0 || !recorder_enter())
+        return;
+    size_t count = 0;
+    struct held_event **events = recorder_check(calloc(expectation_count + 1, sizeof(struct held_event *)));
+    for (struct expectation *other = expectations; events && other; other = other->next)
+        if (count == 0 || events[count - 1] != other->held)
+            (events[count++] = other->held)->holders++;
+    recorder_leave();
+    for (size_t i = 0; i < count; i++) {
+        if (events[i]->event == known_complete)
+            events[i]->has_started = events[i]->is_complete = true;
+        event_poll(events[i]);
+        event_drop(events[i]);
+    }
+    free(events);
 }
 
+/* All of them, once the recording is over. */
 static struct expectation *unlink_completed(void)
 {
     struct expectation *completed = NULL, **link = &expectations;
     while (*link) {
         struct expectation *expectation = *link;
-        cl_int status = status_of(expectation->event);
-        if (status > CL_COMPLETE) {
+        if (!expectation->held->is_complete && !recorder_is_over()) {
             link = &expectation->next;
             continue;
         }
-        if (status < 0)
-            recorder_refuse("a command that failed on the device (%d)", status);
-        else
+        if (!recorder_is_over())
             fulfil(expectation);
+        arrivals_in_flight -= is_arrival(expectation);
+        expectation_count--;
         *link = expectation->next;
         expectation->next = completed;
         completed = expectation;
@@ -139,30 +188,38 @@ static struct expectation *unlink_completed(void)
     return completed;
 }
 
+void take_completed_with(cl_event known_complete)
+{
+    poll_events(known_complete);
+    do {
+        if (!(expectation_count ? recorder_enter_even_if_over() : recorder_enter()))
+            return;
+        struct expectation *completed = unlink_completed();
+        recorder_checkpoint();
+        recorder_leave();
+        while (completed) {
+            struct expectation *next = completed->next;
+            event_drop(completed->held);
+            free(completed);
+            completed = next;
+        }
+    } while (recorder_is_over());
+}
+
 void take_completed(void)
 {
-    if (!recorder_enter())
-        return;
-    struct expectation *completed = unlink_completed();
-    recorder_checkpoint();
-    recorder_leave();
-    /* Outside the lock: releasing an event can run the app's callbacks. */
-    while (completed) {
-        struct expectation *next = completed->next;
-        driver.clReleaseEvent(completed->event);
-        free(completed);
-        completed = next;
-    }
+    take_completed_with(NULL);
 }
 
 void retake_gated_writes(void)
 {
+    poll_events(NULL);
     if (!recorder_enter())
         return;
     for (struct expectation *write = expectations; write; write = write->next) {
         bool gated = write->awaited == AWAIT_GATED_WRITE ||
                      (write->awaited == AWAIT_WINDOW_IDLE && write->window->open);
-        if (!gated || !write->command || status_of(write->event) < CL_SUBMITTED)
+        if (!gated || !write->command || write->held->has_started)
             continue;
         uint64_t blob = host_snapshot(&write->host);
         if (write->window && blob == write->window->blob)

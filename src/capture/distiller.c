@@ -1,6 +1,7 @@
 #include "capture/distiller.h"
 
 #include "base/arena.h"
+#include "base/descriptor.h"
 #include "capture/settings.h"
 #include "serialize/journal.h"
 
@@ -16,12 +17,15 @@
 
 static int connection = -1;
 static ino_t connection_inode;
+static char followed_journal[PATH_MAX + 64];
+static bool is_told_to_end;
 
 /* An app may close every descriptor and reuse the number. */
 static bool is_connected(void)
 {
     struct stat facts;
-    return fstat(connection, &facts) == 0 && S_ISSOCK(facts.st_mode) && facts.st_ino == connection_inode;
+    return connection >= 0 && stat_descriptor(connection, &facts) && S_ISSOCK(facts.st_mode) &&
+           facts.st_ino == connection_inode;
 }
 
 static char *find_toolbox(struct arena *arena)
@@ -54,6 +58,17 @@ static char **clean_environment(struct arena *arena)
     return cleaned;
 }
 
+/* Without a standard error, a file that the distiller opens would become it and get the messages. */
+static int arrange_streams(posix_spawn_file_actions_t *actions, int input)
+{
+    int error = posix_spawn_file_actions_adddup2(actions, input, STDIN_FILENO);
+    if (!error)
+        error = posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    if (!error && fcntl(STDERR_FILENO, F_GETFD) != 0)
+        error = posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
+    return error;
+}
+
 static int spawn(char *const *words, char *const *environment, int input)
 {
     posix_spawn_file_actions_t actions;
@@ -62,15 +77,15 @@ static int spawn(char *const *words, char *const *environment, int input)
     sigemptyset(&none);
     sigfillset(&all);
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     pid_t child;
-    int error = posix_spawn(&child, words[0], &actions, &attributes, words, environment);
+    int error = arrange_streams(&actions, input);
+    if (!error)
+        error = posix_spawn(&child, words[0], &actions, &attributes, words, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     /* It forks and exits at once, so that the app's own wait() never meets it. */
@@ -89,14 +104,20 @@ static int start(char *toolbox, const char *journal_path, struct arena *arena)
         return ENOMEM;
     int ends[2];
     struct stat facts;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || fstat(ends[0], &facts) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
-    connection = ends[0];
-    connection_inode = facts.st_ino;
-    int error = spawn(words, environment, ends[1]);
+    ends[0] = above_standard_streams(ends[0]);
+    int error = ends[0] < 0 || fstat(ends[0], &facts) != 0 ? errno : 0;
+    if (!error) {
+        connection_inode = facts.st_ino;
+        error = spawn(words, environment, ends[1]);
+    }
     close(ends[1]);
     if (error)
-        distiller_disown();
+        close(ends[0]);
+    else
+        connection = ends[0];
+    snprintf(followed_journal, sizeof followed_journal, "%s", journal_path);
     return error;
 }
 
@@ -129,10 +150,34 @@ void distiller_claim_output(void)
         tell(MESSAGE_NAME_TAKEN);
 }
 
+/* A distiller that comes to its end removes the journal or renames it. */
+static void after_distiller(void)
+{
+    distiller_disown();
+    if (unlink(followed_journal) != 0)
+        return;
+    if (strcmp(output_stamp(settings()->output).text, settings()->stamp.text) == 0)
+        dprintf(STDERR_FILENO, "thneed: no model written: the distiller ended early\n");
+    else
+        dprintf(STDERR_FILENO, "thneed: warning: the distiller ended early; %s may be another process's\n",
+                settings()->output);
+}
+
+static bool is_hang_up(ssize_t got)
+{
+    return got == 0 || (got < 0 && errno == ECONNRESET);
+}
+
 bool distiller_has_enough(void)
 {
     char message;
-    return !is_connected() || recv(connection, &message, 1, MSG_DONTWAIT) >= 0;
+    if (!is_connected())
+        return true;
+    ssize_t got = recv(connection, &message, 1, MSG_DONTWAIT);
+    if (!is_hang_up(got))
+        return got > 0;
+    after_distiller();
+    return true;
 }
 
 void distiller_notify_end(bool cut_short)
@@ -141,14 +186,21 @@ void distiller_notify_end(bool cut_short)
         return;
     if (cut_short)
         tell(MESSAGE_CUT_SHORT);
-    shutdown(connection, SHUT_WR);
+    is_told_to_end = shutdown(connection, SHUT_WR) == 0;
 }
 
 void distiller_wait(void)
 {
+    if (!is_told_to_end)
+        distiller_notify_end(false);
     char message;
-    for (ssize_t got = 1; is_connected() && (got > 0 || (got < 0 && errno == EINTR));)
-        got = recv(connection, &message, 1, 0);
+    while (is_told_to_end && is_connected()) {
+        ssize_t got = recv(connection, &message, 1, 0);
+        if (is_hang_up(got))
+            after_distiller();
+        else if (got < 0 && errno != EINTR)
+            return;
+    }
 }
 
 void distiller_disown(void)

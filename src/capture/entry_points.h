@@ -24,6 +24,8 @@ ENTRY(cl_command_queue, clCreateCommandQueueWithProperties, cl_context, cl_devic
 ENTRY(cl_int, clRetainCommandQueue, cl_command_queue)
 ENTRY(cl_int, clReleaseCommandQueue, cl_command_queue)
 ENTRY(cl_int, clGetCommandQueueInfo, cl_command_queue, cl_command_queue_info, size_t, void *, size_t *)
+ENTRY(cl_int, clSetCommandQueueProperty, cl_command_queue, cl_command_queue_properties, cl_bool,
+      cl_command_queue_properties *)
 ENTRY(cl_mem, clCreateBuffer, cl_context, cl_mem_flags, size_t, void *, cl_int *)
 ENTRY(cl_mem, clCreateSubBuffer, cl_mem, cl_mem_flags, cl_buffer_create_type, const void *, cl_int *)
 ENTRY(cl_mem, clCreateImage, cl_context, cl_mem_flags, const cl_image_format *, const cl_image_desc *, void *,

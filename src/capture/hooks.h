@@ -21,7 +21,8 @@ extern cl_icd_dispatch driver;
 
 void hook_memory(cl_icd_dispatch *table);
 void hook_programs(cl_icd_dispatch *table);
-void hook_kernels(cl_icd_dispatch *table);
+void hook_arguments(cl_icd_dispatch *table);
+void hook_launches(cl_icd_dispatch *table);
 void hook_transfers(cl_icd_dispatch *table);
 void hook_maps(cl_icd_dispatch *table);
 void hook_synchronization(cl_icd_dispatch *table);

@@ -48,9 +48,24 @@ bool host_overlaps(const struct host_memory *a, const struct host_memory *b)
     return false;
 }
 
+bool host_covers(const struct host_memory *outer, const struct host_memory *inner)
+{
+    for (size_t i = 0, j = 0; j < row_count(&inner->box); j++) {
+        uintptr_t start = (uintptr_t)row_start(inner, j), end = start + inner->box.extent[0];
+        while (i < row_count(&outer->box) && (uintptr_t)row_start(outer, i) + outer->box.extent[0] < end)
+            i++;
+        if (i == row_count(&outer->box) || (uintptr_t)row_start(outer, i) > start)
+            return false;
+    }
+    return true;
+}
+
 /* Always through a copy: the checksum must hold even if another thread writes to the memory meanwhile. */
 uint64_t host_snapshot(const struct host_memory *memory)
 {
+    /* What ended the recording may be that this is not memory as we know it. */
+    if (recorder_is_over())
+        return 0;
     size_t row_size = memory->box.extent[0], size = row_size * row_count(&memory->box);
     uint8_t *packed = recorder_check(malloc(size));
     if (!packed)

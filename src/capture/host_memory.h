@@ -15,5 +15,6 @@ struct host_memory host_linear(const void *pointer, size_t size);
 struct host_memory host_image(const void *pointer, const struct image_layout *image, const size_t extent[3],
                               size_t row_pitch, size_t slice_pitch);
 bool host_overlaps(const struct host_memory *a, const struct host_memory *b);
+bool host_covers(const struct host_memory *outer, const struct host_memory *inner);
 /* Puts the bytes in the journal, tightly packed, and gives their blob. Needs the recorder's lock. */
 uint64_t host_snapshot(const struct host_memory *memory);

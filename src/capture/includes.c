@@ -3,8 +3,10 @@
 #include "base/file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_DEPTH = 64, MAX_SIZE = 64 << 20 };
 
@@ -17,6 +19,7 @@ struct inliner {
     LIST(const char *) folders;
     FILE *out;
     bool needs_files, out_of_memory;
+    int error; /* in reading a header that may well be there */
 };
 
 struct file {
@@ -51,6 +54,8 @@ static const char *take_folders(struct inliner *inliner, const char *options)
 {
     const char *others = "";
     for (const char *at = skip_spaces(options); *at; at = skip_spaces(at + word_length(at))) {
+        /* -include, -imacros, -isystem and the like */
+        inliner->needs_files |= strncmp(at, "-i", 2) == 0;
         if (strncmp(at, "-I", 2) != 0) {
             others = checked(inliner, arena_format(inliner->arena, "%s%s%.*s", others, *others ? " " : "",
                                                    (int)word_length(at), at));
@@ -64,6 +69,24 @@ static const char *take_folders(struct inliner *inliner, const char *options)
             *folder = checked(inliner, arena_copy(inliner->arena, at + quotes, length - 2 * quotes));
     }
     return inliner->folders.count ? others : options;
+}
+
+/* A compiler goes on to the next folder after these alone. */
+static bool means_absent(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == EACCES || error == ELOOP || error == ENAMETOOLONG;
+}
+
+static bool map_header(struct inliner *inliner, const char *real_path, struct mapped_file *mapped)
+{
+    struct stat facts;
+    if (real_path && stat(real_path, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return false;
+    if (real_path && file_map(real_path, mapped) == THNEED_OK)
+        return true;
+    if (!means_absent(errno))
+        inliner->error = errno ? errno : EIO;
+    return false;
 }
 
 static bool read_header(struct inliner *inliner, const char *folder, size_t folder_length, const char *name,
@@ -80,7 +103,7 @@ static bool read_header(struct inliner *inliner, const char *folder, size_t fold
         }
     struct mapped_file mapped;
     char *real_path = realpath(path, NULL);
-    bool found = real_path && file_map(real_path, &mapped) == THNEED_OK;
+    bool found = map_header(inliner, real_path, &mapped);
     if (found) {
         header->path = checked(inliner, arena_format(inliner->arena, "%s", real_path));
         header->text = checked(inliner, arena_copy(inliner->arena, mapped.bytes.data, mapped.bytes.size));
@@ -203,6 +226,7 @@ static bool replace_include(struct inliner *inliner, const struct file *file, co
 static void copy_lines(struct inliner *inliner, const struct file *file)
 {
     size_t number = 1;
+    inliner->needs_files |= strstr(file->text, "__has_include") || strstr(file->text, "include_next");
     for (const char *line = file->text, *end; *line; line = end) {
         end = line_end(line);
         end += *end != 0;
@@ -216,14 +240,14 @@ static void copy_lines(struct inliner *inliner, const struct file *file)
     }
 }
 
-bool inline_includes(struct arena *arena, const char *source, const char *options,
-                     const struct given_header *headers, size_t header_count, struct whole_source *whole)
+int inline_includes(struct arena *arena, const char *source, const char *options,
+                    const struct given_header *headers, size_t header_count, struct whole_source *whole)
 {
     char *text = NULL;
     size_t size = 0;
     struct inliner inliner = {arena, headers, header_count, .out = open_memstream(&text, &size)};
     if (!inliner.out)
-        return false;
+        return ENOMEM;
     options = options ? options : "";
     const char *other_options = take_folders(&inliner, options);
     copy_lines(&inliner, &(struct file){.text = source});
@@ -232,5 +256,5 @@ bool inline_includes(struct arena *arena, const char *source, const char *option
     *whole = (struct whole_source){checked(&inliner, text ? arena_copy(arena, text, size) : NULL),
                                    inliner.needs_files ? options : other_options, inliner.needs_files};
     free(text);
-    return !inliner.out_of_memory;
+    return inliner.out_of_memory ? ENOMEM : inliner.error;
 }

@@ -12,10 +12,10 @@ struct given_header {
 struct whole_source {
     const char *text;
     const char *options; /* without -I, unless files are still needed */
-    bool needs_files;    /* some #include names its file through a macro */
+    bool needs_files;    /* through a macro in an #include, __has_include or -include */
 };
 
 /* An #include whose file is not found stays as it is: if the build succeeds, it was not needed.
- * False if memory ran out. */
-bool inline_includes(struct arena *arena, const char *source, const char *options,
-                     const struct given_header *headers, size_t header_count, struct whole_source *whole);
+ * Gives an errno value, or 0. */
+int inline_includes(struct arena *arena, const char *source, const char *options,
+                    const struct given_header *headers, size_t header_count, struct whole_source *whole);

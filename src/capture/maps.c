@@ -89,21 +89,38 @@ static void refresh_host_pointer(const struct memory_object *object)
 
 /* Gives the blob that the host left in the map, or 0. It must be taken now: the pointer dies with the unmap.
  */
-static uint64_t close_map(cl_mem handle, const void *pointer, struct window **closed)
+static uint64_t close_map(cl_mem handle, const void *pointer, struct window **closed, bool *was_open)
 {
     const struct memory_object *object = memory_find(handle);
     struct window **link = object ? find_map(object, pointer) : NULL;
     if (!link)
         return 0;
     struct window *window = *closed = *link;
+    expect_no_more_of(window);
     bool written = window->open && window->map_flags != CL_MAP_READ && window->users == 0;
     uint64_t blob = written ? host_snapshot(&window->host) : 0;
     if (written)
         refresh_host_pointer(object);
     *link = window->next;
+    *was_open = window->open;
     window->open = false;
-    window->host.base = NULL;
     return blob;
+}
+
+/* After an unmap that failed, the map is as it was. */
+static void reopen_map(cl_mem handle, struct window *window, bool was_open)
+{
+    if (!recorder_enter())
+        return;
+    const struct memory_object *object = memory_find(handle);
+    if (object && was_open) {
+        window->next = object->root->windows;
+        object->root->windows = window;
+        window->open = true;
+    } else {
+        recorder_refuse("an unmap that failed before its map was complete");
+    }
+    recorder_leave();
 }
 
 static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, WAITING)
@@ -111,14 +128,15 @@ static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, WAITIN
     struct call call = CALL(COMMAND_MARKER);
     struct window *window = NULL;
     uint64_t blob = 0;
+    bool was_open = false;
     take_completed();
     if (recorder_enter()) {
-        blob = close_map(handle, pointer, &window);
+        blob = close_map(handle, pointer, &window, &was_open);
         recorder_leave();
     }
     cl_int code = driver.clEnqueueUnmapMemObject(queue, handle, pointer, FORWARD_WAITING);
     if (code != CL_SUCCESS && window)
-        recorder_refuse("an unmap that failed (%d)", code);
+        reopen_map(handle, window, was_open);
     if (!call_succeeded(&call, code))
         return code;
     if (blob) {

@@ -1,5 +1,5 @@
 /* Buffers, sub-buffers and images. */
-#include "capture/command.h"
+#include "capture/completion.h"
 
 static struct registry objects;
 static uint64_t object_count;
@@ -32,7 +32,7 @@ struct window *memory_add_window(const struct memory_object *object, struct box 
     struct span span = object->span;
     if (!object->image.type)
         span = (struct span){span.start + box_span(&box).start, span.start + box_span(&box).end};
-    *window = (struct window){object->root->windows, memory_region(object, box), span, host, 0, false, 0, 0};
+    *window = (struct window){object->root->windows, memory_region(object, box), span, host, .open = false};
     return object->root->windows = window;
 }
 
@@ -59,7 +59,7 @@ static void record_initial_data(const struct memory_object *object, const struct
 
 static void record_creation(const struct creation *creation)
 {
-    const struct memory_object *found = creation->parent ? registry_find(&objects, creation->parent) : NULL;
+    struct memory_object *found = memory_find(creation->parent);
     struct memory_object parent = found ? *found : (struct memory_object){0};
     const struct image_layout *image = &creation->image;
     if (creation->flags & ~standard_flags)
@@ -72,7 +72,9 @@ static void record_creation(const struct creation *creation)
     if (!object || !root)
         return;
     size_t start = parent.span.start + creation->offset;
-    *object = (struct memory_object){++object_count, 1, root, {start, start + creation->size}, *image};
+    if (found)
+        found->references++;
+    *object = (struct memory_object){++object_count, 1, found, root, {start, start + creation->size}, *image};
     RECORD(RECORD_MEMORY, (struct record_memory){parent.id,
                                                  creation->offset,
                                                  creation->size,
@@ -82,7 +84,8 @@ static void record_creation(const struct creation *creation)
                                                  image->channel_type,
                                                  {image->extent[0], image->extent[1], image->extent[2]},
                                                  image->row_pitch});
-    if (creation->data.base && !creation->parent)
+    if (creation->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) && creation->data.base &&
+        !creation->parent)
         record_initial_data(object, creation);
 }
 
@@ -99,6 +102,15 @@ static cl_mem buffer_created(cl_mem buffer, cl_mem_flags flags, size_t size, con
 {
     return created(
         (struct creation){.handle = buffer, .flags = flags, .size = size, .data = host_linear(data, size)});
+}
+
+/* Drivers disagree on whether three channels are padded. */
+static bool has_pixel_size(cl_mem image, size_t expected)
+{
+    size_t size = 0;
+    if (ASK(clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE, sizeof size, &size, NULL) && size != expected)
+        recorder_refuse("an image whose pixels have %zu bytes on this driver, expected %zu", size, expected);
+    return size == expected;
 }
 
 static cl_mem image_created(cl_mem handle, cl_mem_flags flags, const cl_image_format *format,
@@ -122,6 +134,8 @@ static cl_mem image_created(cl_mem handle, cl_mem_flags flags, const cl_image_fo
         recorder_refuse("an image with mipmaps, samples or a vendor's format");
         return handle;
     }
+    if (!has_pixel_size(handle, image_pixel_size(&image)))
+        return handle;
     struct box box = image_box(&image);
     size_t size = box_size(&box, &image);
     if (description->buffer && type == CL_MEM_OBJECT_IMAGE2D) {
@@ -201,29 +215,64 @@ static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_i
     return image_created(image, flags, format, &description, data);
 }
 
-static void count_reference(cl_mem handle, bool gained)
+static void gain_reference(cl_mem handle)
 {
     if (!recorder_enter())
         return;
     struct memory_object *object = registry_find(&objects, handle);
-    if (object && gained)
-        object->references++;
-    else if (object && object->references)
-        object->references--;
+    while (object && object->references++ == 0)
+        object = object->parent;
     recorder_leave();
+}
+
+/* Their memory is the driver's, and goes with the object. True if there were any. */
+static bool abandon_maps(const struct memory_object *object)
+{
+    bool found = false;
+    for (struct window **link = &object->root->windows; *link;) {
+        struct window *window = *link;
+        if (window->map_flags && window->region.memory == object->id) {
+            expect_no_more_of(window);
+            window->open = false;
+            *link = window->next;
+            found = true;
+        } else {
+            link = &window->next;
+        }
+    }
+    return found;
+}
+
+static bool lose_reference(cl_mem handle, bool *had_maps)
+{
+    if (!recorder_enter())
+        return false;
+    struct memory_object *object = memory_find(handle);
+    bool was_counted = object != NULL;
+    for (; object && object->references && --object->references == 0; object = object->parent)
+        *had_maps |= abandon_maps(object);
+    recorder_leave();
+    return was_counted;
 }
 
 static cl_int retain(cl_mem handle)
 {
-    count_reference(handle, true);
-    return driver.clRetainMemObject(handle);
+    cl_int code = driver.clRetainMemObject(handle);
+    if (code == CL_SUCCESS)
+        gain_reference(handle);
+    return code;
 }
 
 /* Counted first: afterwards the address may already be another thread's new object. */
 static cl_int release(cl_mem handle)
 {
-    count_reference(handle, false);
-    return driver.clReleaseMemObject(handle);
+    bool had_maps = false, was_counted = lose_reference(handle, &had_maps);
+    cl_int code = driver.clReleaseMemObject(handle);
+    if (code != CL_SUCCESS && had_maps)
+        recorder_refuse("a release of a mapped object that failed (%d)", code);
+    else if (code != CL_SUCCESS && was_counted)
+        gain_reference(handle);
+    return code;
 }
 
 void hook_memory(cl_icd_dispatch *table)

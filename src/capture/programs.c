@@ -90,14 +90,14 @@ static cl_program create_with_il(cl_context context, const void *il, size_t size
     return program_created_from_il(driver.clCreateProgramWithIL(context, il, size, code), il, size);
 }
 
+/* Gives "" on a failure, which ends the recording. */
 static const char *source_of(cl_program handle, struct arena *arena)
 {
     size_t size = 0;
-    driver.clGetProgramInfo(handle, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    if (!ASK(clGetProgramInfo, handle, CL_PROGRAM_SOURCE, 0, NULL, &size))
+        return "";
     char *source = recorder_check(NEW(arena, char, size + 1));
-    if (source)
-        driver.clGetProgramInfo(handle, CL_PROGRAM_SOURCE, size, source, NULL);
-    return source ? source : "";
+    return source && ASK(clGetProgramInfo, handle, CL_PROGRAM_SOURCE, size, source, NULL) ? source : "";
 }
 
 struct build {
@@ -110,44 +110,62 @@ struct build {
     struct tracked_program before;
 };
 
-static void record_source(const struct build *build, struct record_program *record)
+static bool is_source(cl_program handle)
 {
-    struct arena arena = {0};
+    if (!recorder_enter())
+        return false;
+    const struct tracked_program *program = registry_find(&programs, handle);
+    bool found = program && program->kind == UNIT_SOURCE;
+    recorder_leave();
+    return found;
+}
+
+static struct whole_source gather_source(const struct build *build, struct arena *arena)
+{
+    struct whole_source whole = {0};
     size_t count = build->headers && build->header_names ? build->header_count : 0;
-    struct given_header *headers = recorder_check(NEW(&arena, struct given_header, count));
-    for (size_t i = 0; headers && i < count; i++)
-        headers[i] = (struct given_header){build->header_names[i], source_of(build->headers[i], &arena)};
-    struct whole_source whole;
-    if (headers &&
-        inline_includes(&arena, source_of(build->handle, &arena), build->options, headers, count, &whole)) {
-        record->code = record_text(whole.text);
-        record->options = record_text(whole.options);
-        record->needs_files = whole.needs_files;
-    } else {
-        recorder_check(NULL);
-    }
-    arena_free(&arena);
+    struct given_header *headers = recorder_check(NEW(arena, struct given_header, count));
+    if (!headers)
+        return whole;
+    for (size_t i = 0; i < count; i++)
+        headers[i] = (struct given_header){
+            build->header_names[i], is_source(build->headers[i]) ? source_of(build->headers[i], arena) : ""};
+    int error =
+        inline_includes(arena, source_of(build->handle, arena), build->options, headers, count, &whole);
+    if (error)
+        recorder_fail("cannot read a program with its headers: %s", strerror(error));
+    return whole;
+}
+
+static void record_build(struct build *build, struct whole_source source)
+{
+    struct tracked_program *program = registry_find(&programs, build->handle);
+    if (!program)
+        return;
+    build->before = *program;
+    bool is_known = program->reloaded && program->step != PROGRAM_COMPILED;
+    if (is_known || (program->kind != UNIT_SOURCE && !program->code))
+        return;
+    struct record_program record = {build->step, program->kind, program->code, 0, source.needs_files};
+    record.options = record_text(source.text ? source.options : build->options);
+    if (source.text)
+        record.code = record_text(source.text);
+    RECORD(RECORD_PROGRAM, record);
+    *program = (struct tracked_program){program->kind, program->code, ++program_count, build->step, false};
 }
 
 /* Before the call, since its callback may already use the program. */
 static void begin_build(struct build *build)
 {
-    if (!recorder_enter())
-        return;
-    struct tracked_program *program = registry_find(&programs, build->handle);
-    if (program)
-        build->before = *program;
-    bool is_known = program && program->reloaded && program->step != PROGRAM_COMPILED;
-    if (program && !is_known && (program->kind == UNIT_SOURCE || program->code)) {
-        struct record_program record = {build->step, program->kind, program->code,
-                                        record_text(build->options), false};
-        if (program->kind == UNIT_SOURCE)
-            record_source(build, &record);
-        RECORD(RECORD_PROGRAM, record);
-        *program =
-            (struct tracked_program){program->kind, program->code, ++program_count, build->step, false};
+    struct arena arena = {0};
+    struct whole_source source = {0};
+    if (is_source(build->handle))
+        source = gather_source(build, &arena);
+    if (recorder_enter()) {
+        record_build(build, source);
+        recorder_leave();
     }
-    recorder_leave();
+    arena_free(&arena);
 }
 
 static cl_int end_build(const struct build *build, cl_int code)
@@ -179,43 +197,74 @@ static cl_int compile_program(cl_program handle, cl_uint count, const cl_device_
                                                      header_names, callback, data));
 }
 
-static void record_link(cl_program handle, const char *options, cl_uint count, const cl_program *parts)
+/* A link's callback may come before the call has returned, and the app may use the program from then on. */
+struct link {
+    uint64_t id; /* until a handle has taken it */
+    program_callback *callback;
+    void *data;
+};
+
+static struct link *record_link(const char *options, cl_uint count, const cl_program *parts)
 {
     size_t size = sizeof(struct record_program) + count * sizeof(uint64_t);
     struct record_program *record = recorder_check(malloc(size));
-    struct tracked_program *program = registry_get(&programs, handle, sizeof *program);
-    if (record && program) {
+    struct link *link = record ? RECORDER_NEW(struct link, 1) : NULL;
+    if (link) {
         *record = (struct record_program){.step = PROGRAM_LINKED, .options = record_text(options)};
         for (size_t i = 0; i < count; i++)
             ((uint64_t *)(record + 1))[i] = program_id(parts[i]);
         journal_append(&journal, RECORD_PROGRAM, record, size);
-        *program =
-            (struct tracked_program){.kind = UNIT_OBJECT, .id = ++program_count, .step = PROGRAM_LINKED};
+        link->id = ++program_count;
     }
     free(record);
+    return link;
+}
+
+static void name_linked(cl_program handle, struct link *link)
+{
+    if (!handle || !link || !recorder_enter())
+        return;
+    struct tracked_program *program = link->id ? registry_get(&programs, handle, sizeof *program) : NULL;
+    if (program)
+        *program = (struct tracked_program){.kind = UNIT_OBJECT, .id = link->id, .step = PROGRAM_LINKED};
+    link->id = 0;
+    recorder_leave();
+}
+
+static void on_linked(cl_program handle, void *data)
+{
+    struct link *link = data;
+    name_linked(handle, link);
+    link->callback(handle, link->data);
 }
 
 static cl_program link_program(cl_context context, cl_uint device_count, const cl_device_id *devices,
                                const char *options, cl_uint count, const cl_program *parts,
                                program_callback *callback, void *data, cl_int *code)
 {
-    cl_program handle =
-        driver.clLinkProgram(context, device_count, devices, options, count, parts, callback, data, code);
-    if (handle && recorder_enter()) {
-        record_link(handle, options, count, parts);
+    struct link *link = NULL;
+    if (parts && recorder_enter()) {
+        link = record_link(options, count, parts);
         recorder_leave();
     }
+    if (link && callback) {
+        link->callback = callback;
+        link->data = data;
+        callback = on_linked;
+        data = link;
+    }
+    cl_program handle =
+        driver.clLinkProgram(context, device_count, devices, options, count, parts, callback, data, code);
+    name_linked(handle, link);
     return handle;
 }
 
 /* A framework that builds, takes the binary out and loads it again has still shown us the source. */
-static void note_binaries(cl_program handle, size_t count, unsigned char *const *binaries)
+static void note_binaries(cl_program handle, size_t count, unsigned char *const *binaries,
+                          const size_t *sizes)
 {
     const struct tracked_program *program = registry_find(&programs, handle);
-    size_t *sizes = program && program->id ? recorder_check(calloc(count + 1, sizeof *sizes)) : NULL;
-    if (sizes)
-        driver.clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
-    for (size_t i = 0; sizes && i < count; i++) {
+    for (size_t i = 0; program && program->id && i < count; i++) {
         if (!sizes[i] || !binaries[i])
             continue;
         struct extracted_binary *binary = registry_get(
@@ -223,17 +272,21 @@ static void note_binaries(cl_program handle, size_t count, unsigned char *const 
         if (binary)
             *binary = (struct extracted_binary){program->id, program->step};
     }
-    free(sizes);
 }
 
 static cl_int get_program_info(cl_program handle, cl_program_info name, size_t size, void *value,
                                size_t *size_needed)
 {
     cl_int code = driver.clGetProgramInfo(handle, name, size, value, size_needed);
-    if (code == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value && recorder_enter()) {
-        note_binaries(handle, size / sizeof(unsigned char *), value);
+    if (code != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value)
+        return code;
+    size_t count = size / sizeof(unsigned char *), *sizes = recorder_check(calloc(count + 1, sizeof *sizes));
+    if (sizes && ASK(clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL) &&
+        recorder_enter()) {
+        note_binaries(handle, count, value, sizes);
         recorder_leave();
     }
+    free(sizes);
     return code;
 }
 

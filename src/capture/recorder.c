@@ -14,13 +14,32 @@
 
 static const uint64_t DEFAULT_JOURNAL_LIMIT = (uint64_t)16 << 30;
 
-enum phase { NOT_STARTED, RECORDING, OVER };
+enum phase { NOT_STARTED, STARTING, RECORDING, OVER };
 
 struct journal_writer journal;
 static _Atomic enum phase phase;
-/* Recursive, since a driver may run the app's callbacks from inside a query. */
+/* Recursive, since refusing takes it too, as does an exit from a signal handler. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static bool is_forked_child;
+static size_t lock_depth;
+static int holders_cancel_state;
+static bool is_forked_child, has_inherited_recording;
+
+/* Writing the journal is a cancellation point, and a thread that ended there would keep the lock. */
+static void take_lock(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_mutex_lock(&lock);
+    if (lock_depth++ == 0)
+        holders_cancel_state = state;
+}
+
+static void release_lock(void)
+{
+    int state = --lock_depth == 0 ? holders_cancel_state : PTHREAD_CANCEL_DISABLE;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(state, &state);
+}
 
 static void stop(enum ending ending)
 {
@@ -31,11 +50,16 @@ static void stop(enum ending ending)
     if (journal.error > 0)
         fprintf(stderr, "thneed: warning: the recording stopped early: cannot write the journal: %s\n",
                 journal.error == EBADF ? "the app closed its descriptor" : strerror(journal.error));
-    distiller_notify_end(journal.error > 0);
+    distiller_notify_end(journal.error > 0 || ending == ENDING_FAILURE);
 }
 
 static bool start(void)
 {
+    if (settings()->error) {
+        fprintf(stderr, "thneed: no model written: cannot set up the capture: %s\n",
+                strerror(settings()->error));
+        return false;
+    }
     size_t limit = 0;
     const char *limit_text = getenv("THNEED_JOURNAL_LIMIT");
     if (limit_text && (!parse_count(limit_text, &limit) || limit == 0)) {
@@ -46,6 +70,9 @@ static bool start(void)
     }
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s.%d" RECORDING_SUFFIX, settings()->output, getpid());
+    /* The same number may be in use: by this process before an exec, or in another container. */
+    for (int other = 1; access(path, F_OK) == 0; other++)
+        snprintf(path, sizeof path, "%s.%d-%d" RECORDING_SUFFIX, settings()->output, getpid(), other);
     journal_create(&journal, path, limit ? limit : DEFAULT_JOURNAL_LIMIT);
     RECORD(RECORD_START, (struct record_text){record_text(program_invocation_short_name)});
     if (journal.error > 0)
@@ -61,20 +88,34 @@ bool recorder_enter(void)
 {
     if (phase == OVER)
         return false;
-    pthread_mutex_lock(&lock);
-    if (phase == NOT_STARTED)
+    take_lock();
+    if (phase == NOT_STARTED) {
+        phase = STARTING;
         phase = start() ? RECORDING : OVER;
+    }
     if (phase == RECORDING)
         return true;
-    pthread_mutex_unlock(&lock);
+    release_lock();
     return false;
+}
+
+bool recorder_enter_even_if_over(void)
+{
+    if (!has_inherited_recording)
+        take_lock();
+    return !has_inherited_recording;
 }
 
 void recorder_leave(void)
 {
     if (journal.error)
         stop(journal.error == JOURNAL_FULL ? ENDING_LIMIT : ENDING_FAILURE);
-    pthread_mutex_unlock(&lock);
+    release_lock();
+}
+
+bool recorder_is_over(void)
+{
+    return phase == OVER;
 }
 
 void recorder_checkpoint(void)
@@ -105,10 +146,31 @@ void recorder_refuse(const char *format, ...)
     recorder_leave();
 }
 
+void recorder_fail(const char *format, ...)
+{
+    if (!recorder_enter())
+        return;
+    char why[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "thneed: warning: the recording stopped early: %s\n", why);
+    stop(ENDING_FAILURE);
+    recorder_leave();
+}
+
+bool recorder_succeeded(cl_int code, const char *function)
+{
+    if (code != CL_SUCCESS)
+        recorder_fail("%s failed (%d)", function, code);
+    return code == CL_SUCCESS;
+}
+
 void *recorder_check(void *allocated)
 {
-    if (!allocated && !journal.error)
-        journal.error = ENOMEM;
+    if (!allocated)
+        recorder_fail("out of host memory");
     return allocated;
 }
 
@@ -134,7 +196,8 @@ void *registry_get(struct registry *registry, const void *handle, size_t size)
 static void after_fork_in_child(void)
 {
     is_forked_child = true;
-    if (phase != NOT_STARTED)
+    has_inherited_recording = phase != NOT_STARTED;
+    if (has_inherited_recording)
         phase = OVER;
     distiller_disown();
 }
@@ -160,7 +223,10 @@ __attribute__((destructor)) static void finish(void)
 {
     if (phase == NOT_STARTED) {
         phase = OVER;
-        explain_silence();
+        if (settings()->error)
+            start(); /* which says so */
+        else
+            explain_silence();
     } else if (recorder_enter()) {
         stop(ENDING_EXIT);
         recorder_leave();

@@ -5,6 +5,7 @@
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,7 +24,8 @@ static void install_hooks(void)
         return;
     hook_memory(&hooks);
     hook_programs(&hooks);
-    hook_kernels(&hooks);
+    hook_arguments(&hooks);
+    hook_launches(&hooks);
     hook_transfers(&hooks);
     hook_maps(&hooks);
     hook_synchronization(&hooks);
@@ -48,6 +50,9 @@ EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_
 EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
                           const cl_icd_dispatch **own)
 {
+    /* The shim's own calls reach this far into the table. */
+    if (count <= offsetof(cl_icd_dispatch, clReleaseEvent) / sizeof(void *))
+        return CL_INVALID_VALUE;
     /* Listed twice, or asked by a second loader: one table cannot sit above two others. */
     if (!below || !own_count || !own || driver.clGetPlatformIDs || !settings()->use_layer)
         return CL_INVALID_VALUE;

@@ -1,6 +1,7 @@
 #include "capture/settings.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,21 +31,32 @@ static void set_variable(const char *name, const char *value)
     int (*set)(const char *, const char *, int);
     void *address = dlsym(RTLD_NEXT, "setenv");
     memcpy(&set, &address, sizeof set);
-    set(name, value, 1);
+    if (set(name, value, 1) != 0)
+        current.error = errno;
+}
+
+static bool lists_shim(const char *layers)
+{
+    size_t length = strlen(current.shim_path);
+    for (const char *at = layers; (at = strstr(at, current.shim_path)); at++)
+        if ((at == layers || at[-1] == ':') && (at[length] == ':' || at[length] == 0))
+            return true;
+    return false;
 }
 
 static void add_layer(void)
 {
     const char *layers = variable("OPENCL_LAYERS");
     char *joined;
+    if (layers && lists_shim(layers))
+        return;
     /* The last in the list is the closest to the app. */
-    if (!layers)
-        set_variable("OPENCL_LAYERS", current.shim_path);
-    else if (!strstr(layers, current.shim_path) &&
-             asprintf(&joined, "%s:%s", layers, current.shim_path) > 0) {
-        set_variable("OPENCL_LAYERS", joined);
-        free(joined);
+    if (asprintf(&joined, "%s%s%s", layers ? layers : "", layers ? ":" : "", current.shim_path) < 0) {
+        current.error = ENOMEM;
+        return;
     }
+    set_variable("OPENCL_LAYERS", joined);
+    free(joined);
 }
 
 /* Absolute, and handed down, so that changing folder does not move the model. */
@@ -52,10 +64,14 @@ static void settle_output(void)
 {
     const char *output = variable("THNEED_OUTPUT");
     output = output ? output : "model.thneed";
-    size_t length =
-        output[0] != '/' && getcwd(current.output, sizeof current.output) ? strlen(current.output) : 0;
-    snprintf(current.output + length, sizeof current.output - length, "%s%s", length > 1 ? "/" : "", output);
-    set_variable("THNEED_OUTPUT", current.output);
+    char folder[PATH_MAX] = "";
+    if (output[0] != '/' && !getcwd(folder, sizeof folder))
+        current.error = errno;
+    else if (snprintf(current.output, sizeof current.output, "%s%s%s", folder, strlen(folder) > 1 ? "/" : "",
+                      output) >= (int)sizeof current.output)
+        current.error = ENAMETOOLONG;
+    else
+        set_variable("THNEED_OUTPUT", current.output);
 }
 
 /* THNEED_CAPTURE is "first process:stamp:output". Children that write to the same output share it. */
@@ -83,8 +99,12 @@ static void read_settings(void)
     current.use_layer = !current.passive && !(layer && strcmp(layer, "0") == 0);
     current.driver_path = variable("THNEED_DRIVER");
     Dl_info self;
-    if (current.passive || !dladdr(&current, &self) || !realpath(self.dli_fname, current.shim_path))
+    if (current.passive)
         return;
+    if (!dladdr(&current, &self) || !realpath(self.dli_fname, current.shim_path)) {
+        current.error = errno ? errno : ENOENT;
+        return;
+    }
     settle_output();
     join_capture();
     if (current.use_layer)

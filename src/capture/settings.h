@@ -10,6 +10,7 @@ struct settings {
     bool passive; /* forward only: this is one of our own processes */
     bool use_layer;
     bool is_first_process; /* of those that share this capture */
+    int error;             /* an errno value, if the capture cannot be set up */
     const char *driver_path;
     char shim_path[PATH_MAX];
     char output[PATH_MAX];

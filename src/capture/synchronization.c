@@ -2,6 +2,7 @@
 #include "capture/completion.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static cl_int end_ordering(struct call *call, cl_int code)
 {
@@ -28,6 +29,12 @@ static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objec
                       cl_mem_migration_flags flags, WAITING)
 {
     struct call call = CALL(COMMAND_MARKER);
+    /* Where the device only caches a host pointer, this is a way to bring either side up to date. */
+    if (objects && recorder_enter()) {
+        for (cl_uint i = 0; i < count; i++)
+            call_uses_host_pointer(&call, objects[i]);
+        recorder_leave();
+    }
     return end_ordering(&call,
                         driver.clEnqueueMigrateMemObjects(queue, count, objects, flags, FORWARD_WAITING));
 }
@@ -35,7 +42,7 @@ static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objec
 static cl_int marker(cl_command_queue queue, cl_event *event)
 {
     struct call call = {.queue = queue, .event = event, .record.type = COMMAND_MARKER};
-    return end_ordering(&call, driver.clEnqueueMarker(queue, event));
+    return end_ordering(&call, driver.clEnqueueMarker(queue, call.event));
 }
 
 static cl_int barrier(cl_command_queue queue)
@@ -64,20 +71,34 @@ static cl_event create_user_event(cl_context context, cl_int *code)
 /* Recorded first: once the event is set, other threads may go on. */
 static cl_int set_user_event(cl_event event, cl_int status)
 {
+    bool is_recorded = false;
     retake_gated_writes();
     if (status <= CL_COMPLETE && recorder_enter()) {
-        if (status < 0)
+        is_recorded = is_unset_user_event(event);
+        if (is_recorded && status < 0)
             recorder_refuse("a user event that cancels commands");
-        record_user_event_set(event);
+        if (is_recorded)
+            record_user_event_set(event);
         recorder_leave();
     }
-    return driver.clSetUserEventStatus(event, status);
+    cl_int code = driver.clSetUserEventStatus(event, status);
+    if (is_recorded && code != CL_SUCCESS)
+        recorder_refuse("a user event that could not be set (%d)", code);
+    return code;
 }
 
 static cl_int after_waiting(cl_int code)
 {
+    if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        refuse_if_failed(code);
     take_completed();
     return code;
+}
+
+/* Drivers may wait here for the queue's commands, and no later call need come. */
+static cl_int release_queue(cl_command_queue queue)
+{
+    return after_waiting(driver.clReleaseCommandQueue(queue));
 }
 
 static cl_int finish(cl_command_queue queue)
@@ -94,7 +115,13 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
                              size_t *size_needed)
 {
     cl_int code = driver.clGetEventInfo(event, name, size, value, size_needed);
-    return name == CL_EVENT_COMMAND_EXECUTION_STATUS ? after_waiting(code) : code;
+    if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
+        return code;
+    cl_int status = CL_COMPLETE;
+    if (code == CL_SUCCESS && value)
+        memcpy(&status, value, sizeof status);
+    refuse_if_failed(status);
+    return after_waiting(code);
 }
 
 static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, void *value,
@@ -128,19 +155,21 @@ static struct callback unwrap(struct callback *wrapped)
 {
     struct callback callback = *wrapped;
     free(wrapped);
-    take_completed();
     return callback;
 }
 
 static void on_event(cl_event event, cl_int status, void *wrapped)
 {
     struct callback callback = unwrap(wrapped);
+    refuse_if_failed(status);
+    take_completed_with(status == CL_COMPLETE ? event : NULL);
     callback.on_event(event, status, callback.data);
 }
 
 static void on_destruction(cl_mem object, void *wrapped)
 {
     struct callback callback = unwrap(wrapped);
+    take_completed();
     close_windows(&callback.object);
     callback.on_destruction(object, callback.data);
 }
@@ -179,6 +208,7 @@ void hook_synchronization(cl_icd_dispatch *table)
     HOOK(clEnqueueWaitForEvents, barrier_on_events);
     HOOK(clCreateUserEvent, create_user_event);
     HOOK(clSetUserEventStatus, set_user_event);
+    HOOK(clReleaseCommandQueue, release_queue);
     HOOK(clFinish, finish);
     HOOK(clWaitForEvents, wait_for_events);
     HOOK(clGetEventInfo, get_event_info);

@@ -4,16 +4,48 @@
 
 #include <string.h>
 
-static void begin(struct call *call, cl_mem object, cl_mem other_object, bool blocking)
+/* What a command touches of an object, as far as its arguments tell before the driver has checked them. */
+struct reach {
+    cl_mem handle;
+    size_t offset, size;
+};
+
+static const struct reach nothing;
+
+static struct reach all_of(cl_mem handle)
+{
+    return (struct reach){handle, 0, SIZE_MAX};
+}
+
+static struct reach rectangle_of(cl_mem buffer, const size_t *origin, const size_t *extent, size_t row_pitch,
+                                 size_t slice_pitch)
+{
+    if (!origin || !extent)
+        return nothing;
+    struct box box = buffer_box(origin, extent, row_pitch, slice_pitch);
+    struct span span = box_span(&box);
+    return (struct reach){buffer, span.start, span.end - span.start};
+}
+
+static void begin(struct call *call, struct reach one, struct reach other, bool blocking)
 {
     if (!recorder_enter())
         return;
-    call_uses(call, object);
-    call_uses(call, other_object);
-    if ((call->record.type == COMMAND_READ && !blocking) ||
-        (call->record.type == COMMAND_WRITE && write_may_be_late()))
+    call_uses_range(call, one.handle, one.offset, one.size);
+    call_uses_range(call, other.handle, other.offset, other.size);
+    if (!blocking &&
+        (call->record.type == COMMAND_READ || (call->record.type == COMMAND_WRITE && write_may_be_late())))
         call_needs_event(call);
     recorder_leave();
+}
+
+/* A blocking write's memory is the app's again when the call returns, which may be before the command is
+ * complete. So its bytes are taken at once, after those of any read that brought them. */
+static bool transfer_succeeded(struct call *call, cl_int code, bool blocking)
+{
+    if (blocking && call->record.type == COMMAND_WRITE)
+        take_completed();
+    return call_succeeded(call, code);
 }
 
 /* The host's side of a read or a write. An image's is known only with its format. */
@@ -48,7 +80,7 @@ static cl_int end_linear(struct call *call, cl_int code, cl_mem buffer, size_t o
                          struct host_side side)
 {
     struct box box = linear_box(offset, size);
-    if (call_succeeded(call, code))
+    if (transfer_succeeded(call, code, side.blocking))
         end_transfer(call, buffer, box, box.extent, side);
     return code;
 }
@@ -57,7 +89,7 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
                           void *pointer, WAITING)
 {
     struct call call = CALL(COMMAND_READ);
-    begin(&call, buffer, NULL, blocking);
+    begin(&call, (struct reach){buffer, offset, size}, nothing, blocking);
     cl_int code = driver.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, pointer, FORWARD_WAITING);
     return end_linear(&call, code, buffer, offset, size, (struct host_side){pointer, .blocking = blocking});
 }
@@ -66,7 +98,7 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, const void *pointer, WAITING)
 {
     struct call call = CALL(COMMAND_WRITE);
-    begin(&call, buffer, NULL, blocking);
+    begin(&call, (struct reach){buffer, offset, size}, nothing, blocking);
     cl_int code =
         driver.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, pointer, FORWARD_WAITING);
     return end_linear(&call, code, buffer, offset, size, (struct host_side){pointer, .blocking = blocking});
@@ -81,11 +113,11 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                        pointer_type pointer, WAITING)                                                        \
     {                                                                                                        \
         struct call call = CALL(type);                                                                       \
-        begin(&call, buffer, NULL, blocking);                                                                \
+        begin(&call, rectangle_of(buffer, origin, extent, row_pitch, slice_pitch), nothing, blocking);       \
         cl_int code =                                                                                        \
             driver.function(queue, buffer, blocking, origin, host_origin, extent, row_pitch, slice_pitch,    \
                             host_row_pitch, host_slice_pitch, pointer, FORWARD_WAITING);                     \
-        if (call_succeeded(&call, code))                                                                     \
+        if (transfer_succeeded(&call, code, blocking))                                                       \
             end_transfer(                                                                                    \
                 &call, buffer, buffer_box(origin, extent, row_pitch, slice_pitch), extent,                   \
                 (struct host_side){pointer, host_origin, host_row_pitch, host_slice_pitch, blocking});       \
@@ -98,10 +130,10 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                        WAITING)                                                                              \
     {                                                                                                        \
         struct call call = CALL(type);                                                                       \
-        begin(&call, image, NULL, blocking);                                                                 \
+        begin(&call, all_of(image), nothing, blocking);                                                      \
         cl_int code = driver.function(queue, image, blocking, origin, extent, row_pitch, slice_pitch,        \
                                       pointer, FORWARD_WAITING);                                             \
-        if (call_succeeded(&call, code))                                                                     \
+        if (transfer_succeeded(&call, code, blocking))                                                       \
             end_transfer(&call, image, pixel_box(origin, extent), extent,                                    \
                          (struct host_side){pointer, NULL, row_pitch, slice_pitch, blocking});               \
         return code;                                                                                         \
@@ -134,7 +166,7 @@ static cl_int copy_buffer(cl_command_queue queue, cl_mem source, cl_mem target, 
                           size_t size, WAITING)
 {
     struct call call = CALL(COMMAND_COPY);
-    begin(&call, source, target, false);
+    begin(&call, (struct reach){source, from, size}, (struct reach){target, to, size}, false);
     cl_int code = driver.clEnqueueCopyBuffer(queue, source, target, from, to, size, FORWARD_WAITING);
     if (call_succeeded(&call, code))
         end_copy(&call, source, linear_box(from, size), target, linear_box(to, size));
@@ -146,7 +178,8 @@ static cl_int copy_rectangle(cl_command_queue queue, cl_mem source, cl_mem targe
                              size_t from_slice_pitch, size_t to_row_pitch, size_t to_slice_pitch, WAITING)
 {
     struct call call = CALL(COMMAND_COPY);
-    begin(&call, source, target, false);
+    begin(&call, rectangle_of(source, from, extent, from_row_pitch, from_slice_pitch),
+          rectangle_of(target, to, extent, to_row_pitch, to_slice_pitch), false);
     cl_int code =
         driver.clEnqueueCopyBufferRect(queue, source, target, from, to, extent, from_row_pitch,
                                        from_slice_pitch, to_row_pitch, to_slice_pitch, FORWARD_WAITING);
@@ -160,18 +193,30 @@ static cl_int copy_image(cl_command_queue queue, cl_mem source, cl_mem target, c
                          const size_t *to, const size_t *extent, WAITING)
 {
     struct call call = CALL(COMMAND_COPY);
-    begin(&call, source, target, false);
+    begin(&call, all_of(source), all_of(target), false);
     cl_int code = driver.clEnqueueCopyImage(queue, source, target, from, to, extent, FORWARD_WAITING);
     if (call_succeeded(&call, code))
         end_copy(&call, source, pixel_box(from, extent), target, pixel_box(to, extent));
     return code;
 }
 
+static void begin_with_image(struct call *call, cl_mem image, const size_t *extent, cl_mem buffer,
+                             size_t offset)
+{
+    if (!extent || !recorder_enter())
+        return;
+    const struct memory_object *object = memory_find(image);
+    struct box box = {.extent = {extent[0], extent[1], extent[2]}};
+    call_uses(call, image);
+    call_uses_range(call, buffer, offset, object ? box_size(&box, &object->image) : 0);
+    recorder_leave();
+}
+
 static cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
                                    const size_t *extent, size_t offset, WAITING)
 {
     struct call call = CALL(COMMAND_COPY);
-    begin(&call, image, buffer, false);
+    begin_with_image(&call, image, extent, buffer, offset);
     cl_int code =
         driver.clEnqueueCopyImageToBuffer(queue, image, buffer, origin, extent, offset, FORWARD_WAITING);
     if (call_succeeded(&call, code))
@@ -183,7 +228,7 @@ static cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem
                                    const size_t *origin, const size_t *extent, WAITING)
 {
     struct call call = CALL(COMMAND_COPY);
-    begin(&call, buffer, image, false);
+    begin_with_image(&call, image, extent, buffer, offset);
     cl_int code =
         driver.clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, extent, FORWARD_WAITING);
     if (call_succeeded(&call, code))
@@ -210,7 +255,7 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pat
                           size_t offset, size_t size, WAITING)
 {
     struct call call = CALL(COMMAND_FILL);
-    begin(&call, buffer, NULL, false);
+    begin(&call, (struct reach){buffer, offset, size}, nothing, false);
     cl_int code =
         driver.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, FORWARD_WAITING);
     if (call_succeeded(&call, code))
@@ -222,7 +267,7 @@ static cl_int fill_image(cl_command_queue queue, cl_mem image, const void *color
                          const size_t extent[3], WAITING)
 {
     struct call call = CALL(COMMAND_FILL);
-    begin(&call, image, NULL, false);
+    begin(&call, all_of(image), nothing, false);
     cl_int code = driver.clEnqueueFillImage(queue, image, color, origin, extent, FORWARD_WAITING);
     if (call_succeeded(&call, code))
         end_fill(&call, image, pixel_box(origin, extent), color, FILL_COLOR_SIZE);

@@ -76,7 +76,9 @@ static bool wait_for_end(double seconds, struct distill_options *options)
     char message;
     struct pollfd shim = {SHIM, POLLIN, 0};
     while (poll(&shim, 1, (int)(seconds * 1000)) > 0) {
-        if (recv(SHIM, &message, 1, 0) <= 0)
+        ssize_t got = recv(SHIM, &message, 1, 0);
+        options->cut_short |= got < 0 && errno != ECONNRESET;
+        if (got <= 0)
             return true;
         options->cut_short |= message == MESSAGE_CUT_SHORT;
         options->name_is_taken |= message == MESSAGE_NAME_TAKEN;
@@ -101,7 +103,7 @@ static void follow(struct follower *follower)
 }
 
 /* The shim waits for our first process only. thneed record waits for the lock. */
-static void detach(const char *journal)
+static bool detach(const char *journal)
 {
     close_range(STDERR_FILENO + 1, ~0U, 0);
     int claim = open(journal, O_RDONLY | O_CLOEXEC);
@@ -112,8 +114,10 @@ static void detach(const char *journal)
     if (lock >= 0)
         flock(lock, LOCK_SH);
     signal(SIGPIPE, SIG_IGN);
-    if (fork() > 0)
+    pid_t child = fork();
+    if (child > 0)
         _exit(EXIT_SUCCESS);
+    return child == 0;
 }
 
 /* Left by captures that were killed together with their distiller. */
@@ -127,6 +131,7 @@ static void remove_abandoned_recordings(const char *output)
         if (strncmp(entry->d_name, name, strlen(name)) != 0 || *end != '.')
             continue;
         long process = strtol(end + 1, &end, 10);
+        end += strspn(end, "-0123456789");
         if (process > 0 && strcmp(end, RECORDING_SUFFIX) == 0 && kill((pid_t)process, 0) != 0 &&
             errno == ESRCH)
             file_remove_if_abandoned(arena_format(&arena, "%s%s", output, entry->d_name + strlen(name)));
@@ -140,17 +145,23 @@ static void keep_journal(const struct distill_options *options, const struct dis
 {
     char path[sizeof outcome->path + 16];
     snprintf(path, sizeof path, "%s.journal", outcome->written ? outcome->path : options->output);
-    if (rename(options->journal, path) != 0)
-        return;
-    if (outcome->written && outcome->needs_journal)
+    if (rename(options->journal, path) != 0) {
+        report("cannot keep the journal as %s: %s", path, strerror(errno));
+        unlink(options->journal);
+    } else if (outcome->written && outcome->needs_journal) {
         report("the journal is kept as %s; thneed distill --help says how to correct the guess", path);
-    else
+    } else {
         report("the journal is kept as %s", path);
+    }
 }
 
 int distill_live(struct distill_options options)
 {
-    detach(options.journal);
+    if (!detach(options.journal)) {
+        report("no model written: cannot start a process: %s", strerror(errno));
+        unlink(options.journal);
+        return EXIT_FAILURE;
+    }
     remove_abandoned_recordings(options.output);
     const char *frames = getenv("THNEED_FRAMES"), *keep = getenv("THNEED_KEEP_JOURNAL");
     if (frames && *frames && (!parse_count(frames, &options.frame_limit) || options.frame_limit == 0)) {

@@ -1,5 +1,7 @@
 #include "serialize/journal.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -10,7 +12,8 @@
 static bool owns_descriptor(const struct journal_writer *writer)
 {
     struct stat facts;
-    return fstat(writer->descriptor, &facts) == 0 && facts.st_dev == writer->device &&
+    errno = EBADF; /* unless there is another reason */
+    return stat_descriptor(writer->descriptor, &facts) && facts.st_dev == writer->device &&
            facts.st_ino == writer->inode;
 }
 
@@ -20,7 +23,7 @@ static void write_through(struct journal_writer *writer, const uint8_t *data, si
         return;
     struct rlimit limit;
     if (!owns_descriptor(writer))
-        writer->error = EBADF;
+        writer->error = errno;
     /* Writing past this limit would kill the app with SIGXFSZ. */
     else if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && writer->size + size > limit.rlim_cur)
         writer->error = EFBIG;
@@ -59,9 +62,12 @@ void journal_create(struct journal_writer *writer, const char *path, uint64_t li
     struct stat facts;
     writer->limit = limit;
     unlink(path);
-    writer->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    writer->descriptor = above_standard_streams(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (writer->descriptor < 0 || fstat(writer->descriptor, &facts) != 0) {
         writer->error = errno;
+        if (writer->descriptor >= 0)
+            close(writer->descriptor);
+        writer->descriptor = -1;
         return;
     }
     writer->device = facts.st_dev;

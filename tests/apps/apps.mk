@@ -7,7 +7,7 @@ APP_FLAGS = $(CPPFLAGS) -I$(APP_DIR) $(CFLAGS) $(WARNINGS) -pthread
 app_objects = $(patsubst %,$(APP_OUT)/apps/%.o,$(1))
 
 APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
-APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process
+APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process $(APP_OUT)/offer_table
 
 TEST_PROGRAMS += $(APP_LINKED) $(APP_OUT)/process_dlopen $(APP_OUT)/libmock_layer.so $(APP_OUT)/libearly_call.so
 
@@ -18,6 +18,7 @@ $(APP_OUT)/apps/%.o: $(APP_DIR)/%.c $(APP_SHARED)
 $(APP_OUT)/habits: $(call app_objects,app frames transfer $(APP_HABITS))
 $(APP_OUT)/random_app: $(call app_objects,app frames transfer random_app)
 $(APP_OUT)/process: $(call app_objects,app process)
+$(APP_OUT)/offer_table: $(call app_objects,offer_table)
 
 $(APP_LINKED):
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(OPENCL_LIBS) -o $@

@@ -14,14 +14,29 @@
 static const cl_icd_dispatch *next;
 static cl_icd_dispatch dispatch;
 static atomic_uint launches;
+static cl_event doomed;
 
 static cl_int count_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                            const size_t *global, const size_t *local, cl_uint waits,
                            const cl_event *wait_list, cl_event *event)
 {
     launches++;
+    if (global && global[0] == DOOMED_ITEMS) {
+        cl_int status = next->clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+        doomed = *event;
+        return status;
+    }
     return next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list,
                                         event);
+}
+
+static cl_int wait_for_events(cl_uint count, const cl_event *events)
+{
+    cl_int status = next->clWaitForEvents(count, events);
+    if (status != CL_SUCCESS || events[0] != doomed)
+        return status;
+    doomed = NULL;
+    return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 }
 
 __attribute__((destructor)) static void report_launches(void)
@@ -36,6 +51,20 @@ static cl_mem foreign_buffer(cl_context context, cl_int *status)
     char contents[4096];
     memset(contents, 0x5a, sizeof contents);
     return next->clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof contents, contents, status);
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
+{
+    if (flags & CL_MEM_EXT_HOST_PTR_QCOM)
+        return foreign_buffer(context, status);
+    return next->clCreateBuffer(context, flags, size, host, status);
+}
+
+static cl_sampler create_sampler(cl_context context, const cl_sampler_properties *properties, cl_int *status)
+{
+    if (properties && properties[0] == CL_SAMPLER_MIP_FILTER_MODE_KHR)
+        return next->clCreateSampler(context, CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, status);
+    return next->clCreateSamplerWithProperties(context, properties, status);
 }
 
 static cl_mem create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet_size, cl_uint packets,
@@ -149,6 +178,9 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
     next = target;
     memcpy(&dispatch, target, *entries_out * sizeof(void *));
     dispatch.clEnqueueNDRangeKernel = count_launch;
+    dispatch.clWaitForEvents = wait_for_events;
+    dispatch.clCreateBuffer = create_buffer;
+    dispatch.clCreateSamplerWithProperties = create_sampler;
     dispatch.clCreatePipe = create_pipe;
     dispatch.clCreateCommandQueueWithProperties = create_queue;
     dispatch.clCreateFromGLBuffer = create_from_gl;

@@ -6,6 +6,8 @@
 
 /* CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR */
 enum { DMA_BUF_HANDLE = 0x2067 };
+/* A launch of this many work-items is accepted, and then fails on the device. */
+enum { DOOMED_ITEMS = 7 };
 
 typedef void *(*HostAllocate)(cl_context, const cl_ulong *properties, size_t size, cl_uint alignment,
                               cl_int *);

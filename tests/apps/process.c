@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -126,6 +127,45 @@ static void close_all_descriptors(void)
             fail("cannot open own.log");
 }
 
+/* Its number is free for the capture to take, while the app goes on printing to it. */
+static void close_standard_error(void)
+{
+    close(STDERR_FILENO);
+}
+
+static void print_an_error(void)
+{
+    if (write(STDERR_FILENO, "nonsense\n", 9) >= 0)
+        exit(1);
+}
+
+/* Making a buffer is no cancellation point, until a capture writes its bytes down. */
+static void *create_while_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    noise_buffer(0, MEGABYTE, 1);
+    pthread_testcancel();
+    return unused;
+}
+
+static void cancel_a_thread(void)
+{
+    pthread_t thread;
+    void *result = NULL;
+    if (pthread_create(&thread, NULL, create_while_cancelled, NULL) || pthread_join(thread, &result) ||
+        !result)
+        fail("the thread was not cancelled");
+}
+
+/* Like a launcher that tries the device first. The streams are in place already. */
+static void try_opencl_and_exec(void)
+{
+    open_device(1);
+    shared_program();
+    execl("/proc/self/exe", "process", "none", "-", "-", NULL);
+    fail("cannot start again");
+}
+
 static void change_directory(void)
 {
     if (chdir("elsewhere"))
@@ -183,6 +223,9 @@ static const Quirk quirks[] = {
     {.name = "child", .midway = run_child_command},
     {.name = "close_descriptors_first", .before = close_all_descriptors},
     {.name = "close_descriptors_midway", .midway = close_all_descriptors},
+    {.name = "closed_standard_error", .before = close_standard_error, .midway = print_an_error},
+    {.name = "cancelled_thread", .midway = cancel_a_thread},
+    {.name = "exec", .before = try_opencl_and_exec},
     {.name = "change_directory", .midway = change_directory},
     {.name = "decimal_comma", .before = use_decimal_comma},
 };

@@ -1,5 +1,8 @@
 #include "habit.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 Net new_net(void)
 {
     Net net = {.weights = weights(1)};
@@ -44,6 +47,43 @@ void wait_and_release(cl_event event)
 {
     CHECK(clWaitForEvents(1, &event));
     CHECK(clReleaseEvent(event));
+}
+
+cl_event new_gate(void)
+{
+    cl_event gate = CREATE(clCreateUserEvent, context);
+    CHECK(clRetainEvent(gate));
+    return gate;
+}
+
+void open_gate(cl_event gate)
+{
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clReleaseEvent(gate));
+}
+
+cl_event close_gate(cl_command_queue target)
+{
+    cl_event gate = new_gate();
+    CHECK(clEnqueueBarrierWithWaitList(target, 1, &gate, NULL));
+    CHECK(clReleaseEvent(gate));
+    return gate;
+}
+
+void write_file(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file))
+        fail("cannot write a file");
+}
+
+void write_header(const char *directory, const char *name, const char *text)
+{
+    char path[256];
+    if (mkdir(directory, 0777) && errno != EEXIST)
+        fail("cannot make a directory");
+    snprintf(path, sizeof path, "%s/%s", directory, name);
+    write_file(path, text, strlen(text));
 }
 
 bool is_rare(const void *bytes)

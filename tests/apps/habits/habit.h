@@ -21,7 +21,7 @@ extern const Habit memory_habits[], image_habits[], image_view_habits[], transfe
     host_memory_habits[], decoy_habits[], command_habits[], ordering_habits[], argument_habits[],
     program_habits[], state_habits[], startup_habits[], feedback_habits[], host_step_habits[],
     unrecordable_habits[], irregular_habits[], ring_habits[], late_upload_habits[], workload_habits[],
-    misleading_habits[];
+    misleading_habits[], fine_print_habits[];
 
 /* The smallest model: one input, one layer with weights, one output. */
 typedef struct {
@@ -38,6 +38,13 @@ void run_frames(cl_kernel bound, cl_mem out, cl_mem in);
 /* Launches over one block after `after` (or NULL), which it releases. The caller owns the new event. */
 cl_event launch_after(cl_command_queue target, cl_kernel bound, cl_event after);
 void wait_and_release(cl_event event);
+/* A user event with two references: one for the command that waits, and one for open_gate. */
+cl_event new_gate(void);
+void open_gate(cl_event gate);
+/* Holds back all that follows on the queue, until open_gate. */
+cl_event close_gate(cl_command_queue target);
+void write_file(const char *path, const void *bytes, size_t size);
+void write_header(const char *directory, const char *name, const char *text);
 /* Like the rare kernels, apps branch on a frame of all ones. */
 bool is_rare(const void *bytes);
 bool device_lists(cl_device_info query, const char *word);

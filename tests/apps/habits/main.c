@@ -12,6 +12,7 @@ static const struct {
     {"decoys", decoy_habits},
     {"commands", command_habits},
     {"ordering", ordering_habits},
+    {"fine_print", fine_print_habits},
     {"arguments", argument_habits},
     {"programs", program_habits},
     {"state", state_habits},

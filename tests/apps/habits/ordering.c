@@ -89,20 +89,6 @@ static void barriers_and_markers(void)
     }
 }
 
-static cl_event new_gate(void)
-{
-    cl_event gate = CREATE(clCreateUserEvent, context);
-    /* One reference for the command that waits, one for open_gate. */
-    CHECK(clRetainEvent(gate));
-    return gate;
-}
-
-static void open_gate(cl_event gate)
-{
-    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
-    CHECK(clReleaseEvent(gate));
-}
-
 /* The launch is enqueued before its input is written, and runs after. */
 static void user_event_before_input(void)
 {
@@ -124,9 +110,7 @@ static void user_event_reorders_launches(void)
     cl_command_queue late = new_queue(device, 0);
     while (next_frame()) {
         feed(net.in);
-        cl_event gate = new_gate();
-        CHECK(clEnqueueBarrierWithWaitList(late, 1, &gate, NULL));
-        CHECK(clReleaseEvent(gate));
+        cl_event gate = close_gate(late);
         cl_event done = launch_after(late, BIND(kernel("blend"), net.out, net.out, net.in), NULL);
         infer(net);
         finish();

@@ -1,8 +1,7 @@
 /* The ways to come by a kernel. Each program here has one, `apply`, that works in place. */
 #include "habit.h"
 
-#include <errno.h>
-#include <sys/stat.h>
+#include <limits.h>
 
 #define APPLY(expression)                                                                                    \
     "kernel void apply(global uint *data) { uint x = data[get_global_id(0)]; "                               \
@@ -42,22 +41,6 @@ static cl_program scale_by_three(void)
     return build(program_from(SCALE), "-DFACTOR=3");
 }
 
-static void write_file(const char *path, const void *bytes, size_t size)
-{
-    FILE *file = fopen(path, "wb");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file))
-        fail("cannot write a file");
-}
-
-static void write_header(const char *directory, const char *name, const char *text)
-{
-    char path[256];
-    if (mkdir(directory, 0777) && errno != EEXIST)
-        fail("cannot make a directory");
-    snprintf(path, sizeof path, "%s/%s", directory, name);
-    write_file(path, text, strlen(text));
-}
-
 /* A length cuts one string short, a zero length means the whole string, and a token spans two strings. */
 static void source_in_several_strings(void)
 {
@@ -80,6 +63,19 @@ static void missing_header_never_reached(void)
 {
     const char *source = "#ifdef ON_THE_HOST\n#include \"absent.h\"\n#endif\n// #include <gone.h>\n" SCALE;
     run_program(build(program_from(source), "-I . -DFACTOR=3"));
+}
+
+/* Without its folder the source would still build, and differ on rare data alone. */
+static void header_looked_for(void)
+{
+    write_header("tuning", "special.h", "");
+    const char *source =
+        "#if __has_include(<special.h>)\n#define SPECIAL 5\n#else\n#define SPECIAL 7\n#endif\n" APPLY(
+            "x == 0xffffffff ? SPECIAL : x * 3");
+    char option[PATH_MAX + 16] = "-I ";
+    if (!realpath("tuning", option + strlen(option)))
+        fail("cannot find the folder");
+    run_program(build(program_from(source), option));
 }
 
 static cl_program compile(const char *source, const char *options, cl_program header)
@@ -120,6 +116,25 @@ static void compile_and_link(void)
 static void link_with_library(void)
 {
     link_and_run(link_programs("-create-library", 1, (cl_program[]){compile_callee()}));
+}
+
+static void CL_CALLBACK scale_weights(cl_program program, void *memory)
+{
+    cl_kernel scale = CREATE(clCreateKernel, program, "apply");
+    launch(BIND(scale, memory));
+    CHECK(clReleaseKernel(scale));
+}
+
+/* The callback may come before the call has returned the program. */
+static void program_used_in_its_link_callback(void)
+{
+    Net net = new_net();
+    cl_program part = compile(SCALE, "-DFACTOR=3", NULL);
+    cl_program linked = CREATE(clLinkProgram, context, 0, NULL, "", 1, &part, scale_weights, net.weights);
+    while (next_frame())
+        run_frame(net);
+    CHECK(clReleaseProgram(linked));
+    CHECK(clReleaseProgram(part));
 }
 
 static void intermediate_language(void)
@@ -246,8 +261,10 @@ const Habit program_habits[] = {
     HABIT(source_in_several_strings),
     HABIT(included_headers),
     HABIT(missing_header_never_reached),
+    HABIT(header_looked_for),
     HABIT(compile_and_link),
     HABIT(link_with_library),
+    HABIT(program_used_in_its_link_callback),
     HABIT(intermediate_language),
     HABIT(binary_reloaded),
     HABIT(binary_only),

@@ -3,6 +3,9 @@
 
 #include "mock_layer.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define EXTENSION(type, name) (__extension__(type) find_extension(name))
 
 static void *find_extension(const char *name)
@@ -148,10 +151,90 @@ static void vendor_extension(void)
     }
 }
 
+/* With this flag the host pointer is that of a small descriptor, here with nothing behind it. */
+static void memory_by_vendor_flag(void)
+{
+    size_t page = (size_t)getpagesize();
+    uint8_t *pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE))
+        fail("cannot map a page");
+    Net net = new_net();
+    net.weights = keep(create_buffer(CL_MEM_USE_HOST_PTR | CL_MEM_EXT_HOST_PTR_QCOM, BLOCK,
+                                     pages + page - sizeof(cl_mem_ion_host_ptr)));
+    while (next_frame())
+        run_frame(net);
+}
+
+static void sampler_with_mipmaps(void)
+{
+    const cl_sampler_properties properties[] = {CL_SAMPLER_MIP_FILTER_MODE_KHR, CL_FILTER_LINEAR, 0};
+    CHECK(clReleaseSampler(CREATE(clCreateSamplerWithProperties, context, properties)));
+    for (Net net = new_net(); next_frame();)
+        run_frame(net);
+}
+
+/* Had the launch run, it would have changed only what a rare frame reads. */
+static void launch_that_fails_on_the_device(void)
+{
+    Net net = new_net();
+    cl_event doomed;
+    CHECK(clEnqueueNDRangeKernel(queue, BIND(kernel("blend"), net.weights, net.weights, net.weights), 1, NULL,
+                                 SIZES(DOOMED_ITEMS), NULL, 0, NULL, &doomed));
+    if (clWaitForEvents(1, &doomed) == CL_SUCCESS)
+        fail("the launch has run");
+    CHECK(clReleaseEvent(doomed));
+    run_frames(BIND(kernel("read_rarely"), net.out, net.in, net.weights), net.out, net.in);
+}
+
+/* The second result takes the place of the first one's padding. */
+static void reads_that_partly_overlap(void)
+{
+    Net net = new_net();
+    cl_mem other = buffer(BLOCK);
+    while (next_frame()) {
+        uint8_t *results = emit(BLOCK);
+        feed(net.in);
+        infer(net);
+        scramble(other, net.in, 1);
+        cl_event gate = close_gate(queue);
+        read_range(net.out, CL_FALSE, 0, BLOCK, results);
+        read_range(other, CL_FALSE, 0, HALF, results + HALF);
+        open_gate(gate);
+        finish();
+    }
+}
+
+static void read_into_a_map_that_ends(void)
+{
+    Net net = new_net();
+    cl_mem relay = buffer(BLOCK);
+    while (next_frame()) {
+        feed(net.in);
+        infer(net);
+        void *mapped = map_block(relay, CL_MAP_WRITE, 0);
+        cl_event gate = close_gate(queue);
+        read_range(net.out, CL_FALSE, 0, BLOCK, mapped);
+        unmap(relay, mapped);
+        open_gate(gate);
+        scramble(net.out, relay, 1);
+        collect(net.out);
+    }
+}
+
 const Habit unrecordable_habits[] = {
-    HABIT(shared_virtual_memory), HABIT(unified_shared_memory),
-    HABIT(pipe_between_kernels),  HABIT(device_side_enqueue),
-    HABIT(native_kernel),         HABIT(gl_buffer),
-    HABIT(dma_buf_by_properties), HABIT(dma_buf_by_arm_import),
-    HABIT(vendor_extension),      END_OF_HABITS,
+    HABIT(memory_by_vendor_flag),
+    HABIT(sampler_with_mipmaps),
+    HABIT(launch_that_fails_on_the_device),
+    HABIT(reads_that_partly_overlap),
+    HABIT(read_into_a_map_that_ends),
+    HABIT(shared_virtual_memory),
+    HABIT(unified_shared_memory),
+    HABIT(pipe_between_kernels),
+    HABIT(device_side_enqueue),
+    HABIT(native_kernel),
+    HABIT(gl_buffer),
+    HABIT(dma_buf_by_properties),
+    HABIT(dma_buf_by_arm_import),
+    HABIT(vendor_extension),
+    END_OF_HABITS,
 };

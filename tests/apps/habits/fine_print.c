@@ -1,0 +1,171 @@
+/* What the specification allows, or drivers forgive, and few apps do. Gates make transfers really late. */
+#include "habit.h"
+
+static void expect_failure(cl_int status)
+{
+    if (status == CL_SUCCESS)
+        fail("a bad call succeeded");
+}
+
+/* The second try fails, whether it would complete the event or cancel it. */
+static void user_event_set_twice(void)
+{
+    Net net = new_net();
+    cl_command_queue late = new_queue(device, 0);
+    while (next_frame()) {
+        feed(net.in);
+        finish();
+        cl_event gate = new_gate();
+        cl_event done = launch_after(late, BIND(kernel("blend"), net.out, net.in, net.weights), gate);
+        CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+        wait_and_release(done);
+        scramble(net.out, net.out, 1);
+        expect_failure(clSetUserEventStatus(gate, frame < 4 ? CL_COMPLETE : -1));
+        CHECK(clReleaseEvent(gate));
+        collect(net.out);
+    }
+}
+
+static void parent_kept_alive_by_its_sub_buffer(void)
+{
+    Net net = {.weights = weights(1), .out = buffer(BLOCK)};
+    cl_mem parent = create_buffer(CL_MEM_READ_WRITE, BLOCK, NULL), part = keep(create_view(parent, 0, BLOCK));
+    release(parent);
+    CHECK(clGetMemObjectInfo(part, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &net.in, NULL));
+    while (next_frame())
+        run_frame(net);
+}
+
+/* A wait list with a length and no address. */
+#define BAD_EVENTS 1, NULL, NULL
+
+static void make_bad_calls(Net net, cl_kernel layer)
+{
+    static uint8_t host[BLOCK];
+    cl_int status;
+    fill_garbage(host, BLOCK);
+    expect_failure(clSetKernelArg(layer, 2, 1, host));
+    expect_failure(clSetKernelArg(layer, 9, sizeof(cl_mem), &net.in));
+    expect_failure(clEnqueueNDRangeKernel(queue, layer, 0, NULL, SIZES(WORDS), SIZES(GROUP), NO_EVENTS));
+    expect_failure(clEnqueueWriteBuffer(queue, net.weights, CL_TRUE, 1, BLOCK, host, NO_EVENTS));
+    expect_failure(clEnqueueReadBuffer(queue, net.weights, CL_FALSE, 0, BLOCK, host, BAD_EVENTS));
+    expect_failure(clEnqueueCopyBuffer(queue, net.in, net.weights, 1, 0, BLOCK, NO_EVENTS));
+    expect_failure(clEnqueueFillBuffer(queue, net.weights, host, 3, 0, BLOCK, NO_EVENTS));
+    expect_failure(clEnqueueMigrateMemObjects(queue, 1, NULL, 0, NO_EVENTS));
+    clEnqueueMapBuffer(queue, net.weights, CL_TRUE, CL_MAP_WRITE, 0, BLOCK, BAD_EVENTS, &status);
+    expect_failure(status);
+    clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 0, host, &status);
+    expect_failure(status);
+}
+
+static void calls_that_fail(void)
+{
+    Net net = new_net();
+    cl_kernel layer = BIND(kernel("blend"), net.out, net.in, net.weights);
+    while (next_frame()) {
+        void *mapped = map_block(net.in, CL_MAP_WRITE, 0);
+        fill_garbage(mapped, BLOCK);
+        expect_failure(clEnqueueUnmapMemObject(queue, net.in, mapped, BAD_EVENTS));
+        unmap(net.in, memcpy(mapped, take(BLOCK), BLOCK));
+        make_bad_calls(net, layer);
+        launch(layer);
+        collect(net.out);
+    }
+}
+
+/* The way to copy between contexts: the queue's order brings the bytes to the map before the write needs
+ * them.
+ */
+static void write_from_a_map_in_flight(void)
+{
+    Net net = new_net();
+    cl_mem relay = buffer(BLOCK);
+    while (next_frame()) {
+        feed(net.in);
+        cl_event gate = close_gate(queue);
+        infer(net);
+        void *mapped = CREATE(clEnqueueMapBuffer, queue, net.out, CL_FALSE, CL_MAP_READ, 0, BLOCK, NO_EVENTS);
+        write_range(relay, CL_FALSE, 0, BLOCK, mapped);
+        open_gate(gate);
+        finish();
+        unmap(net.out, mapped);
+        scramble(relay, relay, 1);
+        collect(relay);
+    }
+}
+
+static void map_filled_beside_a_copy_in_flight(void)
+{
+    Net net = new_net();
+    cl_mem staging = noise_buffer(0, 2 * BLOCK, 2), bias = buffer(BLOCK);
+    while (next_frame()) {
+        void *mapped = map_block(staging, CL_MAP_WRITE_INVALIDATE_REGION, BLOCK);
+        cl_event gate = close_gate(queue);
+        copy_range(bias, 0, staging, 0, BLOCK);
+        unmap(staging, memcpy(mapped, take(BLOCK), BLOCK));
+        open_gate(gate);
+        copy_range(net.in, 0, staging, BLOCK, BLOCK);
+        blend(net.out, net.in, bias);
+        collect(net.out);
+    }
+}
+
+static void CL_CALLBACK ignore(cl_event event, cl_int status, void *unused)
+{
+    (void)event;
+    (void)status;
+    (void)unused;
+}
+
+/* If the wrong header or sampler were taken, only a rare frame would show it. */
+static cl_kernel sampling_kernel(void)
+{
+    const char *source =
+        "#include <rare.h>\n"
+        "kernel void sample(global uint *data, read_only image2d_t table, sampler_t sampler) {"
+        "    uint i = get_global_id(0), x = data[i], is_rare = x == 0xffffffff;"
+        "    data[i] = x + is_rare * RARE + read_imageui(table, sampler, (int2)(is_rare * 99, 0)).x; }";
+    write_header("near", "rare.h", "#define RARE 5\n");
+    write_header("far", "rare.h", "#define RARE 7\n");
+    cl_program program = build(program_from(source), "-I near -I far");
+    cl_kernel sample = CREATE(clCreateKernel, program, "sample");
+    CHECK(clReleaseProgram(program));
+    return sample;
+}
+
+/* Goes through as much of a capture as a short frame can, for the tests that make each call fail. */
+static void a_bit_of_everything(void)
+{
+    static _Alignas(4096) uint8_t host[BLOCK];
+    cl_mem in = keep(create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, host)), state = weights(1),
+           table = square_image();
+    cl_sampler sampler =
+        CREATE(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
+    cl_kernel sample = set_bytes(BIND(sampling_kernel(), in, table), 2, sizeof(cl_sampler), &sampler);
+    copy_to_image(table, state);
+    CHECK(clRetainMemObject(state));
+    release(state);
+    while (next_frame()) {
+        cl_event read;
+        feed_by_map(in);
+        cl_event gate = close_gate(queue);
+        launch(sample);
+        blend(state, state, in);
+        CHECK(clEnqueueReadBuffer(queue, state, CL_FALSE, 0, BLOCK, emit(BLOCK), 0, NULL, &read));
+        CHECK(clSetEventCallback(read, CL_COMPLETE, ignore, NULL));
+        open_gate(gate);
+        wait_and_release(read);
+    }
+    CHECK(clReleaseKernel(sample));
+    CHECK(clReleaseSampler(sampler));
+}
+
+const Habit fine_print_habits[] = {
+    HABIT(a_bit_of_everything),
+    HABIT(user_event_set_twice),
+    HABIT(parent_kept_alive_by_its_sub_buffer),
+    HABIT(calls_that_fail),
+    HABIT(write_from_a_map_in_flight),
+    HABIT(map_filled_beside_a_copy_in_flight),
+    END_OF_HABITS,
+};
