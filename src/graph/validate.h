@@ -11,7 +11,7 @@
 
 #define REQUIRE_INDEX(index, list, noun) REQUIRE((index) < (list).count, "there is no " noun " %zu", index)
 
-#define MAX_TOTAL_MEMORY ((uint64_t)1 << 40)
+static const uint64_t MAX_TOTAL_MEMORY = (uint64_t)1 << 40;
 
 /* For a model whose memory and ports have been checked. */
 THNEED_CHECKED thneed_status check_commands(const thneed_model *model, struct arena *scratch);

@@ -11,7 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 # Each target's share of the inputs in percent, and its longest input.
-TARGETS = {"npy": (25, 256), "model": (25, 2048), "openpilot": (20, 2048), "journal": (30, 2048)}
+TARGETS = {"model": (25, 2048), "journal": (20, 2048), "openpilot": (15, 2048), "npy": (40, 256)}
 # Recording each allocation's stack would take most of the time. A run on the finding alone shows them.
 FAST_ASAN = "malloc_context_size=0:quarantine_size_mb=8"
 
@@ -50,7 +50,8 @@ def fuzz(name, options):
         )
     text = log.read_text(errors="replace")
     if status:
-        sys.exit(f"{text[-6000:]}\n{name} has a finding. Fix it, and keep its input in {command[-1]}")
+        report = re.sub(r"^#\d.*\n", "", text, flags=re.MULTILINE)
+        sys.exit(f"{report}\n{name} has a finding. Fix it, and keep its input in {command[-1]}")
     inputs, edges = re.search(r"#(\d+)\s+DONE\s+cov: (\d+)", text).groups()
     seconds = children_seconds() - start
     print(f"{name:10} {int(inputs):10,} inputs {int(edges):6,} edges {seconds:6.0f} s of CPU", flush=True)

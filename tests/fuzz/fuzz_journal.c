@@ -64,6 +64,12 @@ static void repair_checksums(uint8_t *journal, size_t size)
 
 static thneed_status give_zeros(struct draft *draft)
 {
+    /* The set-up copies these without looking. */
+    EACH (snapshot, draft->snapshots) {
+        size_t size = snapshot->span.end - snapshot->span.start;
+        CHECK(snapshot->span.start <= snapshot->span.end);
+        CHECK(add_sizes(snapshot->offset, size) <= draft->model.allocations.items[snapshot->allocation].size);
+    }
     size_t total = 0;
     EACH (allocation, draft->model.allocations) {
         if ((total = add_sizes(total, allocation->size)) > MAX_MEMORY)
