@@ -126,11 +126,19 @@ def test_tables_tell_the_same(rich):
 def test_all_lists_every_command(rich):
     table = rows(thneed("info", rich, "--all").stdout)
     assert table[-5:-1] == [
-        ["1", "1", "6", "auto", "1", "0", "0", "turning"],
-        ["1", "1", "6", "auto", "1", "1", "0", "turning"],
+        ["1", "1", "6", "auto", "1", "0", "0=0", "turning"],
+        ["1", "1", "6", "auto", "1", "1", "0=0", "turning"],
         ["-", "-", "24 bytes", "-", "1", "all", "2 0", "copy"],
-        ["2", "1", "6", "auto", "1", "all", "0", "last"],
+        ["2", "1", "6", "auto", "1", "all", "0=0", "last"],
     ]
+
+
+def test_all_numbers_the_arguments_as_tensors_are_named(tmp_path):
+    model = Model(SOURCE)
+    x, y = model.input(np.float32, 8), model.scratch(np.float32, 8)
+    model.launch("mixed", 8, 5, y, 6, x)
+    table = rows(thneed("info", model.file.write(tmp_path / "model.thneed"), "--all").stdout)
+    assert table[-1][-2:] == ["1=1 3=0", "mixed"]
 
 
 def test_like_launches_share_a_row_even_at_100_000(tmp_path):

@@ -207,10 +207,28 @@ static void print_folded_launches(const struct info *info)
     print_table(info, &grid);
 }
 
+/* Each with its argument's number, which is half of a tensor's name. */
+static const char *arguments_text(const struct info *info, const struct launch *launch)
+{
+    const char *text = "";
+    size_t shown = 0;
+    EACH (argument, launch->arguments) {
+        if (argument->kind != ARGUMENT_VIEW)
+            continue;
+        if (shown++ == MAX_OBJECTS_SHOWN)
+            return arena_format(info->arena, "%s ...", text);
+        text = arena_format(info->arena, "%s%s%zu=%zu", text, *text ? " " : "",
+                            INDEX_IN(launch->arguments, argument),
+                            info->model->views.items[argument->view].allocation);
+    }
+    return text;
+}
+
 static void print_commands(const struct info *info)
 {
     const thneed_model *model = info->model;
-    struct grid grid = grid_start(info->arena, ">launch,>program,global,local,>stage,>phase,objects,command");
+    struct grid grid =
+        grid_start(info->arena, ">launch,>program,global,local,>stage,>phase,argument=object,command");
     EACH (command, model->commands) {
         if (command->operation == OP_LAUNCH) {
             grid_add(&grid, "%zu", info->outline.launch_numbers[INDEX_IN(model->commands, command)]);
@@ -223,7 +241,9 @@ static void print_commands(const struct info *info)
         }
         grid_add(&grid, "%zu", command->stage);
         grid_add(&grid, command->phase ? "%zu" : "all", command->phase - 1);
-        grid_add(&grid, "%s", objects_text(info, command_objects(info, command)));
+        grid_add(&grid, "%s",
+                 command->operation == OP_LAUNCH ? arguments_text(info, &command->launch)
+                                                 : objects_text(info, command_objects(info, command)));
         grid_add(&grid, "%s", command_name(info->arena, model, command));
     }
     print_table(info, &grid);
