@@ -133,6 +133,9 @@ thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const c
         report("%zu launch%s could not be traced, so what %s was found by watching a few frames. Tracing "
                "needs %s, and source that it can read",
                count, count == 1 ? "" : "es", count == 1 ? "it writes" : "they write", clang_command());
+    if (count && analysis->saw_changes_only)
+        report("warning: the model fails with other bytes in its buffers, so a tensor lacks the elements "
+               "that were not seen to change");
     return status;
 }
 

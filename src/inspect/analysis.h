@@ -24,6 +24,7 @@ struct analysis {
     thneed_type **types;     /* of a launch's arguments: their elements' */
 
     size_t observed_count; /* of the launches that could not be traced */
+    bool saw_changes_only; /* so those may also write bytes with what they held */
 };
 
 typedef void progress_callback(const char *step, size_t done, size_t total);

@@ -147,12 +147,11 @@ static thneed_status watch_launch(struct watch *watch, struct arena *arena, thne
     TRY(session_enqueue_command(session, command));
     EACH (suspect, suspects)
         TRY(read_view(session, suspect->view, suspect->after));
-    bool may_flip = watch->may_flip && !watch->analysis->effects[command].is_pinned;
     EACH (suspect, suspects) {
         span_set written = differences(arena, suspect, suspect->before, suspect->after);
         bool holds_nothing = !watch->is_defined[suspect->view->allocation] &&
                              !holds_role(session->model, suspect->view, ROLE_STATE);
-        if (may_flip && (written.count || suspect->finding->written.count || holds_nothing))
+        if (watch->may_flip && (written.count || suspect->finding->written.count || holds_nothing))
             TRY(run_flipped(arena, session, command, suspects, suspect, &written));
         add_to_finding(watch, arena, suspect->finding, written);
     }
@@ -243,6 +242,7 @@ thneed_status observe_launches(struct arena *arena, struct analysis *analysis, c
     for (size_t i = 0; i < COUNT_OF(attempts) && status != THNEED_OK && status != THNEED_ERROR_MEMORY; i++) {
         struct watch watch = attempts[i];
         watch.analysis = analysis;
+        analysis->saw_changes_only = !watch.may_flip;
         status = isolate(device, patience, watch_in_child, &watch, arena, &reply);
     }
     TRY_WITHIN(status, "watching the launches");

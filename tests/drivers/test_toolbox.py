@@ -36,6 +36,13 @@ def test_tensors_are_numpys(there, passes, tmp_path):
         assert (row["min"], row["max"]) == (expected.min(), expected.max())
 
 
+def test_stripped_model_has_the_same_tensors(there, tmp_path):
+    model, stripped = chain().save(tmp_path / "model.thneed"), tmp_path / "stripped.thneed"
+    thneed("compile", model, "--strip-sources", "-o", stripped, env=there)
+    found = as_json("diff", model, stripped, env=there)
+    assert not found["paired_by_values"] and len(found["tensors"]) == 4
+
+
 def test_model_edited_there_verifies_here(there, tmp_path):
     model = with_hashes(chain().save(tmp_path / "model.thneed"))
     assert "warning" not in thneed("edit", model, "--expose", 1, "-o", model, env=there).stderr

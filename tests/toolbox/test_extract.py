@@ -76,6 +76,33 @@ def test_tensors_are_numpys_without_padding(model, frames, tmp_path, env):
         np.testing.assert_array_equal(np.load(files[name]), expected, strict=True)
 
 
+@pytest.mark.parametrize("last_line", ["", 'if (x[0] == 99) printf("rare");'], ids=["quiet", "printing"])
+def test_tensor_of_a_stripped_model_has_its_zeros(frames, tmp_path, last_line):
+    model = Model(f"""kernel void pad(global float *y, global const float *x) {{
+        y[get_global_id(0)] = get_global_id(0) % 4 ? x[get_global_id(0)] : 0;
+        {last_line}
+    }}""")
+    x, y = model.input(np.float32, COUNT), model.scratch(np.float32, 2 * COUNT)
+    model.launch("pad", COUNT, y, x)
+    model.output(y, count=COUNT)
+    path = model.save(tmp_path / "model.thneed")
+    thneed("compile", path, "--strip", "-o", path)
+    [file] = extract(path, tmp_path / "input.npy", "--tensor", 0).values()
+    assert file.read_bytes() == np.where(np.arange(COUNT) % 4, frames[0], np.float32(0)).tobytes()
+    assert ("in one job" in thneed("minmax", path, tmp_path / "input.npy").stderr) == bool(last_line)
+
+
+def test_says_when_only_changes_could_be_seen(tmp_path):
+    model = Model("""kernel void chase(global long *y, global const uchar *x) {
+        y[y[1] << 40] = x[0];
+    }""")
+    x, y = model.input(np.uint8, 1), model.scratch(np.int64, 2)
+    model.launch("chase", 1, y, x)
+    model.output(y)
+    words = [model.save(tmp_path / "model.thneed"), "--tensor", 0, "-o", tmp_path]
+    assert "were not seen to change" in thneed("extract", *words, env=NO_CLANG).stderr
+
+
 def test_one_tensor_by_its_kernel(model, frames, tmp_path):
     files = extract(model, tmp_path / "input.npy", "--tensor", "shift")
     assert [path.read_bytes() for path in files.values()] == [chain_tensors(frames[0])[1].tobytes()]

@@ -368,7 +368,8 @@ def test_state_runs_in_order_or_is_reset(build, tmp_path):
         assert ("run in order, in one job" in many.stderr) == (not flags)
 
 
-def test_variables_of_a_program_keep_the_records_in_order(tmp_path):
+@pytest.mark.parametrize("is_stripped", [False, True])
+def test_variables_of_a_program_keep_the_records_in_order(tmp_path, is_stripped):
     source = f"""global float sums[{COUNT}];
         kernel void add(global float *y, global const float *x) {{
             y[get_global_id(0)] = sums[get_global_id(0)] += x[get_global_id(0)];
@@ -377,7 +378,10 @@ def test_variables_of_a_program_keep_the_records_in_order(tmp_path):
     x, y = model.input(np.float32, COUNT), model.scratch(np.float32, COUNT)
     model.launch("add", COUNT, y, x)
     model.output(y)
-    result = minmax(save(model, tmp_path), save_array(tmp_path / "set.npy", records), "--json", "-j4")
+    path = save(model, tmp_path)
+    if is_stripped:
+        support.run([support.THNEED, "compile", path, "--strip", "-o", path])
+    result = minmax(path, save_array(tmp_path / "set.npy", records), "--json", "-j4")
     assert "in one job" in result.stderr
     assert_row(json.loads(result.stdout)["tensors"][0], np.cumsum(records, axis=0))
 

@@ -139,7 +139,8 @@ static thneed_status run_records(struct minmax *minmax)
     }
     size_t pinned = find_pinned_launch(&minmax->analysis);
     if (pinned != NONE && jobs > 1) {
-        report("launch %zu prints, or keeps variables in its program, so the records run in one job", pinned);
+        report("launch %zu may print, or keep variables in its program, so the records run in one job",
+               pinned);
         jobs = 1;
     }
     TRY(open_sessions(minmax, jobs));

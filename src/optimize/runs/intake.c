@@ -25,17 +25,29 @@ static thneed_status time_command(thneed_session *session, size_t command, void 
     return THNEED_OK;
 }
 
-/* Every binary of PoCL's names a printf_buffer, used or not. */
+static bool begins_with(const uint8_t *at, const uint8_t *end, const char *text)
+{
+    return (size_t)(end - at) >= strlen(text) && memcmp(at, text, strlen(text)) == 0;
+}
+
+/* Every binary of PoCL's names a printf_buffer and the tables of a printf_float_libc, used or not. */
 static bool mentions_printing(struct bytes code)
 {
     static const char name[] = "printf";
     for (const uint8_t *at = code.data, *end = at + code.size;
          (at = memmem(at, (size_t)(end - at), name, strlen(name))) != NULL;) {
         at += strlen(name);
-        if (end - at < 2 || memcmp(at, "_b", 2) != 0)
+        if (!begins_with(at, end, "_b") && !begins_with(at, end, "_float_libc.str"))
             return true;
     }
     return false;
+}
+
+/* Variables came with OpenCL C 2.0, and PoCL does not tell of them. */
+static bool allows_variables(const char *options)
+{
+    const char *version = options ? strstr(options, "-cl-std=CL") : NULL;
+    return version && version[strlen("-cl-std=CL")] != '1';
 }
 
 /* As far as it shows without reading its kernels. */
@@ -44,9 +56,9 @@ static bool may_have_side_effects(struct context *context, const struct program 
     size_t variables = 0;
     clGetProgramBuildInfo(built, context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof variables, &variables, NULL);
-    bool may = variables > 0;
+    bool may = variables > 0 || allows_variables(program->options);
     EACH (unit, program->units)
-        may |= mentions_printing(unit->code);
+        may |= mentions_printing(unit->code) || allows_variables(unit->options);
     EACH (binary, program->binaries)
         may |= program->units.count == 0 && mentions_printing(binary->code);
     return may;
