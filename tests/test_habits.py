@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import support
-from apps.runner import BLOCK, all_habits, habit, lines_with
+from apps.runner import APPS, BLOCK, all_habits, habit, lines_with
 
 MEGABYTE = 1 << 20
 NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular", "misleading"}
@@ -44,6 +44,37 @@ def test_replays_exactly(name, tmp_path):
     # The headers and caches that the app made must not be needed any more.
     shutil.rmtree(app.workplace)
     support.assert_same_bytes(app.replay(frames), expected, sum(app.outputs))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "map_and_unmap",
+        "mapped_host_pointers",
+        "non_blocking_maps_at_offsets",
+        "read_write_maps",
+        "pinned_staging",
+        "use_host_pointer_per_frame",
+        "host_pointer_freed_by_callback",
+        "host_pointer_weights_and_scratch",
+        "host_pointers_transferred_to_themselves",
+        "flags_cleared_through_a_map",
+        "non_blocking_then_callback",
+        "calls_that_fail",
+        "write_from_a_map_in_flight",
+        "map_filled_beside_a_copy_in_flight",
+        "host_pointers_migrated",
+        "host_pointer_synchronized_by_a_passing_map",
+        "released_while_mapped",
+        "blocking_write_after_a_read_in_flight",
+    ],
+)
+def test_device_with_memory_of_its_own(name, tmp_path):
+    app = habit(name, tmp_path, {"OPENCL_LAYERS": APPS / "libcopying_layer.so"})
+    app.capture()
+    assert not support.read_header(app.model).get("warnings")
+    app.assert_layout()
+    app.assert_replays()
 
 
 @pytest.mark.parametrize("order", ["aabbccdd", "aaaabcde", "abcdeeee", "abababab"])

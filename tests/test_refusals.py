@@ -60,6 +60,11 @@ def test_frame_that_spans_devices(tmp_path):
     assert_refused(app, app.record(), "devices")
 
 
+def test_program_with_other_options_for_each_device(tmp_path):
+    app = habit("options_for_each_device", tmp_path, TWO_DEVICES)
+    assert_refused(app, app.record(), "other options")
+
+
 def test_idle_second_device_is_no_reason_to_refuse(tmp_path):
     app = habit("frame_on_one_of_two_devices", tmp_path, TWO_DEVICES)
     app.capture()

@@ -2,7 +2,14 @@
 
 #include <stdlib.h>
 
-enum awaited { AWAIT_READ, AWAIT_RELAYED_WRITE, AWAIT_GATED_WRITE, AWAIT_MAP, AWAIT_WINDOW_IDLE };
+enum awaited {
+    AWAIT_READ,
+    AWAIT_RELAYED_WRITE,
+    AWAIT_GATED_WRITE,
+    AWAIT_MAP,
+    AWAIT_ENDED_MAP,
+    AWAIT_WINDOW_IDLE
+};
 
 struct expectation {
     struct expectation *next;
@@ -10,7 +17,7 @@ struct expectation {
     struct held_event *held;
     uint64_t command; /* that the bytes belong to; 0 if they are no longer wanted */
     struct host_memory host;
-    struct window *window;
+    struct window *window; /* for a map that has ended, the host pointer behind it */
 };
 
 static struct expectation *expectations, **last_link = &expectations;
@@ -68,7 +75,7 @@ void expect_write(struct call *call, struct host_memory host, bool blocking)
 {
     bool can_wait = !blocking && call->held;
     for (struct expectation *other = expectations; can_wait && other; other = other->next)
-        if (is_arrival(other) && other->host.base && host_overlaps(&other->host, &host)) {
+        if (is_arrival(other) && host_overlaps(&other->host, &host)) {
             expect(call,
                    (struct expectation){.awaited = AWAIT_RELAYED_WRITE, .command = call->id, .host = host});
             return;
@@ -104,11 +111,14 @@ void expect_window_idle(struct call *call, struct window_use use)
                                       .window = use.window});
 }
 
-void expect_no_more_of(const struct window *map)
+void expect_no_more_of(const struct window *map, struct window *host_pointer)
 {
     for (struct expectation *other = expectations; other; other = other->next) {
-        if (other->awaited == AWAIT_MAP && other->window == map)
-            other->host.base = NULL;
+        if (other->awaited == AWAIT_MAP && other->window == map) {
+            other->awaited = AWAIT_ENDED_MAP;
+            other->window = map->map_flags == CL_MAP_READ ? host_pointer : NULL;
+            arrivals_in_flight--;
+        }
         if (other->awaited > AWAIT_GATED_WRITE || !other->command || !host_overlaps(&other->host, &map->host))
             continue;
         if (other->awaited == AWAIT_GATED_WRITE)
@@ -140,9 +150,10 @@ static void fulfil(const struct expectation *expectation)
 {
     if (expectation->awaited == AWAIT_WINDOW_IDLE)
         leave_window(expectation->window, true);
-    else if (expectation->awaited == AWAIT_MAP && expectation->host.base)
+    else if (expectation->awaited == AWAIT_MAP)
         open_map(expectation->command, expectation->window);
-    else if (expectation->awaited <= AWAIT_RELAYED_WRITE && expectation->command)
+    else if ((expectation->awaited <= AWAIT_RELAYED_WRITE && expectation->command) ||
+             (expectation->awaited == AWAIT_ENDED_MAP && expectation->window && expectation->window->open))
         record_data(expectation->command, host_snapshot(&expectation->host), 0);
 }
 

@@ -10,8 +10,9 @@ void expect_read(struct call *call, struct host_memory host, bool blocking);
 void expect_write(struct call *call, struct host_memory host, bool blocking);
 void expect_map(struct call *call, struct window *window, bool blocking);
 void expect_window_idle(struct call *call, struct window_use use);
-/* The map's memory is about to go back to the driver. */
-void expect_no_more_of(const struct window *map);
+/* The map is about to end. If it is still in flight, its bytes can be seen only in a host pointer behind it,
+ * which may be NULL. */
+void expect_no_more_of(const struct window *map, struct window *host_pointer);
 /* A command has completed, or was never enqueued. */
 void leave_window(struct window *window, bool was_used);
 /* Whether a write needs an event, because its bytes may not be there yet. */

@@ -199,8 +199,9 @@ void distiller_wait(void)
         if (is_hang_up(got))
             after_distiller();
         else if (got < 0 && errno != EINTR)
-            return;
+            break;
     }
+    distiller_disown();
 }
 
 void distiller_disown(void)

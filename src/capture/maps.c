@@ -78,6 +78,14 @@ static struct window **find_map(const struct memory_object *object, const void *
     return NULL;
 }
 
+static struct window *find_host_pointer(const struct memory_object *object, const struct window *map)
+{
+    struct window *window = object->root->windows;
+    while (window && (window->map_flags || !host_covers(&window->host, &map->host)))
+        window = window->next;
+    return window;
+}
+
 /* What went through the map also went into a host pointer behind it, and must not be taken for a second
  * write. */
 static void refresh_host_pointer(const struct memory_object *object)
@@ -96,7 +104,7 @@ static uint64_t close_map(cl_mem handle, const void *pointer, struct window **cl
     if (!link)
         return 0;
     struct window *window = *closed = *link;
-    expect_no_more_of(window);
+    expect_no_more_of(window, find_host_pointer(object, window));
     bool written = window->open && window->map_flags != CL_MAP_READ && window->users == 0;
     uint64_t blob = written ? host_snapshot(&window->host) : 0;
     if (written)

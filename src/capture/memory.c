@@ -232,7 +232,7 @@ static bool abandon_maps(const struct memory_object *object)
     for (struct window **link = &object->root->windows; *link;) {
         struct window *window = *link;
         if (window->map_flags && window->region.memory == object->id) {
-            expect_no_more_of(window);
+            expect_no_more_of(window, NULL);
             window->open = false;
             *link = window->next;
             found = true;

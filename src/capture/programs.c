@@ -13,7 +13,8 @@ struct tracked_program {
     uint64_t code; /* a blob, but for source, which the driver keeps for us */
     uint64_t id;
     enum program_step step;
-    bool reloaded; /* from a binary that the app took out of the recorded program id */
+    uint64_t devices, options; /* of that build: a hash, or 0 for all, and a blob */
+    bool reloaded;             /* from a binary that the app took out of the recorded program id */
 };
 
 struct extracted_binary {
@@ -46,7 +47,7 @@ static cl_program created(cl_program handle, enum unit_kind kind, struct bytes c
         *program =
             (struct tracked_program){.kind = kind, .code = code.size ? journal_add_blob(&journal, code) : 0};
     if (program && origin) {
-        *program = (struct tracked_program){kind, program->code, origin->id, origin->step, true};
+        *program = (struct tracked_program){kind, program->code, origin->id, origin->step, .reloaded = true};
     } else if (program && kind == UNIT_OBJECT && code.size) {
         /* It may go straight to the linker. */
         RECORD(RECORD_PROGRAM,
@@ -104,11 +105,24 @@ struct build {
     cl_program handle;
     enum program_step step;
     const char *options;
+    uint64_t devices;
     cl_uint header_count;
     const cl_program *headers;
     const char **header_names;
     struct tracked_program before;
+    bool leaves_another; /* with other options, on the devices that this one is not for */
 };
+
+/* 0 for all of the program's devices, whether or not they are named. */
+static uint64_t hash_devices(cl_program handle, cl_uint count, const cl_device_id *devices)
+{
+    cl_uint all = 0;
+    if (devices && !recorder_is_over())
+        driver.clGetProgramInfo(handle, CL_PROGRAM_NUM_DEVICES, sizeof all, &all, NULL);
+    return devices && count != all
+               ? hash_bytes(0, (struct bytes){(const uint8_t *)devices, count * sizeof(cl_device_id)})
+               : 0;
+}
 
 static bool is_source(cl_program handle)
 {
@@ -151,7 +165,10 @@ static void record_build(struct build *build, struct whole_source source)
     if (source.text)
         record.code = record_text(source.text);
     RECORD(RECORD_PROGRAM, record);
-    *program = (struct tracked_program){program->kind, program->code, ++program_count, build->step, false};
+    build->leaves_another = program->id && build->devices && build->devices != program->devices &&
+                            program->step == build->step && record.options != program->options;
+    *program = (struct tracked_program){
+        program->kind, program->code, ++program_count, build->step, build->devices, record.options, false};
 }
 
 /* Before the call, since its callback may already use the program. */
@@ -170,6 +187,8 @@ static void begin_build(struct build *build)
 
 static cl_int end_build(const struct build *build, cl_int code)
 {
+    if (code == CL_SUCCESS && build->leaves_another)
+        recorder_refuse("one program with other options for each of its devices");
     if (code != CL_SUCCESS && recorder_enter()) {
         struct tracked_program *program = registry_find(&programs, build->handle);
         if (program)
@@ -182,7 +201,10 @@ static cl_int end_build(const struct build *build, cl_int code)
 static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
                             const char *options, program_callback *callback, void *data)
 {
-    struct build build = {.handle = handle, .step = PROGRAM_BUILT, .options = options};
+    struct build build = {.handle = handle,
+                          .step = PROGRAM_BUILT,
+                          .options = options,
+                          .devices = hash_devices(handle, count, devices)};
     begin_build(&build);
     return end_build(&build, driver.clBuildProgram(handle, count, devices, options, callback, data));
 }
@@ -191,7 +213,9 @@ static cl_int compile_program(cl_program handle, cl_uint count, const cl_device_
                               const char *options, cl_uint header_count, const cl_program *headers,
                               const char **header_names, program_callback *callback, void *data)
 {
-    struct build build = {handle, PROGRAM_COMPILED, options, header_count, headers, header_names, {0}};
+    struct build build = {handle,       PROGRAM_COMPILED, options,      hash_devices(handle, count, devices),
+                          header_count, headers,          header_names, {0},
+                          false};
     begin_build(&build);
     return end_build(&build, driver.clCompileProgram(handle, count, devices, options, header_count, headers,
                                                      header_names, callback, data));

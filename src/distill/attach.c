@@ -147,7 +147,9 @@ static bool displace_looks(struct attacher *attacher, struct event *operation, c
     EACH (other, operation->after) {
         if ((*other)->command.operation != OP_READ || !same_bytes(attacher, *other, read))
             continue;
-        if (read->crossing == CROSSING_SHARED)
+        /* Where a device only caches a host pointer, the result arrives there with a later migration. */
+        bool has_news = (*other)->crossing == CROSSING_SHARED && is_unchanged(*other) && !is_unchanged(read);
+        if (read->crossing == CROSSING_SHARED && !has_news)
             return false;
         if ((*other)->crossing == CROSSING_SHARED)
             *other = NULL;

@@ -8,8 +8,9 @@ app_objects = $(patsubst %,$(APP_OUT)/apps/%.o,$(1))
 
 APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
 APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process $(APP_OUT)/offer_table
+APP_LAYERS := $(APP_OUT)/libmock_layer.so $(APP_OUT)/libcopying_layer.so
 
-TEST_PROGRAMS += $(APP_LINKED) $(APP_OUT)/process_dlopen $(APP_OUT)/libmock_layer.so $(APP_OUT)/libearly_call.so
+TEST_PROGRAMS += $(APP_LINKED) $(addprefix $(APP_OUT)/,process_dlopen libearly_call.so) $(APP_LAYERS)
 
 $(APP_OUT)/apps/%.o: $(APP_DIR)/%.c $(APP_SHARED)
 	@mkdir -p $(@D)
@@ -27,7 +28,7 @@ $(APP_OUT)/process_dlopen: $(addprefix $(APP_DIR)/,app.c process.c load_opencl.c
 	@mkdir -p $(@D)
 	$(CC) $(APP_FLAGS) -DLOAD_OPENCL $(LDFLAGS) $(filter %.c,$^) -ldl -o $@
 
-$(APP_OUT)/libmock_layer.so: $(APP_DIR)/mock_layer.c $(APP_SHARED)
+$(APP_LAYERS): $(APP_OUT)/lib%.so: $(APP_DIR)/%.c $(APP_SHARED)
 	@mkdir -p $(@D)
 	$(CC) $(APP_FLAGS) -fPIC -shared $(LDFLAGS) $< -o $@
 

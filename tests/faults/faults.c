@@ -59,8 +59,18 @@ __attribute__((constructor)) static void set_up(void)
             fault_arm(kind, strtoul(fault + strlen(kind_names[kind]), NULL, 10), strchr(fault, '+') != NULL);
 }
 
-__attribute__((destructor)) static void log_totals(void)
+static int count_descriptors(void)
 {
+    int count = 0;
+    for (int descriptor = 0; descriptor < 256; descriptor++)
+        count += fcntl(descriptor, F_GETFD) >= 0;
+    return count;
+}
+
+/* After the module's own destructors. */
+__attribute__((destructor(101))) static void log_totals(void)
+{
+    log_line(FAULT_MODULE " descriptors %d\n", count_descriptors());
     log_line(FAULT_MODULE " calls %zu %zu %zu\n" FAULT_MODULE " holds %ld %ld %ld\n", calls[FAULT_MEMORY],
              calls[FAULT_IO], calls[FAULT_OPENCL], blocks, mappings, objects);
 }

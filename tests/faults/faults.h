@@ -4,7 +4,8 @@
  * FAULT=memory:N, io:N or opencl:N  fails that call, counting from 1. With N+, all later ones fail too.
  * FAULT_IN=NAME                     only in libcapture.so, libthneed.so, thneed or replay
  * FAULT_LOG=FILE                    gets a line "NAME failed FUNCTION" for each failure, and at a normal exit
- *                                   "NAME calls MEMORY IO OPENCL" and "NAME holds BLOCKS MAPPINGS OBJECTS"
+ *                                   "NAME calls MEMORY IO OPENCL", "NAME holds BLOCKS MAPPINGS OBJECTS"
+ *                                   and "NAME descriptors COUNT"
  *
  * A forked child counts on from where its parent was. */
 #pragma once

@@ -5,6 +5,7 @@ import os
 import random
 import re
 
+import numpy as np
 import pytest
 import support
 from apps.runner import BLOCK, habit, lines_with
@@ -26,7 +27,6 @@ class Trials:
         self.log = directory / "faults.log"
         self.frames, self.unseen = self.app.random_frames(FRAMES), self.app.unseen_frames()
         self.output, self.unseen_output = self.app.run(self.frames).output, self.app.run(self.unseen).output
-        self.outcomes = collections.Counter()
 
     def environment(self, fault):
         env = {"FAULT": fault, "FAULT_IN": self.module, "FAULT_LOG": self.log}
@@ -57,22 +57,45 @@ class Trials:
             support.assert_same_bytes(app.replay(self.unseen), self.unseen_output, BLOCK)
         return run.stderr, written
 
-    def fail_each(self, kind, suffix="", check=lambda stderr, written: None):
+    def held(self):
+        """Blocks, mappings, OpenCL objects and descriptors: the most that any of its processes left."""
+        lines = [
+            holds + count
+            for holds, count in zip(self.logged("holds"), self.logged("descriptors"), strict=True)
+        ]
+        return np.max(np.array([[0] * 4, *lines], int), axis=0)
+
+    def fail(self, fault, held):
+        stderr, written = self.capture(fault)
+        failed = [words[0] for words in self.logged("failed")]
+        is_the_apps = bool(lines_with("app: tries", stderr))
+        if is_the_apps and failed != ["clSetUserEventStatus"]:
+            assert written and support.WARNING not in stderr
+        # What cannot be released stays, as does a descriptor that cannot be told from one of the app's.
+        unreleased = 0 if is_the_apps else sum(name.startswith("clRelease") for name in failed)
+        unknown = 2 if fault.startswith("io") and fault.endswith("+") else 0
+        assert all(self.held() <= held + [0, 0, unreleased, unknown])
+        assert all(int(holds[2]) >= 0 for holds in self.logged("holds"))
+        # How often the distiller looks, and the shim polls, varies a little.
+        return "not reached" if not failed else "model" if written else "message"
+
+    def fail_each(self, kind, suffix=""):
         stderr, written = self.capture(None)
         assert written and support.WARNING not in stderr
-        count = max(int(counts[KINDS.index(kind)]) for counts in self.logged("calls"))
-        numbers = range(1, count + 1)
-        seeded = random.Random(f"{self.app.command[1]} {self.module} {kind}{suffix}")
+        held = self.held()
+        assert held[2] == 0
+        numbers = range(1, 1 + max(int(counts[KINDS.index(kind)]) for counts in self.logged("calls")))
+        seeded = random.Random(f"{self.module} {kind}{suffix}")
+        outcomes, problems = collections.Counter(), []
         for number in numbers if EVERY_FAULT else seeded.sample(numbers, SAMPLE):
-            print(f"FAULT={kind}:{number}{suffix}")
-            stderr, written = self.capture(f"{kind}:{number}{suffix}")
-            check(stderr, written)
-            # How often the distiller looks, and the shim polls, varies a little.
-            self.outcomes[
-                ("model" if written else "message") if self.logged("failed") else "not reached"
-            ] += 1
-        print(f"{self.app.command[1]}, {self.module}, {kind}{suffix}: {dict(self.outcomes)}")
-        assert self.outcomes["model"] + self.outcomes["message"] > 0
+            print(fault := f"{kind}:{number}{suffix}")
+            try:
+                outcomes[self.fail(fault, held)] += 1
+            except AssertionError as problem:
+                problems.append(f"FAULT={fault} {self.logged('failed')[:1]}: {problem}")
+        print(f"faults in {self.module}, {kind}{suffix}: {dict(outcomes)}")
+        assert not problems, "\n".join(problems)
+        assert outcomes["model"] + outcomes["message"] > 0
 
 
 @pytest.mark.parametrize("suffix", ["", "+"], ids=["once", "for_good"])
@@ -87,17 +110,7 @@ def test_failure_in_the_distiller(kind, tmp_path):
 
 
 def test_failure_in_the_driver(tmp_path):
-    trials = Trials("a_bit_of_everything", tmp_path, LAYER)
-
-    def check(stderr, written):
-        failed = [words[0] for words in trials.logged("failed")]
-        is_the_apps = bool(lines_with("app: tries", stderr))
-        if is_the_apps and failed != ["clSetUserEventStatus"]:
-            assert written and support.WARNING not in stderr
-        ((_, _, events),) = trials.logged("holds")
-        assert int(events) == (failed == ["clReleaseEvent"] and not is_the_apps)
-
-    trials.fail_each("opencl", check=check)
+    Trials("a_bit_of_everything", tmp_path, LAYER).fail_each("opencl")
 
 
 def test_driver_may_wait_for_a_callback_in_any_call(tmp_path):
@@ -107,6 +120,6 @@ def test_driver_may_wait_for_a_callback_in_any_call(tmp_path):
 
 def test_events_are_let_go_when_the_recording_ends_first(tmp_path):
     trials = Trials("a_bit_of_everything", tmp_path, LAYER)
-    for limit in ("20K", "24K"):
-        trials.capture(None, {"THNEED_JOURNAL_LIMIT": limit})
+    for limit in ("8K", "10K"):
+        assert "size limit" in trials.capture(None, {"THNEED_JOURNAL_LIMIT": limit})[0]
         assert trials.logged("holds") == [["0", "0", "0"]]

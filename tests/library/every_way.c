@@ -28,26 +28,44 @@ TEST(again_after_a_reset)
     thneed_session_destroy(session);
 }
 
-static void *run_all(void *unused)
+static void *run_all(void *model)
 {
     thneed_session *session;
-    bool ok = thneed_session_create(rig.model, OPTIONS(), &session) == THNEED_OK;
+    bool ok = thneed_session_create(model, OPTIONS(), &session) == THNEED_OK;
     for (size_t frame = 0; ok && frame < rig.frames; frame++)
         ok = gives_the_apps_frame(session, frame);
     thneed_session_destroy(session);
-    return ok ? &rig : unused;
+    return ok ? &rig : NULL;
 }
 
-TEST(in_parallel_threads)
+static void *load_and_run_all(void *unused)
+{
+    thneed_model *model;
+    void *result = thneed_model_load(rig.path, &model) == THNEED_OK ? run_all(model) : unused;
+    thneed_model_destroy(model);
+    return result;
+}
+
+static void run_in_threads(void *(*function)(void *), void *argument)
 {
     pthread_t threads[3];
     for (size_t i = 0; i < 3; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, run_all, NULL), 0);
+        assert_int_equal(pthread_create(&threads[i], NULL, function, argument), 0);
     for (size_t i = 0; i < 3; i++) {
         void *result;
         pthread_join(threads[i], &result);
         assert_non_null(result);
     }
+}
+
+TEST(in_parallel_threads)
+{
+    run_in_threads(run_all, rig.model);
+}
+
+TEST(loaded_in_parallel_threads)
+{
+    run_in_threads(load_and_run_all, NULL);
 }
 
 TEST(with_state_handed_between_two_sessions)
@@ -172,6 +190,7 @@ int main(int count, char **words)
     const struct CMUnitTest tests[] = {cmocka_unit_test(from_memory_that_is_then_freed),
                                        cmocka_unit_test(again_after_a_reset),
                                        cmocka_unit_test(in_parallel_threads),
+                                       cmocka_unit_test(loaded_in_parallel_threads),
                                        cmocka_unit_test(with_state_handed_between_two_sessions),
                                        cmocka_unit_test(with_memory_released_between_frames),
                                        cmocka_unit_test(under_an_observer),

@@ -110,6 +110,76 @@ static void map_filled_beside_a_copy_in_flight(void)
     }
 }
 
+/* The way of accelerator cards. The wait in between shows the host pointer before it has the result. */
+static void host_pointers_migrated(void)
+{
+    static _Alignas(4096) uint8_t in[BLOCK], out[4096];
+    Net net = {keep(create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, in)), weights(1),
+               keep(create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, out))};
+    while (next_frame()) {
+        memcpy(in, take(BLOCK), BLOCK);
+        CHECK(clEnqueueMigrateMemObjects(queue, 1, &net.in, 0, NO_EVENTS));
+        infer(net);
+        finish();
+        CHECK(clEnqueueMigrateMemObjects(queue, 1, &net.out, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS));
+        finish();
+        memcpy(emit(BLOCK), out, BLOCK);
+    }
+}
+
+/* The map is only there to bring the host pointer up to date, so the app does not wait for it. */
+static void host_pointer_synchronized_by_a_passing_map(void)
+{
+    static _Alignas(4096) uint8_t out[BLOCK];
+    Net net = {buffer(BLOCK), weights(1), keep(create_buffer(CL_MEM_USE_HOST_PTR, BLOCK, out))};
+    while (next_frame()) {
+        cl_event mapping;
+        feed(net.in);
+        infer(net);
+        finish();
+        cl_event gate = frame % 2 ? close_gate(queue) : NULL;
+        void *mapped =
+            CREATE(clEnqueueMapBuffer, queue, net.out, CL_FALSE, CL_MAP_READ, 0, BLOCK, 0, NULL, &mapping);
+        if (!gate)
+            finish();
+        unmap(net.out, mapped);
+        if (gate)
+            open_gate(gate);
+        wait_and_release(mapping);
+        finish();
+        memcpy(emit(BLOCK), out, BLOCK);
+    }
+}
+
+static void released_while_mapped(void)
+{
+    Net net = new_net();
+    cl_mem first = create_buffer(CL_MEM_COPY_HOST_PTR, BLOCK, (uint8_t[BLOCK]){1});
+    map_block(first, CL_MAP_READ, 0);
+    cl_event gate = close_gate(queue);
+    scramble(net.weights, first, 2);
+    release(first);
+    open_gate(gate);
+    while (next_frame())
+        run_frame(net);
+}
+
+/* The memory is the app's again as soon as the write returns. */
+static void blocking_write_after_a_read_in_flight(void)
+{
+    Net net = new_net();
+    uint8_t staging[BLOCK];
+    while (next_frame()) {
+        feed(net.in);
+        infer(net);
+        read_range(net.out, CL_FALSE, 0, BLOCK, staging);
+        upload(net.in, staging);
+        fill_garbage(staging, BLOCK);
+        scramble(net.out, net.in, 1);
+        collect(net.out);
+    }
+}
+
 static void CL_CALLBACK ignore(cl_event event, cl_int status, void *unused)
 {
     (void)event;
@@ -120,11 +190,12 @@ static void CL_CALLBACK ignore(cl_event event, cl_int status, void *unused)
 /* If the wrong header or sampler were taken, only a rare frame would show it. */
 static cl_kernel sampling_kernel(void)
 {
-    const char *source =
-        "#include <rare.h>\n"
-        "kernel void sample(global uint *data, read_only image2d_t table, sampler_t sampler) {"
-        "    uint i = get_global_id(0), x = data[i], is_rare = x == 0xffffffff;"
-        "    data[i] = x + is_rare * RARE + read_imageui(table, sampler, (int2)(is_rare * 99, 0)).x; }";
+    const char *source = "#include <rare.h>\n"
+                         "kernel void sample(global uint *state, global uint *in, read_only image2d_t table, "
+                         "sampler_t sampler) {"
+                         "    uint i = get_global_id(0), is_rare = in[i] == 0xffffffff;"
+                         "    state[i] = state[i] * 3 + in[i] + is_rare * RARE +"
+                         "               read_imageui(table, sampler, (int2)(is_rare * 99, 0)).x; }";
     write_header("near", "rare.h", "#define RARE 5\n");
     write_header("far", "rare.h", "#define RARE 7\n");
     cl_program program = build(program_from(source), "-I near -I far");
@@ -141,7 +212,7 @@ static void a_bit_of_everything(void)
            table = square_image();
     cl_sampler sampler =
         CREATE(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
-    cl_kernel sample = set_bytes(BIND(sampling_kernel(), in, table), 2, sizeof(cl_sampler), &sampler);
+    cl_kernel sample = set_bytes(BIND(sampling_kernel(), state, in, table), 3, sizeof(cl_sampler), &sampler);
     copy_to_image(table, state);
     CHECK(clRetainMemObject(state));
     release(state);
@@ -150,7 +221,6 @@ static void a_bit_of_everything(void)
         feed_by_map(in);
         cl_event gate = close_gate(queue);
         launch(sample);
-        blend(state, state, in);
         CHECK(clEnqueueReadBuffer(queue, state, CL_FALSE, 0, BLOCK, emit(BLOCK), 0, NULL, &read));
         CHECK(clSetEventCallback(read, CL_COMPLETE, ignore, NULL));
         open_gate(gate);
@@ -165,6 +235,10 @@ const Habit fine_print_habits[] = {
     HABIT(user_event_set_twice),
     HABIT(parent_kept_alive_by_its_sub_buffer),
     HABIT(calls_that_fail),
+    HABIT(host_pointers_migrated),
+    HABIT(host_pointer_synchronized_by_a_passing_map),
+    HABIT(released_while_mapped),
+    HABIT(blocking_write_after_a_read_in_flight),
     HABIT(write_from_a_map_in_flight),
     HABIT(map_filled_beside_a_copy_in_flight),
     END_OF_HABITS,

@@ -123,10 +123,31 @@ static void frame_on_one_of_two_devices(void)
         run_frame(net);
 }
 
+static void options_for_each_device(void)
+{
+    cl_device_id second;
+    CHECK(clGetCommandQueueInfo(open_second_device(), CL_QUEUE_DEVICE, sizeof(cl_device_id), &second, NULL));
+    cl_program program = program_from("kernel void apply(global uint *data) { uint i = get_global_id(0);"
+                                      "data[i] = data[i] == 0xffffffff ? RARE : data[i] * 3; }");
+    CHECK(clBuildProgram(program, 1, &second, "-DRARE=5", NULL, NULL));
+    CHECK(clBuildProgram(program, 1, &device, "-DRARE=7", NULL, NULL));
+    cl_kernel apply = CREATE(clCreateKernel, program, "apply");
+    cl_mem data = buffer(BLOCK);
+    run_frames(BIND(apply, data), data, data);
+    CHECK(clReleaseKernel(apply));
+    CHECK(clReleaseProgram(program));
+}
+
 const Habit irregular_habits[] = {
-    HABIT(growing_launch_count),        HABIT(growing_launch_size),
-    HABIT(branch_on_read_back),         HABIT(branch_on_input),
-    HABIT(branch_that_reloads_weights), HABIT(branch_that_picks_weights),
-    HABIT(non_deterministic_kernel),    HABIT(frame_on_two_devices),
-    HABIT(frame_on_one_of_two_devices), END_OF_HABITS,
+    HABIT(options_for_each_device),
+    HABIT(growing_launch_count),
+    HABIT(growing_launch_size),
+    HABIT(branch_on_read_back),
+    HABIT(branch_on_input),
+    HABIT(branch_that_reloads_weights),
+    HABIT(branch_that_picks_weights),
+    HABIT(non_deterministic_kernel),
+    HABIT(frame_on_two_devices),
+    HABIT(frame_on_one_of_two_devices),
+    END_OF_HABITS,
 };
