@@ -11,6 +11,9 @@
 enum {
     MIN_MAPPED_SIZE = 16 * 1024, /* below this, a copy is cheaper than a mapping */
     HUGE_PAGE_SIZE = 2 << 20,
+    /* Each takes two of the 65,530 mappings that Linux allows a process, so a file's smaller shares are
+       copied. */
+    MAX_FILE_MAPPINGS = 8192,
 };
 
 const cl_mem_flags access_flags[] = {[ACCESS_READ_WRITE] = CL_MEM_READ_WRITE,
@@ -77,7 +80,7 @@ static thneed_status place_range(const struct mapped_file *file, const struct ra
     size_t in_file = (uintptr_t)range->data.data - (uintptr_t)file->bytes.data;
     size_t mapped = range->size / page * page;
     bool can_map = in_file < file->bytes.size && in_file % page == 0 && range->offset % page == 0;
-    mapped = can_map ? mapped : 0;
+    mapped = can_map && range->size >= file->bytes.size / MAX_FILE_MAPPINGS ? mapped : 0;
     /* A failure may have unmapped what was there. */
     if (mapped && mmap(destination, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file->descriptor,
                        (off_t)in_file) == MAP_FAILED)
