@@ -47,7 +47,11 @@ struct creation {
 static void record_initial_data(const struct memory_object *object, const struct creation *creation)
 {
     struct box box = object->image.type ? image_box(&object->image) : linear_box(0, creation->size);
-    uint64_t blob = host_snapshot(&creation->data);
+    /* What the driver copies must stand still during the call, and may be gigabytes, so it needs no snapshot.
+     */
+    uint64_t blob = creation->flags & CL_MEM_USE_HOST_PTR || object->image.type
+                        ? host_snapshot(&creation->data)
+                        : journal_add_blob(&journal, (struct bytes){creation->data.base, creation->size});
     record_host_access(COMMAND_WRITE, memory_region(object, box), CROSSING_CREATION, blob, 0);
     struct window *window =
         creation->flags & CL_MEM_USE_HOST_PTR ? memory_add_window(object, box, creation->data) : NULL;
