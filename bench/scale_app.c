@@ -11,7 +11,8 @@
 #include "../samples/model_runner/device.h"
 #include "../samples/model_runner/frames.h"
 
-enum { WORD_COUNT = 64, FRAME_BYTES = WORD_COUNT * sizeof(cl_uint), LOOKUPS_PER_FRAME = 1000 };
+enum { WORD_COUNT = 64, FRAME_BYTES = WORD_COUNT * sizeof(cl_uint) };
+enum { LOOKUPS_PER_FRAME = 1000, STAGING_BYTES = 64 * 1024 };
 
 enum shape { CHAIN, COUNTER, SEPARATE, FRESH, POOLED, SHAPE_COUNT };
 static const char *const shape_names[] = {"chain", "counter", "separate", "fresh", "pooled"};
@@ -84,25 +85,28 @@ static cl_mem create_pool(const struct app *app, cl_mem *parts, size_t count, si
     return pool;
 }
 
-static void upload(const struct app *app, cl_mem buffer, size_t size, const void *bytes)
+static void upload(const struct app *app, cl_mem buffer, size_t size, const void *bytes, bool waits)
 {
-    check_opencl(clEnqueueWriteBuffer(app->device.queue, buffer, CL_TRUE, 0, size, bytes, 0, NULL, NULL),
+    check_opencl(clEnqueueWriteBuffer(app->device.queue, buffer, waits, 0, size, bytes, 0, NULL, NULL),
                  "uploading");
 }
 
 static void create_weights(struct app *app)
 {
-    uint64_t *words = allocate(app->weight_bytes, 1), counter = 0;
+    size_t staged_count = 1 + STAGING_BYTES / app->weight_bytes;
+    uint64_t *staging = allocate(staged_count, app->weight_bytes), counter = 0;
     if (app->shape == POOLED)
         app->weight_pool = create_pool(app, app->weights, app->weight_count, app->weight_bytes);
     for (size_t i = 0; i < app->weight_count; i++) {
+        uint64_t *words = staging + i % staged_count * app->weight_bytes / sizeof *words;
         make_weights(words, app->weight_bytes, &counter);
         if (app->shape == POOLED)
-            upload(app, app->weights[i], app->weight_bytes, words);
+            upload(app, app->weights[i], app->weight_bytes, words, (i + 1) % staged_count == 0);
         else
             app->weights[i] = device_create_buffer(&app->device, app->weight_bytes, words);
     }
-    free(words);
+    check_opencl(clFinish(app->device.queue), "uploading the weights");
+    free(staging);
 }
 
 static void create_values(struct app *app)
@@ -179,7 +183,7 @@ static void app_run(struct app *app, cl_uint frame, cl_uint *words)
         release_buffers(app->values, app->value_count, NULL);
         create_values(app);
     }
-    upload(app, app->values[0], FRAME_BYTES, words);
+    upload(app, app->values[0], FRAME_BYTES, words, true);
     for (cl_uint i = 0; i < app->launch_count; i++)
         launch(app, i, app->shape == COUNTER ? frame : 0);
     cl_mem result = app->values[app->launch_count % app->value_count];
