@@ -173,6 +173,14 @@ def test_scratch_is_not_stored(tmp_path):
     assert app.model.stat().st_size < 2 * MEGABYTE, "the scratch buffer has 4 MB"
 
 
+def test_roles_within_a_large_buffer(tmp_path):
+    header = header_of("large_arena", tmp_path)
+    (arena,) = header["allocations"]
+    changing = [(part["role"], part["size"]) for part in arena["ranges"] if part["role"] != "weights"]
+    assert changing == [("scratch", BLOCK), ("scratch", BLOCK), ("state", BLOCK)]
+    assert header["inputs"][0]["preserved"]
+
+
 def test_equal_weights_are_stored_once(tmp_path):
     app = habit("equal_weights", tmp_path)
     app.capture()

@@ -205,9 +205,26 @@ static void look_alike_layers(void)
     }
 }
 
+/* The distiller reads memory in pieces of half a megabyte, and each of these views lies across two. */
+static void large_arena(void)
+{
+    cl_mem arena = noise_buffer(CL_MEM_READ_WRITE, 3 * MEGABYTE, 1);
+    cl_mem in = keep(create_view(arena, MEGABYTE / 2 - HALF, BLOCK));
+    cl_mem out = keep(create_view(arena, MEGABYTE - HALF, BLOCK));
+    cl_mem state = keep(create_view(arena, 3 * MEGABYTE / 2 - HALF, BLOCK));
+    cl_mem table = keep(create_view(arena, 2 * MEGABYTE - HALF, MEGABYTE));
+    while (next_frame()) {
+        feed(in);
+        blend(state, state, in);
+        look_up_in(out, state, table, MEGABYTE);
+        collect(out);
+    }
+}
+
 const Habit memory_habits[] = {
     HABIT(sub_buffers),
     HABIT(overlapping_sub_buffers),
+    HABIT(large_arena),
     HABIT_WITH(sub_buffers_per_frame, {2 * BLOCK}, {BLOCK}),
     HABIT(host_access_flags),
     HABIT(objects_per_frame),
