@@ -5,6 +5,7 @@
 #include "optimize/optimize.h"
 #include "optimize/version.h"
 #include "runs/isolate.h"
+#include "runs/timing.h"
 
 /* A module's text or a kernel. Neither is set if it could not be read. */
 struct reading {
@@ -64,9 +65,5 @@ size_t peak_live_bytes(struct arena *arena, const struct version *version);
 
 /* Races whole frames of the models in interleaved rounds. Gives each one's time, and its ratio to the
  * first's. */
-struct timing {
-    double seconds, ratio;
-    bool is_faster, is_slower; /* than the first, beyond noise */
-};
 THNEED_CHECKED thneed_status race_models(struct optimizer *optimizer, const thneed_model *const *models,
                                          size_t count, struct timing *timings);

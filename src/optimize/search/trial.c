@@ -131,5 +131,5 @@ thneed_status race_in_trial(struct context *context, const void *data, FILE *rep
     TRY(open_stage(context, trial, trial->site->best_variant == NONE ? NULL : &trial->site->best.launch,
                    &stage));
     TRY(restore(&stage, 0));
-    return run_race(&context->arena, run_contestant, &stage, 2, RACE_SECONDS, reply);
+    return reply_with_race(&context->arena, run_contestant, &stage, 2, RACE_SECONDS, reply);
 }
