@@ -77,6 +77,16 @@ thneed_status supply_next_without_end(struct supply *supply)
     return THNEED_OK;
 }
 
+bool supply_reads_file(const struct supply *supply, const char *path)
+{
+    struct stat file, model;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    return input_files_include(&supply->reader, &file) ||
+           (fstat(supply->model->file.descriptor, &model) == 0 && file.st_dev == model.st_dev &&
+            file.st_ino == model.st_ino);
+}
+
 const char *supply_describe(const struct supply *supply)
 {
     return supply->files.count           ? "the given input"

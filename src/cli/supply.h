@@ -24,6 +24,8 @@ void supply_attach(const struct supply *supply, thneed_session *session);
 THNEED_CHECKED thneed_status supply_next(struct supply *supply, bool *ended);
 /* For a tool that needs any number of frames: the recorded ones come round again, and a file's last stays. */
 THNEED_CHECKED thneed_status supply_next_without_end(struct supply *supply);
+/* Whether that is the model's file or an input's. */
+bool supply_reads_file(const struct supply *supply, const char *path);
 /* "the recorded frames", and the like. */
 const char *supply_describe(const struct supply *supply);
 void supply_close(struct supply *supply);

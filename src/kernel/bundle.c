@@ -56,7 +56,8 @@ const struct packing *bundle_packing(const struct bundle *bundle, const struct v
     return packing && packing->is_packed ? packing : NULL;
 }
 
-bool bundle_is_contiguous(const struct bundle *bundle, const struct value *access)
+/* Whether the lanes of this load or store lie side by side. */
+static bool is_contiguous(const struct bundle *bundle, const struct value *access)
 {
     const struct value *pointer = LAST(access->operands);
     return bundle_packing(bundle, pointer) || fact_of(bundle, pointer)->step == (int64_t)access->size;
@@ -70,7 +71,7 @@ static bool has_vector_form(const struct bundle *bundle, const struct value *val
     if (number->type.kind != TYPE_FLOAT || number->type.length > 1 || number->type.bits < 32)
         return false;
     if (value->opcode == IR_LOAD || value->opcode == IR_STORE)
-        return bundle_is_contiguous(bundle, value);
+        return is_contiguous(bundle, value);
     bool is_choice = value->opcode == IR_SELECT || value->opcode == IR_COMPARE;
     if (is_choice && number->type.bits != 32)
         return false;
@@ -112,7 +113,7 @@ static double value_cost(const struct bundle *bundle, const struct value *value)
         return lanes / (double)min_size(bundle->vector_length, MACHINE_VECTOR_LENGTH);
     /* Memory that is far apart costs a cache line for each lane. */
     bool is_access = value->opcode == IR_LOAD || value->opcode == IR_STORE;
-    return lanes * (is_access && !bundle_is_contiguous(bundle, value) ? 2 : once);
+    return lanes * (is_access && !is_contiguous(bundle, value) ? 2 : once);
 }
 
 double bundle_cost(struct arena *arena, const struct bundle *bundle)

@@ -32,7 +32,5 @@ bool bundle_analyze(struct arena *arena, struct bundle *bundle, const size_t ext
 void bundle_choose_vectors(struct arena *arena, struct bundle *bundle);
 /* NULL unless the pointer leads into a packed parameter. */
 const struct packing *bundle_packing(const struct bundle *bundle, const struct value *pointer);
-/* Whether the lanes of this load or store lie side by side. */
-bool bundle_is_contiguous(const struct bundle *bundle, const struct value *access);
 /* A rough count of instructions for each lane, to choose among families. */
 double bundle_cost(struct arena *arena, const struct bundle *bundle);

@@ -167,6 +167,11 @@ def test_models_without_a_common_output_are_refused(model, tmp_path):
     assert "no output in common" in thneed("diff", model, other.save(tmp_path / "b"), status=1).stderr
 
 
+def test_wrong_second_device_shows_before_the_analysis(model):
+    log = thneed("diff", model, "-d", "0", "-d", "missing", status=1, env=NO_CLANG).stderr
+    assert "no device matches" in log and "traced" not in log
+
+
 def test_input_in_the_place_of_the_second_model(model, tmp_path):
     words = [model, save_input(tmp_path, np.ones(COUNT)), "-d", "0", "-d", "portable"]
     assert "or the first again" in thneed("diff", *words, status=1).stderr

@@ -135,9 +135,11 @@ def test_file_without_recorded_frames_is_not_verified():
 
 
 def test_made_up_frames_show_the_response_of_a_product(tmp_path):
-    model = Model(SOURCE)
-    a, b, y = model.input(np.float32, COUNT), model.input(np.float32, COUNT), model.scratch(np.float32, COUNT)
-    model.launch("scale", COUNT, y, a, b)
+    model = Model("""kernel void times(global int *y, global const int *a, global const int *b) {
+        y[get_global_id(0)] = a[get_global_id(0)] * b[get_global_id(0)];
+    }""")
+    a, b, y = model.input(np.int32, COUNT), model.input(np.int32, COUNT), model.scratch(np.int32, COUNT)
+    model.launch("times", COUNT, y, a, b)
     model.output(y)
     found = as_json("verify", model.save(tmp_path / "model.thneed", recorded=0), status=1)
     assert [port["responds"] for port in found["inputs"]] == ["yes", "yes"]

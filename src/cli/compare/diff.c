@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "cli/supply.h"
+#include "runs/chosen_device.h"
 
 #include <string.h>
 
@@ -134,6 +135,9 @@ static thneed_status compare_frames(struct diff *diff, struct supply *supply, st
 static thneed_status open_sides(struct diff *diff, const char *const *devices)
 {
     struct side *sides = diff->sides;
+    /* A wrong name shows before the long work. */
+    if (devices[0] != devices[1])
+        TRY(choose_device(&diff->tool.arena, devices[1], sides[1].model, &(struct chosen_device){0}));
     TRY_WITHIN(tool_analyze(&diff->tool, sides[0].model, devices[0], &sides[0].analysis), "%s",
                sides[0].path);
     sides[1].analysis = sides[0].analysis;

@@ -45,11 +45,7 @@ static thneed_status set_inputs(void *supply, thneed_session *session)
 /* Before the long work, so that a wrong path costs nothing. */
 static thneed_status open_trace(struct job *job)
 {
-    struct stat trace, model;
-    if (stat(job->trace_path, &trace) == 0 && S_ISREG(trace.st_mode) &&
-        fstat(job->tool.model->file.descriptor, &model) == 0 &&
-        ((trace.st_dev == model.st_dev && trace.st_ino == model.st_ino) ||
-         input_files_include(&job->supply.reader, &trace)))
+    if (supply_reads_file(&job->supply, job->trace_path))
         tool_fail_usage(&job->tool, "the trace would replace %s, which is read", job->trace_path);
     return pending_file_open(job->trace_path, &job->trace);
 }

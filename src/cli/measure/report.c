@@ -50,11 +50,7 @@ static thneed_status set_inputs(void *data, thneed_session *session)
 /* Before the long work, so that a wrong path costs nothing. */
 static thneed_status open_page(struct job *job)
 {
-    struct stat page, model;
-    if (stat(job->path, &page) == 0 && S_ISREG(page.st_mode) &&
-        stat(job->tool.operands.items[0], &model) == 0 &&
-        ((page.st_dev == model.st_dev && page.st_ino == model.st_ino) ||
-         input_files_include(&job->supply.reader, &page)))
+    if (supply_reads_file(&job->supply, job->path))
         tool_fail_usage(&job->tool, "the page would replace %s, which is read", job->path);
     return pending_file_open(job->path, &job->page);
 }
