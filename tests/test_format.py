@@ -158,6 +158,8 @@ NONSENSE = [
     ("commands.0", {"op": "fill", "target": part(0, 6), "pattern": "010203"}, "does not tile"),
     ("commands.0.target", {"view": 0, "extent": [2**32, 2**32, 2**32]}, "outside the view"),
     ("commands.0.target", {"view": 0, "extent": [512, 2], "row_pitch": 4}, "rows overlap"),
+    ("outputs.0.shape", [1] * 9, "at most 8 sizes"),
+    ("rotations", [[0] * 4097], "expected 2 to 4096"),
     ("phases", 4097, "it has 4097 phases, expected 1 to 4096"),
     ("views.0.allocation", 99, "there is no allocation 99"),
     ("views.0.image", {"type": 0, "channel_order": 0, "channel_type": 0, "extent": [1]}, "OpenCL's types"),
@@ -183,7 +185,9 @@ NONSENSE = [
 ]
 
 
-@pytest.mark.parametrize(("place", "value", "cause"), NONSENSE, ids=[json.dumps(n[:2]) for n in NONSENSE])
+@pytest.mark.parametrize(
+    ("place", "value", "cause"), NONSENSE, ids=[json.dumps(n[:2])[:80] for n in NONSENSE]
+)
 def test_nonsense_under_right_checksums_is_refused(place, value, cause, captured, tmp_path):
     model = ModelFile.read(captured("blocking").model)
     *parents, last = [int(step) if step.isdigit() else step for step in place.split(".")]

@@ -1,4 +1,4 @@
-/* The ABI of libthneed.so.0 as it was released. This compiles and links for as long as thneed.h and the
+/* The ABI of libthneed.so.0 as it has been published. This compiles and links for as long as thneed.h and the
  * library keep to it. Add what a release adds; never change a line. */
 #include <thneed.h>
 
@@ -112,6 +112,7 @@ FUNCTION(void, thneed_free, void *);
 FUNCTION(const char *, thneed_last_error, void);
 FUNCTION(const char *, thneed_last_memory_report, void);
 FUNCTION(thneed_status, thneed_model_load, const char *, thneed_model **);
+FUNCTION(thneed_status, thneed_model_load_copy, const char *, thneed_model **);
 FUNCTION(thneed_status, thneed_model_load_memory, const void *, size_t, thneed_model **);
 FUNCTION(void, thneed_model_destroy, thneed_model *);
 FUNCTION(const thneed_port *, thneed_model_input, const thneed_model *, size_t);

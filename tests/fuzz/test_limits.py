@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import support
 from model_file import PREFIX, pack
+from openpilot.files import OpenpilotFile
 from optimize.models import Model
 
 MEBIBYTE = 1 << 20
@@ -78,6 +79,15 @@ def test_all_memory_together(tmp_path):
     assert report(model.file.write(tmp_path / "model"), 64).returncode == 0
     model.scratch(np.uint8, 1)
     assert "the limit is 1 TiB" in report(model.file.write(tmp_path / "model"), 64).stderr
+
+
+@pytest.mark.parametrize(("count", "length", "status"), [(1024, 1024, 0), (1025, 8, 1), (1, 1025, 1)])
+def test_openpilots_ports(count, length, status, tmp_path):
+    file = OpenpilotFile.empty()
+    for number in range(count):
+        file.input(4, str(number).rjust(length, "x"))
+    result = report(file.write(tmp_path / "model"), 64)
+    assert result.returncode == status and ("limit of 1024" in result.stderr) == bool(status), result.stderr
 
 
 def test_many_launches_over_a_pool_of_many_ranges(tmp_path):
