@@ -261,6 +261,13 @@ def test_shell_wrapper(script, tmp_path):
     app.assert_replays()
 
 
+def test_journal_of_another_process_with_the_same_number_is_left_alone(tmp_path):
+    app = process("none", tmp_path)
+    script = f'echo busy >"{app.model}.$$.recording"; exec "$@"'
+    app.capture(prefix=["sh", "-c", script, "wrapper"])
+    assert [path.read_text() for path in tmp_path.glob("*.recording")] == ["busy\n"]
+
+
 def test_child_without_opencl(tmp_path):
     app = process("child", tmp_path, {"APP_CHILD": "ls / >/dev/null"})
     assert support.NO_MODEL not in app.capture()

@@ -103,7 +103,7 @@ static int start(char *toolbox, const char *journal_path, struct arena *arena)
     if (!follow || !environment)
         return ENOMEM;
     int ends[2];
-    struct stat facts;
+    struct stat facts = {0};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     ends[0] = above_standard_streams(ends[0]);

@@ -120,6 +120,6 @@ def test_driver_may_wait_for_a_callback_in_any_call(tmp_path):
 
 def test_events_are_let_go_when_the_recording_ends_first(tmp_path):
     trials = Trials("a_bit_of_everything", tmp_path, LAYER)
-    for limit in ("8K", "10K"):
+    for limit in ("7K", "9K", "12K"):
         assert "size limit" in trials.capture(None, {"THNEED_JOURNAL_LIMIT": limit})[0]
         assert trials.logged("holds") == [["0", "0", "0"]]
