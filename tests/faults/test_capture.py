@@ -52,7 +52,7 @@ class Trials:
         files = {path.name for folder in (app.directory, app.workplace) for path in folder.glob("*thneed*")}
         assert files == {app.model.name} | ({app.journal.name} if "is kept" in run.stderr else set())
         written = app.model.read_bytes() != OLDER_MODEL
-        assert written != (support.NO_MODEL in run.stderr)
+        assert written != (support.NO_MODEL in run.stderr or "nothing is written" in run.stderr)
         if written:
             support.assert_same_bytes(app.replay(self.unseen), self.unseen_output, BLOCK)
         return run.stderr, written
