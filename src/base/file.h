@@ -24,8 +24,9 @@ THNEED_CHECKED thneed_status file_map_copy(struct bytes bytes, struct mapped_fil
 /* Whether another file has been written over it, as far as its size and its first bytes show. */
 bool file_was_overwritten(const struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
-/* What a child process has left in a file, followed by a NUL. Closes it. The arena must not give NULL. */
-struct bytes file_take_contents(struct arena *arena, int descriptor);
+/* What a child process has left in a file, followed by a NUL; after a failure, the start of it. Closes the
+ * file. The arena must not give NULL. */
+THNEED_CHECKED thneed_status file_take_contents(struct arena *arena, int descriptor, struct bytes *contents);
 
 struct pending_file {
     FILE *stream;

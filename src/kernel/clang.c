@@ -87,10 +87,14 @@ static int run(struct arena *arena, word_list command, const char *input, const 
     }
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    *output = (const char *)file_take_contents(arena, streams[1]).data;
-    *errors = (const char *)file_take_contents(arena, streams[2]).data;
+    bool is_whole = true;
+    for (size_t i = 1; i < COUNT_OF(streams); i++) {
+        struct bytes text;
+        is_whole &= file_take_contents(arena, streams[i], &text) == THNEED_OK;
+        *(i == 1 ? output : errors) = (const char *)text.data;
+    }
     close(streams[0]);
-    return child > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return child > 0 && is_whole && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 static word_list command_with(struct arena *arena, const char *options)

@@ -88,9 +88,13 @@ thneed_status child_finish(struct child *child, struct arena *arena, struct byte
     const char *ending = NULL;
     int code = 0;
     thneed_status status = wait_for(child, &ending, &code);
-    *reply = file_take_contents(arena, child->reply);
-    const char *failure = (const char *)file_take_contents(arena, child->failure).data;
+    struct bytes message;
+    thneed_status of_reply = file_take_contents(arena, child->reply, reply);
+    thneed_status of_message = file_take_contents(arena, child->failure, &message);
+    const char *failure = (const char *)message.data;
     TRY(status);
+    TRY(of_reply);
+    TRY(of_message);
     if (ending || (WEXITSTATUS(code) && !*failure))
         return FAIL(THNEED_ERROR_DEVICE, "it crashes: %s", ending ? ending : "the driver ends the process");
     return WEXITSTATUS(code) ? FAIL((thneed_status)WEXITSTATUS(code), "%s", failure) : THNEED_OK;
@@ -107,10 +111,14 @@ thneed_status isolate(const char *device, double seconds, isolated_job *job, con
 void reply_put(FILE *reply, struct bytes bytes)
 {
     static const uint64_t padding;
-    fwrite(&(uint64_t){bytes.size}, sizeof(uint64_t), 1, reply);
-    if (bytes.size)
-        fwrite(bytes.data, 1, bytes.size, reply);
-    fwrite(&padding, 1, round_up(bytes.size, sizeof padding) - bytes.size, reply);
+    const struct bytes pieces[] = {
+        {(const uint8_t *)&(uint64_t){bytes.size}, sizeof(uint64_t)},
+        bytes,
+        {(const uint8_t *)&padding, round_up(bytes.size, sizeof padding) - bytes.size}};
+    /* A reply may end early, but must have no hole. */
+    for (size_t i = 0; i < COUNT_OF(pieces) && !ferror(reply); i++)
+        if (pieces[i].size)
+            fwrite(pieces[i].data, 1, pieces[i].size, reply);
     fflush(reply);
 }
 

@@ -5,7 +5,7 @@
  */
 #include "opencl.h"
 
-#include "../strict/layer_entry.h"
+#include "layer_entry.h"
 
 #include <pthread.h>
 #include <stdlib.h>

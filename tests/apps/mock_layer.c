@@ -4,12 +4,11 @@
  */
 #include "mock_layer.h"
 
-#include <CL/cl_layer.h>
+#include "layer_entry.h"
+
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 static const cl_icd_dispatch *next;
 static cl_icd_dispatch dispatch;
@@ -157,26 +156,12 @@ static void *find_extension(cl_platform_id platform, const char *name)
     return next->clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
-EXPORTED cl_int clGetLayerInfo(cl_layer_info query, size_t size, void *value, size_t *size_out)
-{
-    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (query != CL_LAYER_API_VERSION || (value && size < sizeof version))
-        return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, &version, sizeof version);
-    if (size_out)
-        *size_out = sizeof version;
-    return CL_SUCCESS;
-}
-
 EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
                             const cl_icd_dispatch **dispatch_out)
 {
-    const cl_uint known = sizeof dispatch / sizeof(void *);
-    *entries_out = entries < known ? entries : known;
-    *dispatch_out = &dispatch;
     next = target;
-    memcpy(&dispatch, target, *entries_out * sizeof(void *));
+    *entries_out = copy_dispatch(&dispatch, target, entries);
+    *dispatch_out = &dispatch;
     dispatch.clEnqueueNDRangeKernel = count_launch;
     dispatch.clWaitForEvents = wait_for_events;
     dispatch.clCreateBuffer = create_buffer;

@@ -1,7 +1,7 @@
 /* What the two layers around the shim share. Each defines an ENTRY that wraps every function. */
 #pragma once
 
-#include "../strict/layer_entry.h"
+#include "../apps/layer_entry.h"
 #include "capture/hooks.h"
 #include "capture/parameters.h"
 

@@ -106,7 +106,7 @@ def count_calls(job, log):
     return dict(zip(["memory", "io", "opencl"], map(int, calls), strict=True))
 
 
-@pytest.mark.parametrize("name", ["convert", "edit", "compile"] + ["export", "optimize"] * IS_THOROUGH)
+@pytest.mark.parametrize("name", ["convert", "edit", "compile", "export"] + ["optimize"] * IS_THOROUGH)
 def test_each_call_fails_in_turn(name, tmp_path):
     job, log, chance = Job(name, tmp_path), tmp_path / "faults.log", random.Random(name)
     refusals = 0

@@ -2,8 +2,8 @@
  * poison, the device claims no memory in common with the host, and a queue starts nothing until it is
  * flushed. So transfers that do not block really are late, and a wait for an unflushed queue never ends. */
 #define CL_TARGET_OPENCL_VERSION 300
+#include "../apps/layer_entry.h"
 #include "../faults/wrapper.h"
-#include "layer_entry.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -130,13 +130,13 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
 #define EACH_COMMAND(X)                                                                                      \
     X(clEnqueueReadBuffer, 2)                                                                                \
     X(clEnqueueWriteBuffer, 2)                                                                               \
-    X(clEnqueueReadBufferRect, 2) X(clEnqueueWriteBufferRect, 2) X(clEnqueueReadImage, 2)                    \
-        X(clEnqueueWriteImage, 2) X(clEnqueueMapBuffer, 2) X(clEnqueueMapImage, 2) X(clEnqueueSVMMap, 1)     \
-            X(clEnqueueSVMMemcpy, 1) X(clEnqueueUnmapMemObject, 0) X(clEnqueueCopyBuffer, 0)                 \
-                X(clEnqueueCopyBufferRect, 0) X(clEnqueueCopyImage, 0) X(clEnqueueCopyImageToBuffer, 0)      \
-                    X(clEnqueueCopyBufferToImage, 0) X(clEnqueueFillBuffer, 0) X(clEnqueueFillImage, 0)      \
-                        X(clEnqueueNDRangeKernel, 0) X(clEnqueueMarkerWithWaitList, 0)                       \
-                            X(clEnqueueBarrierWithWaitList, 0)
+    X(clEnqueueReadBufferRect, 2)                                                                            \
+    X(clEnqueueWriteBufferRect, 2) X(clEnqueueReadImage, 2) X(clEnqueueWriteImage, 2)                        \
+        X(clEnqueueMapBuffer, 2) X(clEnqueueMapImage, 2) X(clEnqueueSVMMap, 1) X(clEnqueueSVMMemcpy, 1)      \
+            X(clEnqueueUnmapMemObject, 0) X(clEnqueueCopyBuffer, 0) X(clEnqueueCopyBufferRect, 0)            \
+                X(clEnqueueCopyImage, 0) X(clEnqueueCopyImageToBuffer, 0) X(clEnqueueCopyBufferToImage, 0)   \
+                    X(clEnqueueFillBuffer, 0) X(clEnqueueFillImage, 0) X(clEnqueueNDRangeKernel, 0)          \
+                        X(clEnqueueMarkerWithWaitList, 0) X(clEnqueueBarrierWithWaitList, 0)
 
 #define DEFINE_COMMAND(name, blocking_place)                                                                 \
     static word strict_##name(PARAMETERS)                                                                    \

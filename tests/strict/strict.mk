@@ -1,7 +1,7 @@
 STRICT_LAYER := $(BUILD)/tests/libstrict_layer.so
 TEST_PROGRAMS += $(STRICT_LAYER)
 
-$(STRICT_LAYER): tests/strict/layer.c tests/strict/layer_entry.h tests/faults/wrapper.h
+$(STRICT_LAYER): tests/strict/layer.c tests/apps/layer_entry.h tests/faults/wrapper.h
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -pthread -fPIC -shared $(LDFLAGS) $< -o $@
 
