@@ -98,7 +98,9 @@ static void trim_to_changes(struct draft *draft, struct channel *channel)
 static void hold_missing_values(const struct draft *draft, struct channel *input)
 {
     struct bytes held = input->values[column_of(draft, input)->sample];
-    if (is_linear_channel(draft, input)) {
+    /* A transfer that could not be placed is left for the validator to refuse. */
+    if (is_linear_channel(draft, input) &&
+        region_validate(&draft->model, channel_region(draft, input)) == THNEED_OK) {
         const struct allocation *allocation =
             &draft->model.allocations.items[channel_view(draft, input)->allocation];
         held.data = allocation->ranges.items[0].data.data + channel_region(draft, input)->box.origin[0];

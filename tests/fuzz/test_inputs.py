@@ -11,6 +11,7 @@ INPUTS = Path(__file__).parent / "inputs"
 REFUSALS = {
     "model/seed_prefix": '"data_size" is missing',
     "journal/seed_whole": "launched no kernel",
+    "journal/write_before_a_drifting_view": "its region lies outside the view",
 }
 
 
