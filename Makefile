@@ -64,9 +64,9 @@ $(DROP_INS): | $(BUILD)/libcapture.so
 	ln -sf ../libcapture.so $@
 
 # Code and constants share a segment, as they do by default on aarch64, which saves the padding between them.
-# It stays loaded, since a driver may call it back after the last session has gone.
+# It stays loaded, since a driver may call it back after the last session has gone, and so needs no start-up files.
 $(BUILD)/libthneed.so.0: $(LIBRARY)
-	$(LINK) -shared -Wl,-soname,$(@F),-z,noseparate-code,-z,nodelete $^ $(LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(@F),-z,noseparate-code,-z,nodelete -nostartfiles $^ $(LIBS) -o $@
 
 $(BUILD)/libthneed.so: | $(BUILD)/libthneed.so.0
 	ln -sf libthneed.so.0 $@

@@ -128,15 +128,27 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
 
 /* With the place of the argument that makes the call block, or 0. */
 #define EACH_COMMAND(X)                                                                                      \
-    X(clEnqueueReadBuffer, 2)                                                                                \
-    X(clEnqueueWriteBuffer, 2)                                                                               \
-    X(clEnqueueReadBufferRect, 2)                                                                            \
-    X(clEnqueueWriteBufferRect, 2) X(clEnqueueReadImage, 2) X(clEnqueueWriteImage, 2)                        \
-        X(clEnqueueMapBuffer, 2) X(clEnqueueMapImage, 2) X(clEnqueueSVMMap, 1) X(clEnqueueSVMMemcpy, 1)      \
-            X(clEnqueueUnmapMemObject, 0) X(clEnqueueCopyBuffer, 0) X(clEnqueueCopyBufferRect, 0)            \
-                X(clEnqueueCopyImage, 0) X(clEnqueueCopyImageToBuffer, 0) X(clEnqueueCopyBufferToImage, 0)   \
-                    X(clEnqueueFillBuffer, 0) X(clEnqueueFillImage, 0) X(clEnqueueNDRangeKernel, 0)          \
-                        X(clEnqueueMarkerWithWaitList, 0) X(clEnqueueBarrierWithWaitList, 0)
+    X(clEnqueueReadBuffer, 2);                                                                               \
+    X(clEnqueueWriteBuffer, 2);                                                                              \
+    X(clEnqueueReadBufferRect, 2);                                                                           \
+    X(clEnqueueWriteBufferRect, 2);                                                                          \
+    X(clEnqueueReadImage, 2);                                                                                \
+    X(clEnqueueWriteImage, 2);                                                                               \
+    X(clEnqueueMapBuffer, 2);                                                                                \
+    X(clEnqueueMapImage, 2);                                                                                 \
+    X(clEnqueueSVMMap, 1);                                                                                   \
+    X(clEnqueueSVMMemcpy, 1);                                                                                \
+    X(clEnqueueUnmapMemObject, 0);                                                                           \
+    X(clEnqueueCopyBuffer, 0);                                                                               \
+    X(clEnqueueCopyBufferRect, 0);                                                                           \
+    X(clEnqueueCopyImage, 0);                                                                                \
+    X(clEnqueueCopyImageToBuffer, 0);                                                                        \
+    X(clEnqueueCopyBufferToImage, 0);                                                                        \
+    X(clEnqueueFillBuffer, 0);                                                                               \
+    X(clEnqueueFillImage, 0);                                                                                \
+    X(clEnqueueNDRangeKernel, 0);                                                                            \
+    X(clEnqueueMarkerWithWaitList, 0);                                                                       \
+    X(clEnqueueBarrierWithWaitList, 0)
 
 #define DEFINE_COMMAND(name, blocking_place)                                                                 \
     static word strict_##name(PARAMETERS)                                                                    \
@@ -145,7 +157,7 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
         return ((word(*)(PARAMETERS))(void (*)(void))next->name)(ARGUMENTS);                                 \
     }
 
-EACH_COMMAND(DEFINE_COMMAND)
+EACH_COMMAND(DEFINE_COMMAND);
 
 EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
                             const cl_icd_dispatch **dispatch_out)
@@ -160,8 +172,7 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
     dispatch.clFinish = strict_clFinish;
     dispatch.clReleaseCommandQueue = strict_clReleaseCommandQueue;
     dispatch.clWaitForEvents = wait_for_events;
-#define INSTALL(name, blocking_place)                                                                        \
-    dispatch.name = (__typeof__(dispatch.name))(void (*)(void))strict_##name;
-    EACH_COMMAND(INSTALL)
+#define INSTALL(name, blocking_place) dispatch.name = (__typeof__(dispatch.name))(void (*)(void))strict_##name
+    EACH_COMMAND(INSTALL);
     return CL_SUCCESS;
 }
