@@ -104,6 +104,7 @@ THNEED_CHECKED thneed_status verify_second_run(struct draft *draft, thneed_sessi
  * it may poison memory, all that changes counts as state. */
 THNEED_CHECKED thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_poison);
 void decide_fates(struct draft *draft);
+void find_repeated_steps(struct draft *draft);
 void find_stages(struct draft *draft);
 /* Looks for signs that the model is right for the recorded frames only. */
 THNEED_CHECKED thneed_status audit_draft(struct draft *draft);

@@ -165,6 +165,9 @@ static thneed_status attempt(const struct worker *worker, struct draft *draft)
     if (status != THNEED_OK || wants_other_frames(draft))
         return status;
     decide_fates(draft);
+    find_repeated_steps(draft);
+    if (wants_other_frames(draft))
+        return THNEED_OK;
     find_stages(draft);
     assemble_model(draft);
     TRY(audit_draft(draft));

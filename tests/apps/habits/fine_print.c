@@ -180,6 +180,22 @@ static void blocking_write_after_a_read_in_flight(void)
     }
 }
 
+static void one_step_three_times_through_the_host(void)
+{
+    Net net = new_net();
+    uint8_t staging[BLOCK];
+    while (next_frame()) {
+        feed(net.in);
+        for (size_t step = 0; step < 2; step++) {
+            infer(net);
+            read_range(net.out, CL_TRUE, 0, BLOCK, staging);
+            upload(net.in, staging);
+        }
+        infer(net);
+        collect(net.out);
+    }
+}
+
 static void CL_CALLBACK ignore(cl_event event, cl_int status, void *unused)
 {
     (void)event;
@@ -239,6 +255,7 @@ const Habit fine_print_habits[] = {
     HABIT(host_pointer_synchronized_by_a_passing_map),
     HABIT(released_while_mapped),
     HABIT(blocking_write_after_a_read_in_flight),
+    HABIT(one_step_three_times_through_the_host),
     HABIT(write_from_a_map_in_flight),
     HABIT(map_filled_beside_a_copy_in_flight),
     END_OF_HABITS,

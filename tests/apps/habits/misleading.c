@@ -189,6 +189,22 @@ static void program_scope_variable(void)
     CHECK(clReleaseProgram(program));
 }
 
+static void step_repeated_at_the_hosts_whim(void)
+{
+    Net net = new_net();
+    uint8_t staging[BLOCK];
+    while (next_frame()) {
+        feed(net.in);
+        for (size_t step = 0; step < frame % 3; step++) {
+            infer(net);
+            read_range(net.out, CL_TRUE, 0, BLOCK, staging);
+            upload(net.in, staging);
+        }
+        infer(net);
+        collect(net.out);
+    }
+}
+
 const Habit misleading_habits[] = {
     HABIT(program_scope_variable),
     HABIT(output_with_unwritten_padding),
@@ -203,5 +219,6 @@ const Habit misleading_habits[] = {
     HABIT(read_of_varying_size),
     HABIT_WITH(state_read_before_the_launch, {BLOCK}, {HALF, HALF}),
     HABIT(reset_that_changes_nothing_yet),
+    HABIT(step_repeated_at_the_hosts_whim),
     END_OF_HABITS,
 };
