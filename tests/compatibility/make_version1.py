@@ -9,6 +9,7 @@ The expected outputs are the app's, or NumPy's.
 """
 
 import functools
+import os
 import shutil
 import sys
 import tempfile
@@ -22,7 +23,7 @@ from drivers.moves import OCLGRIND, installed, only
 from openpilot.files import OpenpilotFile
 from optimize.models import NULL, Model, local_memory, sampler
 
-RELEASE = Path(sys.argv[1])
+RELEASE = Path(sys.argv[1]).resolve()
 FRAMES = 7
 HABITS = (
     "compile_and_link ring_and_ping_pong slice_fed_back constant_parameter_upload rect_copies "
@@ -207,6 +208,8 @@ def main():
         makers[make.__name__] = make
     makers["optimized"] = functools.partial(optimized, RELEASE / "thneed")
     FOLDER.mkdir(exist_ok=True)
+    # Binaries name the folder that they were built in.
+    os.chdir("/")
     for name, make in makers.items():
         target = FOLDER / f"{name}.thneed"
         if target.exists():
