@@ -95,6 +95,7 @@ MISLEADING = {
     "details_read_now_and_then": "in only 1 of 8 frames",
     "state_read_before_the_launch": "in only 7 of 8 frames",
     "reset_that_changes_nothing_yet": "in only 2 of 8 frames",
+    "first_input_made_on_the_device": "in only 7 of 8 frames",
     "step_repeated_at_the_hosts_whim": "only one step of the app's",
 }
 

@@ -99,11 +99,13 @@ static void hold_missing_values(const struct draft *draft, struct channel *input
 {
     struct bytes held = input->values[column_of(draft, input)->sample];
     /* A transfer that could not be placed is left for the validator to refuse. */
-    if (is_linear_channel(draft, input) &&
+    if (!input->values[0].data && is_linear_channel(draft, input) &&
         region_validate(&draft->model, channel_region(draft, input)) == THNEED_OK) {
         const struct allocation *allocation =
             &draft->model.allocations.items[channel_view(draft, input)->allocation];
-        held.data = allocation->ranges.items[0].data.data + channel_region(draft, input)->box.origin[0];
+        size_t offset = channel_region(draft, input)->box.origin[0];
+        /* A copy, since find_roles zeroes the first bytes of what every frame overwrites. */
+        held.data = arena_copy(draft->arena, allocation->ranges.items[0].data.data + offset, input->size);
     }
     for (size_t frame = 0; frame < draft->frame_count; frame++)
         held = input->values[frame] = input->values[frame].data ? input->values[frame] : held;

@@ -205,6 +205,20 @@ static void step_repeated_at_the_hosts_whim(void)
     }
 }
 
+/* The first frame runs on a test pattern that the device has made. */
+static void first_input_made_on_the_device(void)
+{
+    Net net = new_net();
+    fill_range(net.in, 0, BLOCK, 4, 1);
+    while (next_frame()) {
+        const void *block = take(BLOCK);
+        if (frame > 0)
+            upload(net.in, block);
+        infer(net);
+        collect(net.out);
+    }
+}
+
 const Habit misleading_habits[] = {
     HABIT(program_scope_variable),
     HABIT(output_with_unwritten_padding),
@@ -220,5 +234,6 @@ const Habit misleading_habits[] = {
     HABIT_WITH(state_read_before_the_launch, {BLOCK}, {HALF, HALF}),
     HABIT(reset_that_changes_nothing_yet),
     HABIT(step_repeated_at_the_hosts_whim),
+    HABIT(first_input_made_on_the_device),
     END_OF_HABITS,
 };
