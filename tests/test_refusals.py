@@ -137,6 +137,14 @@ def test_ring_needs_a_whole_lap(tmp_path):
     app.assert_replays()
 
 
+def test_what_the_trials_do_not_reach_stays_state_or_input(tmp_path):
+    app = habit("more_state_than_trials", tmp_path)
+    stderr = app.capture(app.random_frames(132))
+    assert lines_with("too much state or too many uploads", stderr)
+    assert [slot["name"] for slot in support.read_header(app.model)["inputs"]] == ["input0", "parameter0"]
+    app.assert_replays()
+
+
 def test_branch_not_taken_after_a_read_back_gets_a_warning(tmp_path):
     assert support.WARNING in habit("branch_on_read_back", tmp_path).capture()
 

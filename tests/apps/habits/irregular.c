@@ -138,16 +138,29 @@ static void options_for_each_device(void)
     CHECK(clReleaseProgram(program));
 }
 
+/* Each ring costs the distiller some trials, and the commands of all the phases count against their number.
+ */
+static void more_state_than_trials(void)
+{
+    enum { RINGS = 128, SLOTS = 128 };
+    static const uint8_t unused[BLOCK] = {1};
+    Net net = new_net();
+    cl_mem rings[RINGS];
+    for (uint32_t i = 0; i < RINGS; i++)
+        rings[i] = noise_buffer(0, BLOCK, i);
+    while (next_frame()) {
+        feed(net.in);
+        for (size_t i = 0; i < RINGS; i++)
+            copy_range(rings[i], frame % SLOTS * sizeof(cl_uint), net.in, i, sizeof(cl_uint));
+        upload(net.out, unused);
+        blend(net.out, rings[0], rings[RINGS - 1]);
+        collect(net.out);
+    }
+}
+
 const Habit irregular_habits[] = {
-    HABIT(options_for_each_device),
-    HABIT(growing_launch_count),
-    HABIT(growing_launch_size),
-    HABIT(branch_on_read_back),
-    HABIT(branch_on_input),
-    HABIT(branch_that_reloads_weights),
-    HABIT(branch_that_picks_weights),
-    HABIT(non_deterministic_kernel),
-    HABIT(frame_on_two_devices),
-    HABIT(frame_on_one_of_two_devices),
-    END_OF_HABITS,
+    HABIT(options_for_each_device),     HABIT(growing_launch_count),     HABIT(growing_launch_size),
+    HABIT(branch_on_read_back),         HABIT(branch_on_input),          HABIT(branch_that_reloads_weights),
+    HABIT(branch_that_picks_weights),   HABIT(non_deterministic_kernel), HABIT(frame_on_two_devices),
+    HABIT(frame_on_one_of_two_devices), HABIT(more_state_than_trials),   END_OF_HABITS,
 };
