@@ -101,6 +101,35 @@ def test_kept_journal_distills_again(tmp_path):
     app.assert_replays(model=again)
 
 
+def distill_again(app, model, **options):
+    app.capture(env={"THNEED_KEEP_JOURNAL": 1})
+    return support.run([support.THNEED, "distill", app.journal, "-o", model], check=False, **options)
+
+
+def test_distilling_with_sigchld_ignored(tmp_path):
+    """Without its cache PoCL runs a linker, and waits for it."""
+    result = distill_again(
+        process("none", tmp_path),
+        tmp_path / "again.thneed",
+        env={"POCL_KERNEL_CACHE": 0},
+        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def test_driver_that_ends_the_distiller_is_reported(tmp_path):
+    env = {"OPENCL_LAYERS": MOCK_LAYER, "MOCK_EXITS": 1}
+    result = distill_again(process("none", tmp_path), tmp_path / "again.thneed", env=env)
+    assert result.returncode > 0
+    assert support.NO_MODEL + "the driver ended" in result.stderr
+
+
+def test_failure_to_write_is_not_blamed_on_a_warm_up(tmp_path):
+    result = distill_again(habit("warm_up_then_state_reset", tmp_path), tmp_path / "missing/again.thneed")
+    assert result.returncode > 0
+    assert "No such file or directory" in result.stderr
+
+
 def test_process_without_opencl_is_left_alone(tmp_path):
     result = support.run(["sh", "-c", "echo hello"], {"LD_PRELOAD": support.PRELOAD}, cwd=tmp_path)
     assert (result.stdout, result.stderr) == ("hello\n", "")

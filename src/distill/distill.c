@@ -13,11 +13,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Set while the work is under way. A driver's compiler may call exit on a fatal error. */
+static const struct worker *busy_worker;
+
+static void report_early_exit(void)
+{
+    if (busy_worker && !busy_worker->board->experiment && !busy_worker->board->outcome.written)
+        report("no model written: the driver ended the process that replays the app's commands");
+}
+
 static _Noreturn void be_worker(const struct worker *worker)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    busy_worker = worker;
+    atexit(report_early_exit);
     thneed_status status = work(worker);
+    busy_worker = NULL;
     if (status != THNEED_OK && !worker->board->experiment)
         report("no model written: %s", thneed_last_error());
     exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -46,6 +58,7 @@ static void supervise(const struct worker *worker)
 struct distill_outcome distill(const struct distill_options *options)
 {
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, neither we nor the driver could wait for a child */
     struct progress_board *board =
         mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (board == MAP_FAILED)

@@ -202,8 +202,9 @@ static thneed_status distill_frames(const struct worker *worker, const struct tr
         arena_free(&arena);
         if (status != THNEED_OK && !*first_failure)
             snprintf(first_failure, sizeof first_failure, "%s", thneed_last_error());
+        /* Of a misfit, the first attempt tells best. A full disk or a failing driver speaks for itself. */
         if (!wants_other_frames(&draft))
-            return status == THNEED_OK ? status : FAIL(status, "%s", first_failure);
+            return status == THNEED_ERROR_UNSUPPORTED ? FAIL(status, "%s", first_failure) : status;
         frames = frames_skip(frames, draft.frames_to_skip);
         if (draft.frames_to_join)
             frames = frames_join(trace->arena, frames, draft.frames_to_join);

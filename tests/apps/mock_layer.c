@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const cl_icd_dispatch *next;
@@ -20,6 +21,8 @@ static cl_int count_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dim
                            const cl_event *wait_list, cl_event *event)
 {
     launches++;
+    if (getenv("MOCK_EXITS")) /* as LLVM does on a fatal error */
+        exit(EXIT_FAILURE);
     if (global && global[0] == DOOMED_ITEMS) {
         cl_int status = next->clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
         doomed = *event;
