@@ -54,8 +54,8 @@ struct allocation_facts {
     bool is_fresh;    /* the app makes it anew in each frame */
     bool is_unlapped; /* the app takes it from a pool, and was not seen to come round to any member again */
     bool is_visitor;  /* the app moves it about in memory that is, in the model, another allocation's */
-    size_t host, offset_in_host;
     bool is_borrowed; /* its first bytes are the journal's own, which cannot be changed */
+    size_t host, offset_in_host; /* of a visitor, in the last frame */
 };
 
 struct draft {
@@ -104,6 +104,7 @@ THNEED_CHECKED thneed_status verify_second_run(struct draft *draft, thneed_sessi
  * it may poison memory, all that changes counts as state. */
 THNEED_CHECKED thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_poison);
 void decide_fates(struct draft *draft);
+/* Has frames joined that only pass one step's result on to the next, or warns if they come unevenly. */
 void find_repeated_steps(struct draft *draft);
 void find_stages(struct draft *draft);
 /* Looks for signs that the model is right for the recorded frames only. */

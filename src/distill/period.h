@@ -26,7 +26,7 @@ uint64_t hash_uploads(const struct event *operation);
 uint64_t hash_scalars(const struct event *operation);
 
 /* Steps of find_period. Each says whether it changed the order; the second leaves the old list intact. */
-bool untangle_threads(struct trace *trace, const struct period *best);
+bool untangle_threads(struct trace *trace, const struct period *strict);
 bool undo_pipelining(struct trace *trace, const struct period *period);
 
 /* Places of operations that read back, from the last, ever more sparsely. */

@@ -49,8 +49,8 @@ static thneed_status take_program(struct draft *draft, size_t index, struct prog
 thneed_status take_programs(struct draft *draft)
 {
     __typeof__(draft->model.programs) kept = {0};
-    size_t *new_index = NEW(draft->arena, size_t, draft->model.programs.count),
-           without_source = 0; /* plus one */
+    size_t *new_index = NEW(draft->arena, size_t, draft->model.programs.count); /* plus one */
+    size_t without_source = 0;
     EACH (command, draft->model.commands) {
         if (command->operation != OP_LAUNCH)
             continue;

@@ -7,7 +7,7 @@
 static bool is_previous_result(const struct draft *draft, const struct channel *input, size_t frame)
 {
     struct bytes value = input->values[frame];
-    if (!value.data || !is_telling(value) || bytes_equal(value, input->values[frame - 1]))
+    if (!is_telling(value) || bytes_equal(value, input->values[frame - 1]))
         return false;
     EACH (output, draft->outputs) {
         struct bytes result = output->values[frame - 1];

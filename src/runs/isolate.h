@@ -1,5 +1,6 @@
-/* All use of OpenCL happens in child processes, so that a kernel or a compiler that crashes or hangs costs
- * one candidate. A child sees the parent's memory as it was at the start, and answers through a stream. */
+/* Runs a job in a child process, so that a kernel or a compiler that crashes or hangs costs only that job.
+ * The parent must not have used OpenCL. A child sees the parent's memory as it was at the start, and answers
+ * through a stream. */
 #pragma once
 
 #include "base/spans.h"

@@ -58,23 +58,21 @@ thneed_status run_race(struct arena *arena, contestant_runner *run, void *data, 
                        struct timing *timings)
 {
     double(*seconds)[MAX_ROUNDS] = arena_allocate(arena, count, sizeof *seconds);
-    size_t *repeats = NEW(arena, size_t, count), rounds = 0;
+    /* All get as many repeats: each turn ends in one wait, which would weigh more on fewer. */
+    size_t repeats = MAX_REPEATS, rounds = 0;
     for (size_t i = 0; i < count; i++) {
         TRY(time_turn(run, data, i, 1, &seconds[i][0])); /* the driver may compile now */
         if (seconds[i][0] < 5 * LONG_TURN_SECONDS)
             TRY(time_turn(run, data, i, 1, &seconds[i][0]));
-        repeats[i] = (size_t)fmin(ceil(TURN_SECONDS / seconds[i][0]), MAX_REPEATS);
+        repeats = (size_t)fmin(ceil(TURN_SECONDS / seconds[i][0]), (double)repeats);
     }
-    /* Each turn ends in one wait, which would weigh more on a contestant with fewer repeats. */
-    for (size_t i = 1; i < count; i++)
-        repeats[0] = min_size(repeats[0], repeats[i]);
     for (double start = clock_seconds(); rounds < MAX_ROUNDS && !is_settled(seconds, count, rounds);
          rounds++) {
         if (rounds >= MIN_ROUNDS && clock_seconds() - start > limit * (rounds < USUAL_ROUNDS ? 3 : 1))
             break;
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (turn + rounds) % count;
-            TRY(time_turn(run, data, i, repeats[0], &seconds[i][rounds]));
+            TRY(time_turn(run, data, i, repeats, &seconds[i][rounds]));
         }
     }
     for (size_t i = 0; i < count; i++)
