@@ -169,8 +169,8 @@ THNEED_API THNEED_CHECKED thneed_status thneed_session_set_output(thneed_session
                                                                   void *data, size_t size);
 /* A buffer of at least the port's size or, for a port that is an image, an image like it, in the session's
  * context. The session retains it. Swapping it between frames is cheap, also while earlier frames still run.
- * Kernels use the object itself. Only where the app also kept other data in the port's memory, it is copied
- * on the device, and the log says so. */
+ * Kernels use the object itself. Only where the port's memory also holds other data, or serves several
+ * stages, it is copied on the device, and the log says so. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_input(thneed_session *session, const char *name,
                                                                   struct _cl_mem *object);
 THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_output(thneed_session *session, const char *name,

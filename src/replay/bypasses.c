@@ -51,3 +51,19 @@ thneed_status bypasses_find(thneed_session *session)
         session->bypassable[i] = is_ruled_out[i] ? NONE : session->bypassable[i];
     return THNEED_OK;
 }
+
+bool bypass_is_possible(const thneed_session *session, const struct command *transfer, size_t view)
+{
+    const thneed_model *model = session->model;
+    const struct view *views = model->views.items;
+    size_t allocation = views[view].allocation;
+    if (!transfer->is_direct && session->bypassable[allocation] != INDEX_IN(model->commands, transfer))
+        return false;
+    /* Between two stages the caller may bind another object, or put its own to other use. */
+    EACH (command, model->commands)
+        for (size_t cursor = 0, other;
+             command->stage != transfer->stage && (other = command_next_view(command, &cursor)) != NONE;)
+            if (transfer->is_direct ? other == view : views[other].allocation == allocation)
+                return false;
+    return true;
+}

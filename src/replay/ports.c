@@ -215,12 +215,11 @@ static bool substitute(const struct end *end, const struct binding *binding)
     bool all = true, any_new = false;
     EACH (command, model->commands) {
         const struct region *region = region_at(end, command);
-        size_t index = region ? model->views.items[region->view].allocation : NONE;
-        if (!region ||
-            (!command->is_direct && session->bypassable[index] != INDEX_IN(model->commands, command))) {
+        if (!region || !bypass_is_possible(session, command, region->view)) {
             all &= !region;
             continue;
         }
+        size_t index = model->views.items[region->view].allocation;
         const struct allocation *allocation = &model->allocations.items[index];
         bool fits = binding->object && binding->is_image == (allocation->image.type != 0) &&
                     kernels_may_use(binding->flags, allocation, end->operation);
@@ -263,7 +262,7 @@ static thneed_status give(const struct end *end, void *data, cl_mem object)
     if (!substitute(end, binding) && object && !binding->told_of_copy) {
         write_log(
             &session->options,
-            "%s is copied on the device: the model's own memory for it holds more, or is of another kind",
+            "%s is copied on the device: the model's own memory for it has other uses, or is of another kind",
             end->info->name);
         binding->told_of_copy = true;
     }

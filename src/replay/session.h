@@ -95,6 +95,8 @@ THNEED_CHECKED thneed_status session_wait(thneed_session *session);
 THNEED_CHECKED thneed_status session_make_ready(thneed_session *session);
 
 THNEED_CHECKED thneed_status bypasses_find(thneed_session *session);
+/* Whether the caller's object may take the place of the view that this transfer names. */
+bool bypass_is_possible(const thneed_session *session, const struct command *transfer, size_t view);
 THNEED_CHECKED thneed_status ports_create(thneed_session *session);
 void ports_destroy(thneed_session *session);
 THNEED_CHECKED thneed_status ports_check(const thneed_session *session, size_t stage);
