@@ -53,11 +53,6 @@ const void *session_input(const thneed_session *session, size_t input)
     return session->inputs[input] || !port->info.optional ? session->inputs[input] : port->initial.data;
 }
 
-void *session_output(const thneed_session *session, size_t output)
-{
-    return session->outputs[output] ? session->outputs[output] : session->looped_outputs[output];
-}
-
 void ports_feed_loops(thneed_session *session, bool first)
 {
     EACH (port, session->model->inputs) {
@@ -65,7 +60,7 @@ void ports_feed_loops(thneed_session *session, bool first)
         if (looped)
             memcpy(looped,
                    first ? port->initial.data
-                         : (uint8_t *)session_output(session, port->feedback_output) + port->feedback_offset,
+                         : session->looped_outputs[port->feedback_output] + port->feedback_offset,
                    port->info.size);
     }
 }

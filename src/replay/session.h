@@ -103,7 +103,6 @@ THNEED_CHECKED thneed_status ports_check(const thneed_session *session, size_t s
 /* Gives the closed loops' inputs their first values, or the values of the frame that has just ended. */
 void ports_feed_loops(thneed_session *session, bool first);
 const void *session_input(const thneed_session *session, size_t input);
-void *session_output(const thneed_session *session, size_t output);
 
 /* Makes each launch's kernel and binds its arguments to the session's memory. */
 THNEED_CHECKED thneed_status kernels_create(thneed_session *session);

@@ -36,9 +36,12 @@ static cl_int enqueue_output(const thneed_session *session, const struct command
     if (caller_place(&session->bound_outputs[read->port], &from,
                      session->model->outputs.items[read->port].info.size, &to))
         code = enqueue_copy(session->queue, from, to, session_event(session));
-    void *bytes = session_output(session, read->port);
-    return bytes && code == CL_SUCCESS ? enqueue_read(session->queue, from, bytes, session_event(session))
-                                       : code;
+    /* A closed loop has a copy of its own, since a host step may change the caller's. */
+    void *places[] = {session->outputs[read->port], session->looped_outputs[read->port]};
+    for (size_t i = 0; i < COUNT_OF(places) && code == CL_SUCCESS; i++)
+        if (places[i])
+            code = enqueue_read(session->queue, from, places[i], session_event(session));
+    return code;
 }
 
 static cl_int enqueue_transfer(const thneed_session *session, const struct command *command)
