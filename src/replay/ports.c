@@ -146,11 +146,10 @@ static bool is_image_like(const struct object_facts *object, const struct image_
 {
     bool same = object->type == image->type && object->format.image_channel_order == image->channel_order &&
                 object->format.image_channel_data_type == image->channel_type;
-    size_t pixels = 1;
+    size_t pixels = 1, rows = object->extent[image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 3 : 1];
     for (size_t i = 0; i < COUNT_OF(object->extent); i++)
         pixels *= max_size(object->extent[i], 1);
-    return same && object->extent[0] == extent[0] &&
-           (object->extent[1] <= 1 || object->extent[1] == extent[1]) &&
+    return same && object->extent[0] == extent[0] && max_size(rows, 1) == extent[1] &&
            pixels == extent[0] * extent[1] * extent[2];
 }
 
