@@ -8,8 +8,9 @@
 
 struct mapped_file {
     struct bytes bytes;
-    int descriptor; /* open while bytes.data is set */
-    uint64_t start; /* a hash of its first bytes, as they were */
+    int descriptor;           /* open while bytes.data is set */
+    bool has_checksum;        /* set by a reader that knows its first bytes to stand for all the rest */
+    uint64_t start, modified; /* hashes of its first bytes and of its time, as they were */
 };
 
 static inline bool same_file(const struct stat *a, const struct stat *b)
@@ -21,7 +22,7 @@ static inline bool same_file(const struct stat *a, const struct stat *b)
 THNEED_CHECKED thneed_status file_map(const char *path, struct mapped_file *file);
 /* A copy, in a file without a name. */
 THNEED_CHECKED thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file);
-/* Whether another file has been written over it, as far as its size and its first bytes show. */
+/* Whether another file has been written over it, by its size and its checksum, or else its time. */
 bool file_was_overwritten(const struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
 /* What a child process has left in a file, followed by a NUL; after a failure, the start of it. Closes the

@@ -7,11 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A native model's checksum lies there, and covers all the rest. */
 static uint64_t hash_start(struct bytes bytes)
 {
     enum { START_SIZE = 64 };
     return hash_bytes(0, (struct bytes){bytes.data, min_size(bytes.size, START_SIZE)});
+}
+
+static uint64_t hash_time(const struct stat *facts)
+{
+    return hash_number((uint64_t)facts->st_mtim.tv_sec, (uint64_t)facts->st_mtim.tv_nsec);
 }
 
 static thneed_status fail_with_errno(const char *action)
@@ -34,7 +38,7 @@ static thneed_status map_descriptor(int descriptor, struct mapped_file *file)
         void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         if (data != MAP_FAILED) {
             struct bytes bytes = {data, (size_t)facts.st_size};
-            *file = (struct mapped_file){bytes, descriptor, hash_start(bytes)};
+            *file = (struct mapped_file){bytes, descriptor, false, hash_start(bytes), hash_time(&facts)};
             return THNEED_OK;
         }
         status = fail_with_errno("cannot map it: ");
@@ -68,7 +72,8 @@ bool file_was_overwritten(const struct mapped_file *file)
 {
     struct stat facts;
     return file->bytes.data && fstat(file->descriptor, &facts) == 0 &&
-           ((size_t)facts.st_size != file->bytes.size || hash_start(file->bytes) != file->start);
+           ((size_t)facts.st_size != file->bytes.size || hash_start(file->bytes) != file->start ||
+            (!file->has_checksum && hash_time(&facts) != file->modified));
 }
 
 void file_unmap(struct mapped_file *file)

@@ -34,8 +34,10 @@ static thneed_status read_any(struct bytes file, thneed_model *model)
 {
     if (file.size == 0)
         return FAIL(THNEED_ERROR_FORMAT, "the file is empty, expected a thneed model");
-    if (memcmp(file.data, FORMAT_MAGIC, min_size(file.size, strlen(FORMAT_MAGIC))) == 0)
+    if (memcmp(file.data, FORMAT_MAGIC, min_size(file.size, strlen(FORMAT_MAGIC))) == 0) {
+        model->file.has_checksum = true;
         return model_read(file, model);
+    }
     if (looks_like_openpilot(file)) {
         TRY_WITHIN(openpilot_read(file, model), "as openpilot's format");
         return THNEED_OK;
