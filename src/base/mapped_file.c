@@ -1,3 +1,4 @@
+#include "base/descriptor.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -50,12 +51,12 @@ static thneed_status map_descriptor(int descriptor, struct mapped_file *file)
 
 thneed_status file_map(const char *path, struct mapped_file *file)
 {
-    return map_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), file);
+    return map_descriptor(above_standard_streams(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)), file);
 }
 
 thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file)
 {
-    int descriptor = memfd_create("thneed model", MFD_CLOEXEC);
+    int descriptor = above_standard_streams(memfd_create("thneed model", MFD_CLOEXEC));
     for (size_t done = 0; descriptor >= 0 && done < bytes.size;) {
         ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
         if (written < 0 && errno != EINTR) {
