@@ -22,6 +22,7 @@ CAUSES = {
     "memory_by_vendor_flag": "memory flags",
     "sampler_with_mipmaps": "sampler",
     "launch_that_fails_on_the_device": "failed on the device",
+    "map_behind_a_launch_that_fails": "failed on the device",
     "reads_that_partly_overlap": "part of an earlier",
     "read_into_a_map_that_ends": "map that ends",
 }

@@ -34,14 +34,23 @@ static void record_map(struct call *call, const struct memory_object *object, st
     expect_map(call, window, blocking);
 }
 
+/* The app need not ask for the code, but the shim must know a command that failed on the device. */
+static bool map_succeeded(struct call *call, const void *pointer, cl_int result, cl_int *code)
+{
+    if (code)
+        *code = result;
+    return call_succeeded(call, pointer || result != CL_SUCCESS ? result : CL_MAP_FAILURE);
+}
+
 static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
                         size_t offset, size_t size, WAITING, cl_int *code)
 {
     struct call call = CALL(COMMAND_READ);
     begin_map(&call, buffer, blocking);
+    cl_int result = CL_SUCCESS;
     void *pointer =
-        driver.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, FORWARD_WAITING, code);
-    if (call_succeeded(&call, pointer ? CL_SUCCESS : CL_MAP_FAILURE)) {
+        driver.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, FORWARD_WAITING, &result);
+    if (map_succeeded(&call, pointer, result, code)) {
         const struct memory_object *object = call_object(buffer);
         if (object)
             record_map(&call, object, linear_box(offset, size), host_linear(pointer, size), flags, blocking);
@@ -56,9 +65,10 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, c
 {
     struct call call = CALL(COMMAND_READ);
     begin_map(&call, image, blocking);
+    cl_int result = CL_SUCCESS;
     void *pointer = driver.clEnqueueMapImage(queue, image, blocking, flags, origin, extent, row_pitch,
-                                             slice_pitch, FORWARD_WAITING, code);
-    if (call_succeeded(&call, pointer ? CL_SUCCESS : CL_MAP_FAILURE)) {
+                                             slice_pitch, FORWARD_WAITING, &result);
+    if (map_succeeded(&call, pointer, result, code)) {
         const struct memory_object *object = call_object(image);
         if (object)
             record_map(

@@ -41,6 +41,19 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
     return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 }
 
+static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                        size_t offset, size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event,
+                        cl_int *status)
+{
+    if (!waits || wait_list[0] != doomed)
+        return next->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, waits, wait_list, event,
+                                        status);
+    cl_int outcome = wait_for_events(waits, wait_list);
+    if (status)
+        *status = outcome;
+    return NULL;
+}
+
 __attribute__((destructor)) static void report_launches(void)
 {
     if (launches)
@@ -167,6 +180,7 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
     *dispatch_out = &dispatch;
     dispatch.clEnqueueNDRangeKernel = count_launch;
     dispatch.clWaitForEvents = wait_for_events;
+    dispatch.clEnqueueMapBuffer = map_buffer;
     dispatch.clCreateBuffer = create_buffer;
     dispatch.clCreateSamplerWithProperties = create_sampler;
     dispatch.clCreatePipe = create_pipe;

@@ -174,16 +174,28 @@ static void sampler_with_mipmaps(void)
 }
 
 /* Had the launch run, it would have changed only what a rare frame reads. */
-static void launch_that_fails_on_the_device(void)
+static void fail_a_launch(bool is_seen_in_a_map)
 {
     Net net = new_net();
     cl_event doomed;
     CHECK(clEnqueueNDRangeKernel(queue, BIND(kernel("blend"), net.weights, net.weights, net.weights), 1, NULL,
                                  SIZES(DOOMED_ITEMS), NULL, 0, NULL, &doomed));
-    if (clWaitForEvents(1, &doomed) == CL_SUCCESS)
+    if (is_seen_in_a_map ? clEnqueueMapBuffer(queue, net.out, CL_TRUE, CL_MAP_READ, 0, BLOCK, 1, &doomed,
+                                              NULL, NULL) != NULL
+                         : clWaitForEvents(1, &doomed) == CL_SUCCESS)
         fail("the launch has run");
     CHECK(clReleaseEvent(doomed));
     run_frames(BIND(kernel("read_rarely"), net.out, net.in, net.weights), net.out, net.in);
+}
+
+static void launch_that_fails_on_the_device(void)
+{
+    fail_a_launch(false);
+}
+
+static void map_behind_a_launch_that_fails(void)
+{
+    fail_a_launch(true);
 }
 
 /* The second result takes the place of the first one's padding. */
@@ -225,6 +237,7 @@ const Habit unrecordable_habits[] = {
     HABIT(memory_by_vendor_flag),
     HABIT(sampler_with_mipmaps),
     HABIT(launch_that_fails_on_the_device),
+    HABIT(map_behind_a_launch_that_fails),
     HABIT(reads_that_partly_overlap),
     HABIT(read_into_a_map_that_ends),
     HABIT(shared_virtual_memory),
