@@ -4,10 +4,10 @@
 
 enum awaited {
     AWAIT_READ,
-    AWAIT_RELAYED_WRITE,
-    AWAIT_GATED_WRITE,
+    AWAIT_RELAYED_WRITE, /* of bytes that a read or a map has yet to bring */
+    AWAIT_GATED_WRITE,   /* perhaps behind a user event, so the app may still fill in its bytes */
     AWAIT_MAP,
-    AWAIT_ENDED_MAP,
+    AWAIT_ENDED_MAP, /* unmapped before it completed */
     AWAIT_WINDOW_IDLE
 };
 
@@ -28,6 +28,14 @@ static size_t arrivals_in_flight;
 static bool is_arrival(const struct expectation *expectation)
 {
     return expectation->awaited == AWAIT_READ || expectation->awaited == AWAIT_MAP;
+}
+
+/* Whether it is a read or a write whose bytes are still wanted, and lie in that memory. */
+static bool transfers_through(const struct expectation *expectation, const struct host_memory *host)
+{
+    enum awaited awaited = expectation->awaited;
+    return (awaited == AWAIT_READ || awaited == AWAIT_RELAYED_WRITE || awaited == AWAIT_GATED_WRITE) &&
+           expectation->command && host_overlaps(&expectation->host, host);
 }
 
 static void record_data(uint64_t command, uint64_t blob, uint64_t previous)
@@ -53,7 +61,7 @@ void expect_read(struct call *call, struct host_memory host, bool blocking)
 {
     /* Whatever else was bound for this memory will be overwritten before anyone can see it. */
     for (struct expectation *other = expectations; other; other = other->next) {
-        if (other->awaited > AWAIT_GATED_WRITE || !other->command || !host_overlaps(&other->host, &host))
+        if (!transfers_through(other, &host))
             continue;
         if (other->awaited == AWAIT_READ && !host_covers(&host, &other->host))
             recorder_refuse(
@@ -119,7 +127,7 @@ void expect_no_more_of(const struct window *map, struct window *host_pointer)
             other->window = map->map_flags == CL_MAP_READ ? host_pointer : NULL;
             arrivals_in_flight--;
         }
-        if (other->awaited > AWAIT_GATED_WRITE || !other->command || !host_overlaps(&other->host, &map->host))
+        if (!transfers_through(other, &map->host))
             continue;
         if (other->awaited == AWAIT_GATED_WRITE)
             record_data(other->command, host_snapshot(&other->host), 0);
@@ -148,11 +156,12 @@ void leave_window(struct window *window, bool was_used)
 
 static void fulfil(const struct expectation *expectation)
 {
+    bool has_bytes_now = expectation->awaited == AWAIT_READ || expectation->awaited == AWAIT_RELAYED_WRITE;
     if (expectation->awaited == AWAIT_WINDOW_IDLE)
         leave_window(expectation->window, true);
     else if (expectation->awaited == AWAIT_MAP)
         open_map(expectation->command, expectation->window);
-    else if ((expectation->awaited <= AWAIT_RELAYED_WRITE && expectation->command) ||
+    else if ((has_bytes_now && expectation->command) ||
              (expectation->awaited == AWAIT_ENDED_MAP && expectation->window && expectation->window->open))
         record_data(expectation->command, host_snapshot(&expectation->host), 0);
 }
