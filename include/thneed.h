@@ -77,9 +77,8 @@ typedef struct thneed_port {
     thneed_type type;
     size_t rank; /* 0 when the shape is unknown */
     const size_t *shape;
-    size_t stage; /* the first stage that needs this input, or the one that produces this output */
-    bool
-        optional; /* an input that defaults to its recorded bytes, or an output that the app only passed on */
+    size_t stage;  /* the first stage that needs this input, or the one that produces this output */
+    bool optional; /* an input that defaults to its recorded bytes, or an output the app only passed on */
     bool fed_back; /* an input that the app took from the previous frame's output: see close_loops */
 } thneed_port;
 

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define HDF5_FUNCTIONS(X)                                                                                    \
     X(H5Dget_create_plist) X(H5Dget_space) X(H5Dget_type) X(H5Dread) X(H5Eset_auto2) X(H5Ewalk2)             \
-    X(H5Fopen) X(H5Idec_ref) X(H5Iget_type) X(H5Lvisit) X(H5Oopen)                               \
+    X(H5Fopen) X(H5Idec_ref) X(H5Iget_type) X(H5Lvisit) X(H5Oopen)                                           \
     X(H5Pget_chunk) X(H5Pget_filter2) X(H5Pget_nfilters)                                                     \
     X(H5Screate_simple) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) X(H5Sselect_hyperslab)  \
     X(H5Tcopy) X(H5Tget_class) X(H5Tget_fields) X(H5Tget_native_type) X(H5Tget_sign) X(H5Tget_size)          \

@@ -24,8 +24,7 @@ static inline cJSON *json_put(bool *out_of_memory, cJSON *parent, const char *ke
 #define PUT_ARRAY(parent, key) PUT(parent, key, cJSON_CreateArray())
 #define PUT_TEXT(parent, key, text) PUT(parent, key, cJSON_CreateString(text))
 #define PUT_SIZE(parent, key, size) PUT(parent, key, cJSON_CreateNumber((double)(size)))
-#define PUT_NUMBER(parent, key, number)                                                                      \
-    PUT(parent, key, cJSON_CreateNumber(number)) /* null unless finite                                       \
-                                                  */
+/* Gives null unless it is finite. */
+#define PUT_NUMBER(parent, key, number) PUT(parent, key, cJSON_CreateNumber(number))
 #define PUT_FLAG(parent, key, flag) PUT(parent, key, cJSON_CreateBool(flag))
 #define PUT_TRUE(parent, key) PUT(parent, key, cJSON_CreateTrue())

@@ -42,7 +42,7 @@ static void put_device(struct json_writer *writer, cJSON *root, const struct dev
     PUT_SIZE(json, "largest_allocation", device->largest_allocation);
     PUT_SIZE(json, "local_memory", device->local_memory);
     PUT_SIZE(json, "largest_work_group", device->largest_work_group);
-    PUT(json, "shares_host_memory", cJSON_CreateBool(device->shares_host_memory));
+    PUT_FLAG(json, "shares_host_memory", device->shares_host_memory);
     json = PUT_OBJECT(root, "host");
     PUT_SIZE(json, "total", device->host_total);
     PUT_SIZE(json, "free", device->host_free);
