@@ -144,6 +144,7 @@ static void restore_remainder(struct value *value)
         divisor->opcode == IR_CONSTANT && other->opcode == IR_CONSTANT && divisor->numbers.count == 1;
     if (divisor == other || (are_scalar_constants && divisor->numbers.items[0] == other->numbers.items[0])) {
         value->name = is_named(quotient, "sdiv") ? "srem" : "urem";
+        value->cannot_overflow = false; /* that was said of the difference, and would make a urem signed */
         OPERAND(value, 1) = divisor;
     }
 }

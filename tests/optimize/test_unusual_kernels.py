@@ -22,3 +22,13 @@ def test_overflow_in_a_discarded_result_does_not_spread(tmp_path):
         ((global long *)y)[i] = (place >= 0 ? (long)(first + place) : 0x123456789) ^ (uint)first;"""
     traps.case("extended", body)
     assert traps.check(tmp_path, "widen").changes("widen") == 1
+
+
+def test_remainder_of_an_unsigned_division_stays_unsigned(tmp_path):
+    traps = Traps()
+    body = """
+        int number = x[i] >> 1 | (uint)IS_RARE(x[i]) << 31, quotient = (uint)number / divisor;
+        y[i] = number - quotient * divisor;
+        y[i + 64] = quotient;"""
+    traps.case("rest", body, {"int divisor": 7})
+    assert traps.check(tmp_path, "widen").changes("widen") == 1
