@@ -63,7 +63,7 @@ static void add_options(struct arena *arena, word_list *command, const char *opt
     word_list words = read_options(arena, options);
     EACH (word, words)
         if (starts_with(*word, "-D") || starts_with(*word, "-U") || starts_with(*word, "-cl-std=") ||
-            strstr(meaningful, arena_format(arena, " %s ", *word)))
+            is_among(*word, meaningful))
             *APPEND(arena, *command) = *word;
 }
 

@@ -59,7 +59,7 @@ static bool may_name_target(const struct guard *guard, const char *source, const
 }
 
 /* Some drivers, PoCL among them, make macros of these. */
-static bool is_builtin_function(const struct guard *guard, const char *name)
+static bool is_builtin_function(const char *name)
 {
     static const char *const starts[] = {
         "as_",        "async_work_group_", "atom_",      "atomic_",    "convert_", "fast_",  "get_",
@@ -75,7 +75,7 @@ static bool is_builtin_function(const struct guard *guard, const char *name)
         "prefetch printf radians remainder remquo rhadd rint rootn rotate round rsqrt select shuffle "
         "shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step sub_sat tan tanh tanpi tgamma "
         "trunc upsample ";
-    bool is = strstr(names, arena_format(guard->arena, " %s ", name));
+    bool is = is_among(name, names);
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         is |= starts_with(name, starts[i]);
     return is;
@@ -85,7 +85,7 @@ static bool is_builtin_function(const struct guard *guard, const char *name)
 static bool names_driver_macro(const struct guard *guard, const char *source, const char *at, const char *end)
 {
     for (const char *name; (name = next_name(guard, &at, end)) != NULL;) {
-        bool may_be_drivers = may_name_target(guard, source, name) || is_builtin_function(guard, name);
+        bool may_be_drivers = may_name_target(guard, source, name) || is_builtin_function(name);
         if (has_drivers_value(guard, name) || starts_with(name, "CL_") ||
             strstr(guard->predefined, arena_format(guard->arena, "#define %s ", name)) ||
             (may_be_drivers && !is_set_by_options(guard, name)))

@@ -125,6 +125,15 @@ static inline bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* `words` has a space before and after each. */
+static inline bool is_among(const char *word, const char *words)
+{
+    for (const char *at = words; *word && (at = strstr(at + 1, word)) != NULL;)
+        if (at[-1] == ' ' && at[strlen(word)] == ' ')
+            return true;
+    return false;
+}
+
 #define OPERAND(value, place) ((value)->operands.items[place])
 
 /* Fails, with the reason, on whatever it does not fully understand. */

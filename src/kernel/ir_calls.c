@@ -5,11 +5,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-static bool is_among(struct ir_reader *reader, const char *name, const char *names)
-{
-    return strstr(names, arena_format(reader->arena, " %s ", name)) != NULL;
-}
-
 /* Takes one type off an Itanium mangling. NULL for images, samplers and the like. */
 static const char *demangle_type(struct ir_reader *reader, const char **at, const char **first_vector)
 {
@@ -136,7 +131,7 @@ static enum call_kind classify(struct ir_reader *reader, const struct value *cal
         return CALL_IMAGE_WRITE;
     if (starts_with(name, "get_image_"))
         return CALL_IMAGE_SIZE;
-    if (is_among(reader, name, " sincos fract modf frexp remquo lgamma_r "))
+    if (is_among(name, " sincos fract modf frexp remquo lgamma_r "))
         return CALL_OTHER;
     bool is_pure = call->type.kind != TYPE_VOID && call->type.kind != TYPE_POINTER &&
                    !strstr(name, "group") && !starts_with(name, "get_") && !starts_with(name, "clock");
@@ -176,7 +171,7 @@ bool ir_resolve_call(struct ir_reader *reader, struct value *call, const char *s
     demangle(reader, call, symbol);
     if (is_named(call, "prefetch"))
         return false;
-    if (is_among(reader, call->name,
+    if (is_among(call->name,
                  " get_global_id get_local_id get_group_id get_global_size get_local_size get_num_groups "
                  "get_global_offset get_work_dim "))
         resolve_query(reader, call);

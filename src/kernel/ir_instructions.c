@@ -220,9 +220,8 @@ bool ir_read_instruction(struct ir_reader *reader, struct value *value)
     value->cannot_overflow = ir_skip_attributes(reader);
     if (is_named(value, "call"))
         return read_call(reader, value);
-    const char *word = arena_format(reader->arena, " %s ", value->name);
     for (size_t i = 0; i < COUNT_OF(forms); i++)
-        if (strstr(forms[i].names, word)) {
+        if (is_among(value->name, forms[i].names)) {
             value->opcode = forms[i].opcode;
             if (forms[i].read)
                 forms[i].read(reader, value);

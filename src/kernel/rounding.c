@@ -69,9 +69,7 @@ static bool is_arithmetic(const struct value *value)
         return false;
     if (value->opcode != IR_CALL)
         return value->opcode == IR_BINARY;
-    const char *found = strstr(exact, value->name);
-    bool is_exact = found && found[-1] == ' ' && found[strlen(value->name)] == ' ';
-    return (value->call == CALL_PURE || value->call == CALL_OTHER) && !is_exact &&
+    return (value->call == CALL_PURE || value->call == CALL_OTHER) && !is_among(value->name, exact) &&
            !starts_with(value->name, "convert_");
 }
 

@@ -17,9 +17,10 @@ def test_fragile_kernels_stay_as_they_are(tmp_path):
     traps.case("strict", rare_sum, {"int n": 37})
     traps.case("out_of_range", "y[i] = IS_RARE(x[i]) ? (uint)(f[i] * 1e12f) : n;", {"uint n": 3})
     traps.case("saturated", "y[i] = IS_RARE(x[i]) ? convert_uint_sat(f[i] * 1e12f) : n;", {"uint n": 3})
+    traps.case("exact", "y[i] = as_uint(f[i] + sign(max(min((float)i, 9.0f), (float)n)));", {"uint n": 3})
     result = traps.check(tmp_path, "bake")
     changed = traps.changed(result, lambda launches: [launch["kernel"] for launch in launches])
-    assert changed == {"strict", "saturated"}
+    assert changed == {"strict", "saturated", "exact"}
 
 
 def test_tolerance_lets_a_fragile_kernel_widen(tmp_path):
