@@ -2,6 +2,7 @@
  */
 #include "convert/lowering.h"
 #include "kernel/clang.h"
+#include "kernel/options.h"
 #include "kernel/wrapper.h"
 #include "serialize/openpilot.h"
 

@@ -1,8 +1,7 @@
 /* The format finds a program by its kernel's name, and has no build options. */
 #include "convert/lowering.h"
-#include "kernel/clang.h"
 #include "kernel/expression.h"
-#include "kernel/rounding.h"
+#include "kernel/options.h"
 
 #define TEXT(...) arena_format(lowering->arena, __VA_ARGS__)
 

@@ -2,8 +2,8 @@
 
 #include "kernel/guard.h"
 #include "kernel/ir.h"
+#include "kernel/options.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,41 +17,6 @@ const char *clang_command(void)
 {
     const char *command = getenv("THNEED_CLANG");
     return command && *command ? command : "clang-15";
-}
-
-word_list split_options(struct arena *arena, const char *options)
-{
-    word_list words = {0};
-    for (const char *at = options ? options : ""; *(at += strspn(at, " \t\r\n"));) {
-        const char *start = at;
-        for (bool is_quoted = false; *at && (is_quoted || !isspace((unsigned char)*at)); at++)
-            is_quoted ^= *at == '"';
-        *APPEND(arena, words) = arena_copy(arena, start, (size_t)(at - start));
-    }
-    return words;
-}
-
-static char *without_quotes(struct arena *arena, const char *word)
-{
-    char *plain = NEW(arena, char, strlen(word) + 1), *end = plain;
-    for (; *word; word++)
-        if (*word != '"')
-            *end++ = *word;
-    return plain;
-}
-
-word_list read_options(struct arena *arena, const char *options)
-{
-    word_list words = split_options(arena, options), whole = {0};
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i];
-        if (strlen(word) == 2 && word[0] == '-' && strchr("DUI", word[1]))
-            word = ++i < words.count ? arena_format(arena, "%s%s", word, words.items[i]) : "";
-        word = without_quotes(arena, word);
-        if (strlen(word) > 2)
-            *APPEND(arena, whole) = word;
-    }
-    return whole;
 }
 
 /* Only what changes the meaning of a source gets through, so a model cannot make clang touch files. */
@@ -135,11 +100,4 @@ thneed_status clang_compile(struct arena *arena, const char *macros, const struc
     error = error ? error + strlen("error: ") : "it did not finish";
     return FAIL(THNEED_ERROR_UNSUPPORTED, "%s cannot read its source: %.*s", clang_command(),
                 (int)strcspn(error, "\n"), error);
-}
-
-const char *program_source_options(const struct program *program)
-{
-    const char *options =
-        program->linked && program->units.count ? program->units.items[0].options : program->options;
-    return options ? options : "";
 }

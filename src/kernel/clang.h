@@ -10,11 +10,3 @@ const char *clang_list_macros(struct arena *arena);
 /* Fails for a program that has no single source, or whose code depends on the driver that builds it. */
 THNEED_CHECKED thneed_status clang_compile(struct arena *arena, const char *macros,
                                            const struct program *program, const char **module);
-
-/* Those that its first unit is compiled with. Never NULL. */
-const char *program_source_options(const struct program *program);
-
-/* As drivers do it: at spaces outside double quotes. */
-word_list split_options(struct arena *arena, const char *options);
-/* One word for each option, as a compiler gets it: "-DNAME=a b". */
-word_list read_options(struct arena *arena, const char *options);

@@ -1,7 +1,7 @@
 #include "kernel/guard.h"
 
-#include "kernel/clang.h"
 #include "kernel/expression.h"
+#include "kernel/options.h"
 
 #include <ctype.h>
 

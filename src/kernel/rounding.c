@@ -1,12 +1,7 @@
 #include "kernel/rounding.h"
 
 #include "kernel/dependence.h"
-
-bool relaxes_arithmetic(const char *options)
-{
-    return options &&
-           (strstr(options, "-math") || strstr(options, "-mad-") || strstr(options, "-signed-zeros"));
-}
+#include "kernel/options.h"
 
 static bool is_zero(const struct value *value)
 {

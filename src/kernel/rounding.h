@@ -5,8 +5,6 @@
 #include "graph/model.h"
 #include "kernel/ir.h"
 
-/* Whether the options let the compiler reorder or approximate arithmetic. */
-bool relaxes_arithmetic(const char *options);
 /* What in the kernel is at risk, or NULL. Floating-point scalars must stay unknown to the compiler. */
 const char *find_fragile_rounding(struct arena *arena, const struct kernel *kernel,
                                   const struct launch *launch, const char *options, bool divides_exactly);

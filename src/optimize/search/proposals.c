@@ -1,6 +1,5 @@
 /* What proposals have in common. */
-#include "kernel/clang.h"
-#include "kernel/rounding.h"
+#include "kernel/options.h"
 #include "optimize/search/search.h"
 
 /* Groups that any driver runs, and enough of them to keep every compute unit busy to the end. */

@@ -1,7 +1,6 @@
 #include "optimize/search/site.h"
 
-#include "kernel/clang.h"
-#include "kernel/rounding.h"
+#include "kernel/options.h"
 #include "optimize/runs/check.h"
 #include "optimize/survey/readings.h"
 

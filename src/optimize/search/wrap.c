@@ -1,7 +1,7 @@
 #include "optimize/search/wrap.h"
 
-#include "kernel/clang.h"
 #include "kernel/dependence.h"
+#include "kernel/options.h"
 #include "kernel/wrapper.h"
 #include "optimize/survey/readings.h"
 

@@ -1,6 +1,7 @@
 /* Finds out what each launch may read and write. The launches of one kernel are traced in one child. */
 
 #include "kernel/clang.h"
+#include "kernel/options.h"
 #include "kernel/rounding.h"
 #include "optimize/survey/readings.h"
 #include "optimize/survey/trace.h"
