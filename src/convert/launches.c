@@ -34,13 +34,7 @@ static thneed_status read_launched_kernel(struct lowering *lowering, const struc
         lowering->clang_macros = clang_list_macros(lowering->arena);
     if (!lowering->clang_macros)
         return FAIL_TO_LOWER("%s does not run", clang_command());
-    uint64_t key = program_identity(program);
-    if (table_get(&lowering->module_by_program, key) == NONE) {
-        TRY(clang_compile(lowering->arena, lowering->clang_macros, program, &module));
-        table_set(&lowering->module_by_program, lowering->arena, key, lowering->modules.count);
-        *APPEND(lowering->arena, lowering->modules) = module;
-    }
-    module = lowering->modules.items[table_get(&lowering->module_by_program, key)];
+    TRY(clang_compile(lowering->arena, &lowering->clang_cache, lowering->clang_macros, program, &module));
     TRY(ir_read_kernel(lowering->arena, module, launch->kernel, kernel));
     if (kernel->parameters.count != launch->arguments.count)
         return FAIL_TO_LOWER("its kernel has %zu parameters", kernel->parameters.count);

@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "graph/model.h"
+#include "kernel/clang.h"
 
 struct lowering {
     struct arena *arena; /* ends the process when it is exhausted */
@@ -16,8 +17,7 @@ struct lowering {
 
     /* From clang, once they are needed */
     const char *clang_macros;
-    LIST(const char *) modules;
-    struct table module_by_program;
+    struct clang_cache clang_cache;
 };
 
 /* The programs keep their options and binaries. */

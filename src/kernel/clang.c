@@ -76,8 +76,8 @@ const char *clang_list_macros(struct arena *arena)
     return run(arena, command_with(arena, "-E -dM"), "", &macros, &errors) == 0 ? macros : NULL;
 }
 
-thneed_status clang_compile(struct arena *arena, const char *macros, const struct program *program,
-                            const char **module)
+static thneed_status compile(struct arena *arena, const char *macros, const struct program *program,
+                             const char **module)
 {
     if (program->units.count != 1 || program->units.items[0].kind != UNIT_SOURCE)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "its program %s",
@@ -100,4 +100,20 @@ thneed_status clang_compile(struct arena *arena, const char *macros, const struc
     error = error ? error + strlen("error: ") : "it did not finish";
     return FAIL(THNEED_ERROR_UNSUPPORTED, "%s cannot read its source: %.*s", clang_command(),
                 (int)strcspn(error, "\n"), error);
+}
+
+thneed_status clang_compile(struct arena *arena, struct clang_cache *cache, const char *macros,
+                            const struct program *program, const char **module)
+{
+    uint64_t key = program_identity(program);
+    if (table_get(&cache->by_program, key) == NONE) {
+        struct compilation new = {0};
+        if (compile(arena, macros, program, &new.module) != THNEED_OK)
+            new = (struct compilation){.problem = arena_format(arena, "%s", thneed_last_error())};
+        table_set(&cache->by_program, arena, key, cache->compilations.count);
+        *APPEND(arena, cache->compilations) = new;
+    }
+    struct compilation known = cache->compilations.items[table_get(&cache->by_program, key)];
+    *module = known.module;
+    return known.problem ? FAIL(THNEED_ERROR_UNSUPPORTED, "%s", known.problem) : THNEED_OK;
 }

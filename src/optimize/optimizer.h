@@ -2,16 +2,11 @@
 #pragma once
 
 #include "base/table.h"
+#include "kernel/clang.h"
 #include "optimize/optimize.h"
 #include "optimize/version.h"
 #include "runs/isolate.h"
 #include "runs/timing.h"
-
-/* A module's text or a kernel. Neither is set if it could not be read. */
-struct reading {
-    const char *module;
-    const struct kernel *kernel;
-};
 
 struct own_kernel {
     const char *name, *source;
@@ -32,8 +27,9 @@ struct optimizer {
 
     struct reference *reference;
     const char *clang_macros;
-    struct table reading_by_key;
-    LIST(struct reading) readings;
+    struct clang_cache clang_cache;
+    LIST(const struct kernel *) kernels; /* NULL for one that cannot be read */
+    struct table kernel_by_key;
     LIST(struct own_kernel) own_kernels;
 };
 

@@ -2,24 +2,21 @@
 
 #include "kernel/clang.h"
 
-static struct reading remember(struct optimizer *optimizer, uint64_t key, struct reading reading)
+static const struct kernel *read_or_explain(struct optimizer *optimizer, const struct program *program,
+                                            const char *name)
 {
-    table_set(&optimizer->reading_by_key, optimizer->arena, key, optimizer->readings.count);
-    return *APPEND(optimizer->arena, optimizer->readings) = reading;
-}
-
-static const char *read_module(struct optimizer *optimizer, const struct program *program, const char *kernel)
-{
-    uint64_t key = program_identity(program);
-    size_t known = table_get(&optimizer->reading_by_key, key);
-    if (known != NONE)
-        return optimizer->readings.items[known].module;
     const char *module;
-    if (clang_compile(optimizer->arena, optimizer->clang_macros, program, &module) != THNEED_OK) {
-        explain(optimizer, "%s: %s", kernel, thneed_last_error());
-        module = NULL;
+    if (clang_compile(optimizer->arena, &optimizer->clang_cache, optimizer->clang_macros, program, &module) !=
+        THNEED_OK) {
+        explain(optimizer, "%s: %s", name, thneed_last_error());
+        return NULL;
     }
-    return remember(optimizer, key, (struct reading){.module = module}).module;
+    struct kernel *kernel = NEW(optimizer->arena, struct kernel, 1);
+    if (ir_read_kernel(optimizer->arena, module, name, kernel) != THNEED_OK) {
+        explain(optimizer, "%s cannot be analyzed: %s", name, thneed_last_error());
+        return NULL;
+    }
+    return kernel;
 }
 
 static bool suits(const thneed_model *model, const struct parameter *parameter,
@@ -46,17 +43,12 @@ const struct kernel *read_kernel(struct optimizer *optimizer, const thneed_model
 {
     const struct program *program = &model->programs.items[launch->program];
     uint64_t key = hash_bytes(program_identity(program), bytes_of_text(launch->kernel));
-    if (table_get(&optimizer->reading_by_key, key) == NONE) {
-        const char *module = read_module(optimizer, program, launch->kernel);
-        struct kernel *kernel = module ? NEW(optimizer->arena, struct kernel, 1) : NULL;
-        if (kernel && ir_read_kernel(optimizer->arena, module, launch->kernel, kernel) != THNEED_OK) {
-            explain(optimizer, "%s cannot be analyzed: %s", launch->kernel, thneed_last_error());
-            kernel = NULL;
-        }
-        remember(optimizer, key, (struct reading){.kernel = kernel});
+    if (table_get(&optimizer->kernel_by_key, key) == NONE) {
+        const struct kernel *new = read_or_explain(optimizer, program, launch->kernel);
+        table_set(&optimizer->kernel_by_key, optimizer->arena, key, optimizer->kernels.count);
+        *APPEND(optimizer->arena, optimizer->kernels) = new;
     }
-    const struct kernel *kernel =
-        optimizer->readings.items[table_get(&optimizer->reading_by_key, key)].kernel;
+    const struct kernel *kernel = optimizer->kernels.items[table_get(&optimizer->kernel_by_key, key)];
     if (!kernel || kernel->parameters.count != launch->arguments.count)
         return NULL;
     EACH (argument, launch->arguments)
