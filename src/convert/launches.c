@@ -46,9 +46,9 @@ static bool may_see_groups(const struct program *program)
     static const char *const words[] = {"get_local_", "get_enqueued_", "group", "barrier", "atom"};
     bool may = program->units.count == 0;
     EACH (unit, program->units)
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            may |= unit->kind != UNIT_SOURCE ||
-                   memmem(unit->code.data, unit->code.size, words[i], strlen(words[i]));
+        may |= unit->kind != UNIT_SOURCE;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        may |= program_mentions(program, words[i]);
     return may;
 }
 

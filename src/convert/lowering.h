@@ -33,6 +33,8 @@ THNEED_CHECKED thneed_status flatten_programs(struct lowering *lowering, const c
 /* Both give a view. Without data, the buffer starts as zeros. */
 size_t add_buffer(struct lowering *lowering, size_t size, struct bytes data);
 size_t whole_view(struct lowering *lowering, size_t allocation);
+/* In its code or its options. */
+bool program_mentions(const struct program *program, const char *word);
 /* Gives a launch its program, and a name that no other program's kernel has. */
 THNEED_CHECKED thneed_status add_launch(struct lowering *lowering, struct launch launch,
                                         const struct program *program);

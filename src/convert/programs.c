@@ -25,8 +25,7 @@ static bool is_in_options(const struct program *program, const char *word)
     return is;
 }
 
-/* A kernel's new name must not be that of anything else in its program. */
-static bool mentions(const struct program *program, const char *word)
+bool program_mentions(const struct program *program, const char *word)
 {
     EACH (unit, program->units)
         if (memmem(unit->code.data, unit->code.size, word, strlen(word)))
@@ -43,10 +42,11 @@ thneed_status add_launch(struct lowering *lowering, struct launch launch, const 
     uint64_t key = hash_bytes(program_identity(program), bytes_of_text(launch.kernel));
     size_t earlier = table_get(&lowering->launch_by_kernel, key);
     if (earlier == NONE) {
+        /* A kernel's new name must not be that of anything else in its program. */
         const char *name = launch.kernel;
         for (size_t number = model->programs.count;
              table_get(&lowering->names, hash_bytes(0, bytes_of_text(name))) != NONE ||
-             (name != launch.kernel && mentions(program, name));
+             (name != launch.kernel && program_mentions(program, name));
              number++)
             name = TEXT("%s_%zu", launch.kernel, number);
         bool has_sources = program->units.count > 0;

@@ -138,6 +138,7 @@ static enum call_kind classify(struct ir_reader *reader, const struct value *cal
     EACH (operand, call->operands)
         is_pure &= (*operand)->type.kind != TYPE_POINTER;
     reader->kernel->cooperates |= !is_pure;
+    reader->kernel->uses_groups |= strstr(name, "group") != NULL;
     reader->kernel->has_barriers |= strstr(name, "barrier") != NULL;
     /* A wrapper can stand in for the queries above, but not for these. */
     if (starts_with(name, "get_") && !strstr(name, "sub_group"))

@@ -324,6 +324,8 @@ def second_launch(source, *arguments, stage=0, phase=None, options="", **keys):
             "image format",
         ),
         (second_launch(kernel("y[i] = get_local_id(0);")), "local size"),
+        (second_launch(kernel("y[i] = PLACE;"), options="-DPLACE=get_local_id(0)"), "local size"),
+        (second_launch(kernel("y[i] = get_sub_group_size();"), options="-cl-std=CL2.0"), "local size"),
         (
             second_launch(
                 kernel("local uint s[8]; s[i % 8] = x[i]; barrier(1); y[i] = s[0] + n;", ", ulong n"),
