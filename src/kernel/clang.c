@@ -20,13 +20,12 @@ const char *clang_command(void)
 }
 
 /* Only what changes the meaning of a source gets through, so a model cannot make clang touch files. */
-static void add_options(struct arena *arena, word_list *command, const char *options)
+static void add_options(struct arena *arena, word_list *command, word_list options)
 {
     static const char meaningful[] =
         " -cl-single-precision-constant -cl-fast-relaxed-math -cl-mad-enable "
         "-cl-finite-math-only -cl-unsafe-math-optimizations -cl-no-signed-zeros ";
-    word_list words = read_options(arena, options);
-    EACH (word, words)
+    EACH (word, options)
         if (starts_with(*word, "-D") || starts_with(*word, "-U") || starts_with(*word, "-cl-std=") ||
             is_among(*word, meaningful))
             *APPEND(arena, *command) = *word;
@@ -87,11 +86,12 @@ static thneed_status compile(struct arena *arena, const char *macros, const stru
         command_with(arena, "-O2 -S -emit-llvm -o - -fdiscard-value-names -fno-crash-diagnostics "
                             "-fno-unroll-loops -fno-vectorize -fno-slp-vectorize "
                             "-Xclang -opaque-pointers -mllvm -inline-threshold=100000");
-    const char *options = program_source_options(program), *errors;
+    word_list options = read_options(arena, program_source_options(program));
     add_options(arena, &command, options);
     struct bytes code = program->units.items[0].code;
     const char *source =
         guard_source(&(struct guard){arena, macros, options}, arena_copy(arena, code.data, code.size));
+    const char *errors;
     if (run(arena, command, source, module, &errors) == 0)
         return THNEED_OK;
     if (strstr(errors, DRIVER_MARK))

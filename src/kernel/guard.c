@@ -1,7 +1,6 @@
 #include "kernel/guard.h"
 
 #include "kernel/expression.h"
-#include "kernel/options.h"
 
 #include <ctype.h>
 
@@ -21,14 +20,21 @@ static const char *next_name(const struct guard *guard, const char **at, const c
     return *at > start ? arena_copy(guard->arena, start, (size_t)(*at - start)) : NULL;
 }
 
+static bool starts_with_name(const char *text, const char *name)
+{
+    return starts_with(text, name) && !is_letter_of_name(text[strlen(name)]);
+}
+
+static bool option_defines(const char *option, const char *name)
+{
+    return starts_with(option, "-D") && starts_with_name(option + strlen("-D"), name);
+}
+
 static bool is_set_by_options(const struct guard *guard, const char *name)
 {
-    word_list words = split_options(guard->arena, guard->options);
-    EACH (word, words) {
-        const char *macro = starts_with(*word, "-D") ? *word + 2 : *word;
-        if (starts_with(macro, name) && !is_letter_of_name(macro[strlen(name)]))
+    EACH (option, guard->options)
+        if (option_defines(*option, name))
             return true;
-    }
     return false;
 }
 
@@ -82,16 +88,12 @@ static bool is_builtin_function(const char *name)
 }
 
 /* Whatever clang defines, another compiler may not, and the other way round. */
-static bool names_driver_macro(const struct guard *guard, const char *source, const char *at, const char *end)
+static bool is_driver_macro(const struct guard *guard, const char *source, const char *name)
 {
-    for (const char *name; (name = next_name(guard, &at, end)) != NULL;) {
-        bool may_be_drivers = may_name_target(guard, source, name) || is_builtin_function(name);
-        if (has_drivers_value(guard, name) || starts_with(name, "CL_") ||
-            strstr(guard->predefined, arena_format(guard->arena, "#define %s ", name)) ||
-            (may_be_drivers && !is_set_by_options(guard, name)))
-            return true;
-    }
-    return false;
+    bool may_be_drivers = may_name_target(guard, source, name) || is_builtin_function(name);
+    return has_drivers_value(guard, name) || starts_with(name, "CL_") ||
+           strstr(guard->predefined, arena_format(guard->arena, "#define %s ", name)) ||
+           (may_be_drivers && !is_set_by_options(guard, name));
 }
 
 /* The length of the backslash and line break that join two lines, or 0. Compilers allow blanks between them.
@@ -170,6 +172,53 @@ static bool enables_extension(const char *line)
     return starts_with(directive_of(line), "pragma OPENCL EXTENSION");
 }
 
+struct expansion {
+    const struct guard *guard;
+    const char *source;
+    word_list names;  /* all that the condition holds, or may come to hold */
+    word_list macros; /* those of them that are expanded, each once */
+};
+
+static void add_names(struct expansion *expansion, const char *at, const char *end)
+{
+    struct arena *arena = expansion->guard->arena;
+    for (const char *name, *last = ""; (name = next_name(expansion->guard, &at, end)) != NULL; last = name) {
+        *APPEND(arena, expansion->names) = name;
+        bool is_new = !is_among(last, " defined ifdef ifndef ");
+        EACH (macro, expansion->macros)
+            is_new &= strcmp(*macro, name) != 0;
+        if (is_new)
+            *APPEND(arena, expansion->macros) = name;
+    }
+}
+
+/* From all of its definitions, since any may be the one in force. */
+static void expand(struct expansion *expansion, const char *macro)
+{
+    EACH (option, expansion->guard->options)
+        if (option_defines(*option, macro))
+            add_names(expansion, *option + strlen("-D"), *option + strlen(*option));
+    for (const char *line = expansion->source; *line; line = end_of_line(line)) {
+        const char *directive = directive_of(line);
+        if (starts_with(directive, "define") &&
+            starts_with_name(skip_blanks(directive + strlen("define")), macro))
+            add_names(expansion, directive + strlen("define"), end_of_line(line));
+    }
+}
+
+/* Itself, or through the macros of the source and its options. */
+static bool condition_asks_driver(const struct guard *guard, const char *source, const char *line)
+{
+    struct expansion expansion = {guard, .source = source};
+    add_names(&expansion, directive_of(line), end_of_line(line));
+    for (size_t i = 0; i < expansion.macros.count; i++)
+        expand(&expansion, expansion.macros.items[i]);
+    EACH (name, expansion.names)
+        if (is_driver_macro(guard, source, *name))
+            return true;
+    return false;
+}
+
 /* A chain of conditionals, from its #if to its #endif. */
 struct chain {
     const char *end;
@@ -185,8 +234,7 @@ static struct chain read_chain(const struct guard *guard, const char *source, co
         bool opens = starts_with(directive, "if"), closes = starts_with(directive, "endif");
         depth += (size_t)opens - (size_t)closes;
         if (depth == 1 && (opens || starts_with(directive, "elif")))
-            chain.asks_driver |=
-                !is_guard(line) && names_driver_macro(guard, source, directive, end_of_line(line));
+            chain.asks_driver |= !is_guard(line) && condition_asks_driver(guard, source, line);
         chain.matters |= !opens && !closes && !starts_with(directive, "el") && !enables_extension(line) &&
                          !starts_with(directive, "error") && *text != '\n';
     }
@@ -194,7 +242,7 @@ static struct chain read_chain(const struct guard *guard, const char *source, co
     return chain;
 }
 
-/* So that they also fail where another macro leads to them. */
+/* So that they also fail in code. */
 static void mark_drivers_values(const struct guard *guard, FILE *out, const char *source, const char *text)
 {
     const char *end = text + strlen(text);
@@ -209,7 +257,8 @@ const char *guard_source(const struct guard *guard, const char *source)
     struct text text;
     text_open(guard->arena, &text);
     mark_drivers_values(guard, text.out, source, source);
-    mark_drivers_values(guard, text.out, source, guard->options);
+    EACH (option, guard->options)
+        mark_drivers_values(guard, text.out, source, *option);
     fputs("#line 1\n", text.out);
     const char *harmless_end = source;
     for (const char *line = source, *end; *line; line = end) {

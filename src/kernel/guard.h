@@ -1,7 +1,7 @@
 /* What is proven of a source as clang sees it would not hold where a driver's macros lead to other code. */
 #pragma once
 
-#include "base/arena.h"
+#include "kernel/options.h"
 
 /* No compiler takes this, in a conditional or in code. */
 #define DRIVER_MARK "@driver"
@@ -9,7 +9,7 @@
 struct guard {
     struct arena *arena;
     const char *predefined; /* as clang lists its macros */
-    const char *options;
+    word_list options;      /* from read_options */
 };
 
 /* The same lines, but such that they fail to compile if they depend on the driver. */

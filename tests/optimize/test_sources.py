@@ -32,6 +32,22 @@ def test_code_that_only_the_driver_sees_counts(tmp_path):
     assert [(launch["global"], launch["local"]) for launch in result.launches] == [([64], [8])] * 7
 
 
+def test_drivers_macro_counts_behind_the_sources_own(tmp_path):
+    """Only the last case asks nothing of the driver, so only its launch is seen to write nothing."""
+    traps = Traps()
+    on_cpu = "(__x86_64__ || __aarch64__)"
+    conditions = {
+        "direct": (f"#define ON_CPU {on_cpu}\n#if ON_CPU", ""),
+        "nested": (f"#define A (B || A)\n#define B {on_cpu}\n#if 0\n#elif A", ""),
+        "absent": ("#define ON_CPU !defined(__NV_CL_C_VERSION)\n#if ON_CPU", ""),
+        "option": ("#if ON_CPU", "-D ON_CPU=" + on_cpu.replace(" ", "")),
+        "unexpanded": ("#define LARGER max\n#ifndef LARGER\n#elif !defined(LARGER)", ""),
+    }
+    for name, (condition, options) in conditions.items():
+        traps.case(name, f"{condition}\nif (IS_RARE(x[i])) y[i] = 1;\n#endif", options=options)
+    assert traps.changed(traps.check(tmp_path, "dead"), len) == {"unexpanded"}
+
+
 def test_kernels_print_as_often_and_in_the_same_order(tmp_path):
     model = Model("""
         kernel void report(global uint *unread, global const uint *x, uint base)
