@@ -48,6 +48,15 @@ def test_drivers_macro_counts_behind_the_sources_own(tmp_path):
     assert traps.changed(traps.check(tmp_path, "dead"), len) == {"unexpanded"}
 
 
+def test_linked_program_is_not_built_in_one_step(tmp_path):
+    """Its options may mean something else there, and those of the link would be lost."""
+    traps = Traps()
+    traps.case("flushed", "y[i] = as_uint(f[i] * f[i | 1]);")
+    program = traps.header["programs"][0]
+    program["linked"], program["units"][0]["options"] = True, "-cl-denorms-are-zero"
+    assert traps.check(tmp_path, "widen").changes("widen") == 0
+
+
 def test_kernels_print_as_often_and_in_the_same_order(tmp_path):
     model = Model("""
         kernel void report(global uint *unread, global const uint *x, uint base)
