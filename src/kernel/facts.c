@@ -247,7 +247,7 @@ struct fact fact_compare(const char *predicate, struct fact a, struct fact b)
     struct fact open = fact_unknown(1, is_uniform(&a) && is_uniform(&b));
     if (is_huge(a.low) || is_huge(a.high) || is_huge(b.low) || is_huge(b.high))
         return open;
-    bool is_below = a.high<b.low, is_above = a.low> b.high;
+    bool is_below = a.high < b.low, is_above = b.high < a.low;
     if (is(predicate, "eq") || is(predicate, "ne")) {
         bool is_equal = is_constant(&a) && is_constant(&b) && a.low == b.low;
         return is_below || is_above || is_equal ? fact_constant(1, is_equal == is(predicate, "eq")) : open;

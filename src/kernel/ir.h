@@ -107,7 +107,6 @@ struct kernel {
     bool has_barriers;
     bool cooperates;  /* through barriers, local memory, atomics or group functions */
     bool uses_groups; /* asks about its group, calls a group function, or requires a size */
-    bool uses_global_size;
     bool has_local_variables;
     bool has_variables;       /* in its program, which last from launch to launch */
     bool has_side_effects;    /* it prints, or its program has variables */

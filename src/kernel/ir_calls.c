@@ -119,7 +119,6 @@ static void resolve_query(struct ir_reader *reader, struct value *call)
         ir_refuse(reader, "a fourth axis");
     call->operands.count = 0;
     reader->kernel->uses_groups |= strstr(call->name, "local") || strstr(call->name, "group");
-    reader->kernel->uses_global_size |= is_named(call, "get_global_size");
 }
 
 static enum call_kind classify(struct ir_reader *reader, const struct value *call)

@@ -58,12 +58,12 @@ struct effect effect_in_sequence(struct arena *arena, const struct effect *first
 /* Whether the order of the two, within one frame, can matter. */
 bool effects_conflict(struct arena *arena, const thneed_model *model, const struct effect *a,
                       const struct effect *b);
+/* The same, for two launches of equal sizes, leaving out what stays within one work-item. */
+bool effects_conflict_across_items(struct arena *arena, const thneed_model *model, const struct effect *a,
+                                   const struct effect *b);
 /* NULL if the command does not name the view. */
 struct footprint *effect_footprint(const struct effect *effect, size_t view);
 /* For each allocation, whether it keeps its first bytes: it does not rotate, and no command may write it. */
 bool *find_constant_allocations(struct arena *arena, const struct version *version);
-/* The same, for two launches of equal sizes, leaving out what stays within one work-item. */
-bool effects_conflict_across_items(struct arena *arena, const thneed_model *model, const struct effect *a,
-                                   const struct effect *b);
 /* The bytes from one pixel, row and slice to the next, as footprints count them. */
 void image_pitches(const struct image_layout *image, size_t pitches[3]);
