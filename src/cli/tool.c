@@ -89,7 +89,6 @@ void tool_start(struct tool *tool, const struct usage *usage, const struct flag 
     if (tool->operands.count < usage->min_operands || tool->operands.count > usage->max_operands)
         tool_fail_usage(tool, "expected %s", usage->operands);
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL); /* if it came ignored, no child could be waited for */
     tool->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
     if (!tool->out) {
         report("cannot print the results: %s", strerror(errno));
