@@ -167,6 +167,18 @@ def test_models_without_a_common_output_are_refused(model, tmp_path):
     assert "no output in common" in thneed("diff", model, other.save(tmp_path / "b"), status=1).stderr
 
 
+def test_unlike_models_without_outputs_are_not_called_equal(tmp_path):
+    paths = []
+    for count in (1, 2):
+        model = Model(SOURCE)
+        x = model.input(np.float32, COUNT)
+        for _ in range(count):
+            model.launch("shift", COUNT, model.scratch(np.float32, COUNT), x, np.float32(count))
+        paths.append(model.save(tmp_path / f"{count}.thneed", recorded=0))
+    assert "nothing to compare" in thneed("diff", *paths, status=1).stderr
+    assert "No difference" in thneed("diff", paths[0], paths[0]).stdout
+
+
 def test_wrong_second_device_shows_before_the_analysis(model):
     log = thneed("diff", model, "-d", "0", "-d", "missing", status=1, env=NO_CLANG).stderr
     assert "no device matches" in log and "traced" not in log

@@ -110,6 +110,9 @@ static thneed_status compare_frame(struct diff *diff, struct arena *arena)
         diff->tool.differs |= pair->difference.beyond > 0;
     }
     diff->pairing = pair_tensors(arena, kept[0], kept[1], outputs_differ, diff->tolerance);
+    if (diff->pairing.is_by_values && !diff->outputs.count)
+        return FAIL(THNEED_ERROR_USAGE,
+                    "the models have unlike launches and no outputs, so there is nothing to compare");
     /* A counterpart that is merely near is a guess, which may explain a difference but is none itself. */
     EACH (pair, diff->pairing.pairs)
         diff->tool.differs |= !diff->pairing.is_by_values && pair->difference.beyond > 0;
