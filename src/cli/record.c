@@ -67,9 +67,13 @@ static void preload(struct arena *arena, const char *shim)
 
 static int run_app(char **command)
 {
+    /* While this is ignored, the app's exit status is lost. */
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     app = fork();
-    if (app == 0)
+    if (app == 0) {
+        signal(SIGCHLD, inherited);
         execvp(command[0], command);
+    }
     if (app <= 0) {
         report("cannot run %s: %s", command[0], strerror(errno));
         _exit(EXIT_NOT_FOUND);

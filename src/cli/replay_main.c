@@ -6,6 +6,7 @@
 #include "cli/replay_debug.h"
 #include "cli/replay_outputs.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,6 @@ static void print_log(void *unused, const char *message)
 static void exit_without_memory(void)
 {
     print_log(NULL, "out of host memory");
-
     exit(EXIT_FAILURE);
 }
 
@@ -119,7 +119,14 @@ static void print_warnings(const struct replay *replay)
                     (int)strcspn(file->path, "="), file->path, file->path);
 }
 
-static void summarize_frame(const struct replay *replay, size_t frame)
+static thneed_status flush_summary(void)
+{
+    return fflush(stdout) == 0 && !ferror(stdout)
+               ? THNEED_OK
+               : FAIL(THNEED_ERROR_IO, "cannot print the summary: %s", strerror(errno));
+}
+
+static thneed_status summarize_frame(const struct replay *replay, size_t frame)
 {
     EACH (file, replay->output_files) {
         const uint8_t *data = file->frame;
@@ -128,7 +135,7 @@ static void summarize_frame(const struct replay *replay, size_t frame)
             data += (*port)->size;
         }
     }
-    fflush(stdout);
+    return flush_summary();
 }
 
 static thneed_status run_frames(struct replay *replay, struct progress *progress, size_t *frame)
@@ -141,7 +148,7 @@ static thneed_status run_frames(struct replay *replay, struct progress *progress
         TRY_WITHIN(thneed_session_run(replay->session), "frame %zu", *frame);
         TRY(replay_outputs_write(&replay->outputs));
         if (summarizes(replay) && *frame < SUMMARIZED_FRAMES)
-            summarize_frame(replay, *frame);
+            TRY(summarize_frame(replay, *frame));
         else
             progress_update(progress, *frame + 1);
     }
@@ -162,15 +169,16 @@ static thneed_status run(struct replay *replay)
     thneed_status status = run_frames(replay, &progress, &frame_count);
     progress_finish(&progress);
     TRY(status);
-    if (summarizes(replay) && frame_count > SUMMARIZED_FRAMES)
+    if (summarizes(replay) && frame_count > SUMMARIZED_FRAMES) {
         printf("... and %zu more frames; -o FILE writes them all\n", frame_count - SUMMARIZED_FRAMES);
+        TRY(flush_summary());
+    }
     return replay_outputs_commit(&replay->outputs, frame_count);
 }
 
 int main(int count, char **words)
 {
     static struct replay replay = {.arena.exhausted = exit_without_memory};
-
     replay.arguments = replay_parse_arguments(&replay.arena, count, words);
     signal(SIGXFSZ, SIG_IGN);
     thneed_status status = run(&replay);

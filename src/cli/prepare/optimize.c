@@ -53,9 +53,9 @@ static void show_progress(const char *step, size_t done, size_t total)
         fprintf(stderr, total ? "%.0f s: %s, %zu of %zu" : "%.0f s: %s", seconds, step, done, total);
 }
 
-static void choose_passes(struct tool *tool, const char *text, bool are_skipped, bool *is_skipped)
+/* Sets the flag of each pass in a list with commas. */
+static void mark_passes(struct tool *tool, const char *text, bool *flags, bool value)
 {
-    bool is_named[PASS_COUNT] = {0};
     char *list = arena_format(&tool->arena, "%s", text);
     for (const char *name; (name = strsep(&list, ",")) != NULL;) {
         size_t pass = 0;
@@ -63,10 +63,8 @@ static void choose_passes(struct tool *tool, const char *text, bool are_skipped,
             pass++;
         if (pass == PASS_COUNT)
             tool_fail_usage(tool, "there is no pass \"%s\"", name);
-        is_named[pass] = true;
+        flags[pass] = value;
     }
-    for (size_t pass = 0; pass < PASS_COUNT; pass++)
-        is_skipped[pass] |= is_named[pass] == are_skipped;
 }
 
 static thneed_status optimize_file(struct tool *tool, const struct optimize_options *options,
@@ -110,12 +108,14 @@ int run_optimize(int count, char **words)
         tool_fail_usage(&tool, "expected %s", usage.operands);
     if (options.budget == 0)
         tool_fail_usage(&tool, "--budget is 0, expected a number of seconds above 0");
+    for (size_t pass = 0; pass < PASS_COUNT; pass++)
+        options.is_skipped[pass] = only.count > 0;
     EACH (list, only)
-        choose_passes(&tool, *list, false, options.is_skipped);
+        mark_passes(&tool, *list, options.is_skipped, false);
     EACH (list, skipped)
-        choose_passes(&tool, *list, true, options.is_skipped);
+        mark_passes(&tool, *list, options.is_skipped, true);
     if (!options.kernel_folder)
-        choose_passes(&tool, "kernels", true, options.is_skipped);
+        mark_passes(&tool, "kernels", options.is_skipped, true);
     struct pending_file file = {0};
     thneed_status status = optimize_file(&tool, &options, &file);
     pending_file_close(&file);
