@@ -18,7 +18,6 @@ struct profiler {
     struct context *context;
     cl_command_queue queue;
     thneed_session *session;
-    uint8_t **own_inputs;
     LIST(struct enqueued) enqueued; /* in the present frame */
     cl_ulong origin;                /* the start of the first profiled frame */
 };
@@ -69,20 +68,6 @@ static thneed_status describe_session(const struct profiler *profiler)
     return THNEED_OK;
 }
 
-static thneed_status set_own_inputs(void *data, thneed_session *session)
-{
-    const struct profiler *profiler = data;
-    const thneed_model *model = session->model;
-    for (size_t i = 0; i < model->inputs.count; i++) {
-        if (!profiler->own_inputs[i])
-            profiler->own_inputs[i] = NEW(profiler->arena, uint8_t, model->inputs.items[i].info.size);
-        make_input(model, PERTURB_VALUES, i, session->memory.frame % max_size(model->frames.count, 1),
-                   profiler->own_inputs[i]);
-        session->inputs[i] = profiler->own_inputs[i];
-    }
-    return THNEED_OK;
-}
-
 static thneed_status read_clock(cl_event event, cl_profiling_info moment, cl_ulong *nanoseconds)
 {
     TRY_OPENCL(clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL),
@@ -125,13 +110,10 @@ static thneed_status keep_frame(struct profiler *profiler)
 static thneed_status run_frames(struct profiler *profiler, size_t wanted, bool keeps)
 {
     const struct timeline_request *request = profiler->request;
-    size_t phases = profiler->timeline->model->phase_count;
-    size_t count = (wanted ? (wanted - 1) / phases + 1 : 1) * phases;
+    size_t count = round_up(wanted, profiler->timeline->model->phase_count);
     for (size_t frame = 0; frame < count; frame++) {
-        if (request->show_progress)
-            request->show_progress(keeps ? "profiling" : "warming up", frame, count);
-        TRY(request->set_inputs ? request->set_inputs(request->data, profiler->session)
-                                : set_own_inputs(profiler, profiler->session));
+        request->show_progress(keeps ? "profiling" : "warming up", frame, count);
+        TRY(request->set_inputs(request->data, profiler->session));
         TRY(session_run_all_stages(profiler->session));
         if (keeps)
             TRY(keep_frame(profiler));
@@ -145,7 +127,7 @@ static void find_medians(struct arena *arena, struct timeline *timeline)
     size_t count = timeline->frames.count;
     double *durations = NEW(arena, double, count), *gaps = NEW(arena, double, count);
     double *latest_ends = NEW(arena, double, count);
-    timeline->timings = NEW(arena, struct timing, timeline->model->commands.count);
+    timeline->timings = NEW(arena, struct command_time, timeline->model->commands.count);
     for (size_t command = 0; command < timeline->model->commands.count; command++) {
         size_t runs = 0;
         for (size_t frame = 0; frame < count; frame++) {
@@ -158,7 +140,7 @@ static void find_medians(struct arena *arena, struct timeline *timeline)
         }
         if (runs)
             timeline->timings[command] =
-                (struct timing){sort_for_median(durations, runs), sort_for_median(gaps, runs), runs};
+                (struct command_time){sort_for_median(durations, runs), sort_for_median(gaps, runs), runs};
     }
     double *spans = NEW(arena, double, count), *busy_times = NEW(arena, double, count);
     for (size_t frame = 0; frame < count; frame++) {
@@ -172,8 +154,7 @@ static void find_medians(struct arena *arena, struct timeline *timeline)
 static thneed_status measure(struct profiler *profiler)
 {
     const struct timeline_request *request = profiler->request;
-    if (request->show_progress)
-        request->show_progress("loading", 0, 0);
+    request->show_progress("loading", 0, 0);
     TRY(open_profiled_session(profiler));
     TRY(describe_session(profiler));
     TRY(run_frames(profiler, request->warm_up_frames, false));
@@ -186,11 +167,9 @@ thneed_status timeline_measure(struct arena *arena, const thneed_model *model,
                                const struct timeline_request *request, struct timeline *timeline)
 {
     *timeline = (struct timeline){.model = model};
-    struct profiler profiler = {arena, request, timeline,
-                                .own_inputs = NEW(arena, uint8_t *, model->inputs.count)};
+    struct profiler profiler = {arena, request, .timeline = timeline};
     thneed_status status = measure(&profiler);
-    if (request->show_progress)
-        request->show_progress(NULL, 0, 0);
+    request->show_progress(NULL, 0, 0);
     release_events(&profiler);
     thneed_session_destroy(profiler.session);
     if (profiler.queue)

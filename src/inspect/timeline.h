@@ -10,7 +10,7 @@ struct interval {
 };
 
 /* Medians over the frames in which the command ran. */
-struct timing {
+struct command_time {
     double duration;
     double gap;  /* from the end of the command before it */
     size_t runs; /* at least 1 */
@@ -26,8 +26,8 @@ struct timeline {
     const thneed_model *model;
     struct target device;
     LIST(struct timed_frame) frames;
-    struct timing *timings; /* for each command */
-    double span, busy;      /* medians over the frames */
+    struct command_time *timings; /* for each command */
+    double span, busy;            /* medians over the frames */
     /* A model that is stored with command buffers or branches is timed as plain launches, one by one. */
     enum submission submission, stored_submission;
     bool emulates_images; /* a command's time then includes the copies to and from them */
@@ -36,12 +36,11 @@ struct timeline {
 /* Points session->inputs at the next frame's bytes. */
 typedef thneed_status input_setter(void *data, thneed_session *session);
 
-/* Zero is the default of every field. */
 struct timeline_request {
     const char *device; /* as for a session */
     thneed_log_callback *log;
-    size_t frames, warm_up_frames; /* 1 by default. Both are rounded up to whole turns of the phases. */
-    input_setter *set_inputs;      /* by default the recorded frames in turn, or a made-up one */
+    size_t frames, warm_up_frames; /* At least 1. Both are rounded up to whole turns of the phases. */
+    input_setter *set_inputs;
     void *data;
     void (*show_progress)(const char *step, size_t done, size_t total);
 };

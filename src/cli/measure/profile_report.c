@@ -135,7 +135,7 @@ static void add_command(const struct profile *profile, struct grid *grid, size_t
     const char *name = command_name(arena, timeline->model, command);
     if (command->phase)
         name = arena_format(arena, "%s, phase %zu", name, command->phase - 1);
-    const struct timing *timing = &timeline->timings[index];
+    const struct command_time *timing = &timeline->timings[index];
     add_times(grid, timing->duration, share(timing->duration * frequency(timeline, index), total),
               timing->gap);
     grid_add(grid, launch ? "%zu" : "-", profile->outline.launch_numbers[index]);
@@ -202,7 +202,7 @@ static void put_costs(struct json_writer *writer, cJSON *root, const struct prof
     }
     cJSON *commands = PUT_ARRAY(root, "commands");
     for (size_t i = 0; i < timeline->model->commands.count; i++) {
-        const struct timing *timing = &timeline->timings[i];
+        const struct command_time *timing = &timeline->timings[i];
         cJSON *json = PUT_OBJECT(commands, NULL);
         profile_put_command(writer, json, profile, i);
         PUT_SIZE(json, "runs", timing->runs);
