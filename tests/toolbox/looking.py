@@ -1,6 +1,5 @@
 """What the tests of devices, info, bench and profile share."""
 
-import json
 import os
 import pty
 import re
@@ -11,6 +10,7 @@ import support
 from drivers.moves import OCLGRIND, POCL
 from model_file import ModelFile
 from optimize.models import Model
+from toolbox.chains import thneed
 
 ITEMS = 64
 
@@ -25,14 +25,6 @@ SPIN(heavy)
 kernel void say(global int *x) { printf("saw %d\\n", x[0]); }
 """
 LIGHT, HEAVY = 1, 50_000
-
-
-def thneed(*words, env=None, check=True):
-    return support.run([support.THNEED, *words], env, check)
-
-
-def as_json(*words, env=None):
-    return json.loads(thneed(*words, "--json", env=env).stdout)
 
 
 def rows(text):
@@ -118,6 +110,5 @@ def assert_help_names(subcommand, *options):
 
 
 def assert_fails(status, phrase, *words, env=None):
-    result = thneed(*words, env=env, check=False)
-    assert (result.returncode, result.stdout) == (status, "")
-    assert phrase in result.stderr
+    result = thneed(*words, status=status, env=env)
+    assert result.stdout == "" and phrase in result.stderr

@@ -2,7 +2,7 @@
 
 import numpy as np
 from optimize.models import Model
-from toolbox.looking import thneed
+from toolbox.chains import thneed
 
 ITEMS = 64
 SOURCE = """

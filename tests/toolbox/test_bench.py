@@ -5,10 +5,10 @@ import pytest
 from drivers.moves import OCLGRIND, only
 from openpilot.files import DATA
 from optimize.models import Model
+from toolbox.chains import as_json, thneed
 from toolbox.looking import (
     ITEMS,
     SOURCE,
-    as_json,
     assert_fails,
     assert_help_names,
     chain,
@@ -18,7 +18,6 @@ from toolbox.looking import (
     rows,
     seen,
     talker,
-    thneed,
 )
 
 

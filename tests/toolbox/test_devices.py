@@ -1,17 +1,8 @@
 import pytest
 from drivers.moves import OCLGRIND, POCL, only
 from openpilot.files import OpenpilotFile
-from toolbox.looking import (
-    as_json,
-    assert_fails,
-    assert_help_names,
-    chain,
-    compiled,
-    drivers,
-    rows,
-    thneed,
-    two_drivers,
-)
+from toolbox.chains import as_json, thneed
+from toolbox.looking import assert_fails, assert_help_names, chain, compiled, drivers, rows, two_drivers
 
 
 @pytest.fixture

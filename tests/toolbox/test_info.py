@@ -8,7 +8,8 @@ import support
 from model_file import pack
 from openpilot.files import DATA, ERAS, OpenpilotFile
 from optimize.models import Model
-from toolbox.looking import SOURCE, as_json, assert_fails, assert_help_names, chain, drivers, rows, thneed
+from toolbox.chains import as_json, thneed
+from toolbox.looking import SOURCE, assert_fails, assert_help_names, chain, drivers, rows
 
 
 @pytest.fixture(autouse=True)

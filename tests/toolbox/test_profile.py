@@ -7,12 +7,12 @@ import pytest
 from drivers.moves import OCLGRIND, POCL, only
 from openpilot.files import DATA
 from optimize.models import Model
+from toolbox.chains import as_json, thneed
 from toolbox.looking import (
     HEAVY,
     ITEMS,
     LIGHT,
     SOURCE,
-    as_json,
     assert_fails,
     assert_help_names,
     chain,
@@ -22,7 +22,6 @@ from toolbox.looking import (
     rows,
     seen,
     talker,
-    thneed,
 )
 
 

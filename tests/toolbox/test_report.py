@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from openpilot.files import DATA
 from optimize.models import Model
-from toolbox.looking import as_json, assert_fails, assert_help_names, drivers, talker, thneed
+from toolbox.chains import as_json, thneed
+from toolbox.looking import assert_fails, assert_help_names, drivers, talker
 from toolbox.reported import (
     ITEMS,
     MARKUP,
