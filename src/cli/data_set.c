@@ -162,18 +162,6 @@ static thneed_status start_pipes(struct data_set *set)
     return THNEED_OK;
 }
 
-static void locate_inputs(struct arena *arena, const thneed_model *model, struct data_set *set)
-{
-    set->record = NEW(arena, const uint8_t *, model->inputs.count);
-    EACH (file, set->files) {
-        const uint8_t *bytes = file->frame;
-        EACH (port, file->ports) {
-            set->record[port_find(&model->inputs, (*port)->name)] = bytes;
-            bytes += (*port)->size;
-        }
-    }
-}
-
 static void report_unused_datasets(const thneed_model *model, const struct data_set *set)
 {
     EACH (source, set->inputs.sources) {
@@ -205,7 +193,9 @@ thneed_status data_set_open(struct arena *arena, const thneed_model *model, word
     TRY(input_files_open_with(prepare_source, arena, set->files, limit, &set->inputs));
     TRY(start_pipes(set));
     TRY(input_files_start(&set->inputs));
-    locate_inputs(arena, model, set);
+    set->record = NEW(arena, const uint8_t *, model->inputs.count);
+    for (size_t i = 0; i < model->inputs.count; i++)
+        set->record[i] = port_files_locate(set->files, &model->inputs.items[i].info);
     report_unused_datasets(model, set);
     return THNEED_OK;
 }

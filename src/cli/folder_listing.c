@@ -1,6 +1,8 @@
 #include "cli/folder_listing.h"
 
+#include "base/file.h"
 #include "base/messages.h"
+#include "cli/wording.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -77,7 +79,7 @@ static thneed_status add_path(struct listing *listing, const char *path, const c
 static thneed_status add_folder(struct listing *listing, const char *path, const struct ancestor *folder)
 {
     for (const struct ancestor *above = folder->parent; above; above = above->parent)
-        if (above->facts.st_dev == folder->facts.st_dev && above->facts.st_ino == folder->facts.st_ino)
+        if (same_file(&above->facts, &folder->facts))
             return FAIL(THNEED_ERROR_USAGE, "%s leads back to a folder that it is in", path);
     struct dirent **entries;
     int count = scandir(path, &entries, is_child, compare_entries);
@@ -115,23 +117,12 @@ static thneed_status add_path(struct listing *listing, const char *path, const c
     return THNEED_OK;
 }
 
-static void report_left_out(const struct listing *listing)
-{
-    word_list paths = listing->left_out;
-    char *text = arena_format(listing->arena, "%s", paths.items[0]);
-    for (size_t i = 1; i < min_size(paths.count, MAX_LISTED); i++)
-        text = arena_format(listing->arena, "%s, %s", text, paths.items[i]);
-    if (paths.count > MAX_LISTED)
-        text = arena_format(listing->arena, "%s and %zu more", text, paths.count - MAX_LISTED);
-    report("left out as hidden or as documents: %s", make_printable(text));
-}
-
 thneed_status folder_list_data(struct arena *arena, const char *folder, word_list *paths)
 {
     struct listing listing = {.arena = arena, .paths = paths};
     TRY(add_path(&listing, folder, "", NULL));
     if (listing.left_out.count)
-        report_left_out(&listing);
+        report("left out as hidden or as documents: %s", list_text(arena, listing.left_out, MAX_LISTED));
     if (!paths->count)
         return FAIL(THNEED_ERROR_USAGE, "%s has no data, expected files with one or more frames", folder);
     return THNEED_OK;

@@ -4,6 +4,7 @@
 #include "base/messages.h"
 #include "base/number.h"
 #include "cli/array_frames.h"
+#include "cli/wording.h"
 #include "serialize/hdf5_array.h"
 
 #include <stdlib.h>
@@ -84,13 +85,7 @@ static thneed_status list_group(struct hdf5_frames *frames, const char *path)
 
 static const char *join_datasets(struct hdf5_frames *frames)
 {
-    word_list paths = frames->datasets;
-    const char *text = paths.count ? paths.items[0] : "none";
-    for (size_t i = 1; i < min_size(paths.count, MAX_LISTED); i++)
-        text = arena_format(&frames->arena, "%s, %s", text, paths.items[i]);
-    if (paths.count > MAX_LISTED)
-        text = arena_format(&frames->arena, "%s and %zu more", text, paths.count - MAX_LISTED);
-    return text;
+    return list_text(&frames->arena, frames->datasets, MAX_LISTED);
 }
 
 /* "/a/b" for "a/b/", and "" for the root. */

@@ -1,5 +1,6 @@
 #include "cli/input_files.h"
 
+#include "base/file.h"
 #include "base/number.h"
 
 thneed_status input_files_open(struct arena *arena, port_file_list files, size_t frame_limit,
@@ -89,7 +90,7 @@ thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *e
 bool input_files_include(const struct input_files *inputs, const struct stat *file)
 {
     EACH (source, inputs->sources)
-        if (source->facts.st_dev == file->st_dev && source->facts.st_ino == file->st_ino)
+        if (same_file(&source->facts, file))
             return true;
     return false;
 }

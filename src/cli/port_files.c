@@ -45,7 +45,7 @@ static bool has_file(const struct assigner *assigner, const thneed_port *port)
 static void add_port(struct assigner *assigner, struct port_file *file, const thneed_port *port)
 {
     *APPEND(assigner->arena, file->ports) = port;
-    file->frame_size += port->size;
+    file->frame_size = add_sizes(file->frame_size, port->size);
 }
 
 static thneed_status add_named_file(struct assigner *assigner, const thneed_port *port, const char *path)
@@ -141,6 +141,19 @@ thneed_status port_files_assign(struct arena *arena, const thneed_model *model, 
         return FAIL(THNEED_ERROR_USAGE, "- stands for %zu %ss, expected at most one", standard_streams,
                     noun(&assigner));
     return THNEED_OK;
+}
+
+uint8_t *port_files_locate(port_file_list files, const thneed_port *wanted)
+{
+    EACH (file, files) {
+        uint8_t *data = file->frame;
+        EACH (port, file->ports) {
+            if (*port == wanted)
+                return data;
+            data += (*port)->size;
+        }
+    }
+    return NULL;
 }
 
 thneed_status port_files_attach(port_file_list files, enum direction direction, thneed_session *session)

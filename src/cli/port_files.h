@@ -21,6 +21,8 @@ enum direction { INPUTS, OUTPUTS };
 THNEED_CHECKED thneed_status port_files_assign(struct arena *arena, const thneed_model *model,
                                                enum direction direction, bool close_loops, word_list words,
                                                port_file_list *files);
+/* The port's place in its file's frame. NULL if it has no file. */
+uint8_t *port_files_locate(port_file_list files, const thneed_port *wanted);
 THNEED_CHECKED thneed_status port_files_attach(port_file_list files, enum direction direction,
                                                thneed_session *session);
 

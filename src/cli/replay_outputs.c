@@ -66,12 +66,10 @@ static bool collide(struct arena *arena, const struct pending_file *one, const s
 
 thneed_status replay_outputs_open(struct arena *arena, port_file_list files, struct replay_outputs *outputs)
 {
-
     EACH (file, files) {
         struct frame_sink *sink = APPEND(arena, outputs->sinks);
         sink->file = file;
         TRY(open_sink(sink));
-
         for (const struct frame_sink *earlier = outputs->sinks.items; earlier < sink; earlier++)
             if (collide(arena, &earlier->pending, &sink->pending))
                 return FAIL(THNEED_ERROR_USAGE, "%s is written twice, expected another path for each -o",

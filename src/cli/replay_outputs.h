@@ -14,7 +14,7 @@ struct replay_outputs {
     LIST(struct frame_sink) sinks;
 };
 
-/* Every file has a path. One run at a time: until the close, fatal signals remove the unfinished files. */
+/* Every file has a path. */
 THNEED_CHECKED thneed_status replay_outputs_open(struct arena *arena, port_file_list files,
                                                  struct replay_outputs *outputs);
 /* frame_count may be NONE. */

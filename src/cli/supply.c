@@ -8,13 +8,8 @@ static thneed_status open_files(struct arena *arena, word_list words, struct sup
     if (supply->files.items[0].frame_size == 0)
         return FAIL(THNEED_ERROR_USAGE, "the model takes no input, expected no INPUT");
     TRY(input_files_open(arena, supply->files, NONE, &supply->reader));
-    EACH (file, supply->files) {
-        uint8_t *data = file->frame;
-        EACH (port, file->ports) {
-            supply->inputs[port_find(&supply->model->inputs, (*port)->name)] = data;
-            data += (*port)->size;
-        }
-    }
+    for (size_t i = 0; i < supply->model->inputs.count; i++)
+        supply->inputs[i] = port_files_locate(supply->files, &supply->model->inputs.items[i].info);
     return input_files_start(&supply->reader);
 }
 
@@ -83,8 +78,7 @@ bool supply_reads_file(const struct supply *supply, const char *path)
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     return input_files_include(&supply->reader, &file) ||
-           (fstat(supply->model->file.descriptor, &model) == 0 && file.st_dev == model.st_dev &&
-            file.st_ino == model.st_ino);
+           (fstat(supply->model->file.descriptor, &model) == 0 && same_file(&file, &model));
 }
 
 const char *supply_describe(const struct supply *supply)

@@ -1,4 +1,5 @@
 #include "base/bytes.h"
+#include "base/messages.h"
 #include "cli/crash_guard.h"
 #include "cli/subcommands.h"
 
@@ -35,12 +36,12 @@ static const struct subcommand {
 
 int fail_usage(const char *subcommand, const char *format, ...)
 {
+    char problem[1024];
     va_list arguments;
     va_start(arguments, format);
-    fputs("thneed: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "; see thneed %s%s--help\n", subcommand, *subcommand ? " " : "");
+    vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
+    report("%s; see thneed %s%s--help", problem, subcommand, *subcommand ? " " : "");
     return EXIT_USAGE;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "cli/progress.h"
-#include "cli/subcommands.h"
 #include "kernel/clang.h"
 #include "runs/feed.h"
 
@@ -11,23 +10,11 @@
 #include <getopt.h>
 #include <math.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { FIRST_LONG_CODE = 256 };
-
-void tool_fail_usage(const struct tool *tool, const char *format, ...)
-{
-    char problem[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    report("%s; see thneed %s --help", problem, tool->name);
-    _exit(EXIT_USAGE);
-}
 
 static bool parse_number(const char *text, double *number)
 {

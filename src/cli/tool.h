@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/messages.h"
+#include "cli/subcommands.h"
 #include "inspect/analysis.h"
 #include "serialize/json_writer.h"
+
+#include <unistd.h>
 
 /* One of the pointers is set, and tells what the option takes. A list of flags ends with {0}. */
 struct flag {
@@ -49,7 +52,7 @@ struct tool {
 /* Reads the options into a zeroed tool. Ends the process after --help, and with EXIT_USAGE on a mistake. */
 void tool_start(struct tool *tool, const struct usage *usage, const struct flag *flags, int count,
                 char **words);
-_Noreturn void tool_fail_usage(const struct tool *tool, const char *format, ...) PRINTF_LIKE(2);
+#define tool_fail_usage(tool, ...) _exit(fail_usage((tool)->name, __VA_ARGS__))
 /* Prints a failure, frees everything, and gives the exit status. */
 int tool_finish(struct tool *tool, thneed_status status);
 

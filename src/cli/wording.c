@@ -7,6 +7,14 @@ const char *printable_text(struct arena *arena, const char *text)
     return make_printable(arena_format(arena, "%s", text));
 }
 
+const char *list_text(struct arena *arena, word_list words, size_t limit)
+{
+    const char *text = words.count ? words.items[0] : "none";
+    for (size_t i = 1; i < min_size(words.count, limit); i++)
+        text = arena_format(arena, "%s, %s", text, words.items[i]);
+    return words.count > limit ? arena_format(arena, "%s and %zu more", text, words.count - limit) : text;
+}
+
 const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count)
 {
     const char *text = "";
@@ -40,6 +48,11 @@ const char *command_name(struct arena *arena, const thneed_model *model, const s
 size_t transfer_size(const thneed_model *model, const struct command *command)
 {
     return model_region_size(model, command->operation == OP_READ ? &command->source : &command->target);
+}
+
+void put_index(struct json_writer *writer, cJSON *json, const char *key, size_t index)
+{
+    PUT(json, key, index == NONE ? cJSON_CreateNull() : cJSON_CreateNumber((double)index));
 }
 
 void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count)

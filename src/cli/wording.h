@@ -8,6 +8,8 @@
 /* A copy. */
 const char *printable_text(struct arena *arena, const char *text);
 
+/* "a, b and 3 more", or "none" */
+const char *list_text(struct arena *arena, word_list words, size_t limit);
 /* "1x3x224" */
 const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count);
 /* "auto" where the driver chooses. */
@@ -19,6 +21,8 @@ const char *command_name(struct arena *arena, const thneed_model *model, const s
 /* The bytes that a command other than a launch moves. */
 size_t transfer_size(const thneed_model *model, const struct command *command);
 
+/* null for NONE */
+void put_index(struct json_writer *writer, cJSON *json, const char *key, size_t index);
 void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count);
 /* These add their keys to an object. */
 void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target);

@@ -16,13 +16,12 @@ static size_t find_kernel(struct arena *arena, struct outline *outline, struct t
 struct outline outline_model(struct arena *arena, const thneed_model *model)
 {
     struct outline outline = {.program_launches = NEW(arena, size_t, model->programs.count),
-                              .launch_numbers = NEW(arena, size_t, model->commands.count),
+                              .launch_numbers = model_number_launches(arena, model),
                               .kernel_of = NEW(arena, size_t, model->commands.count)};
     struct table places = {0};
     EACH (command, model->commands) {
         size_t index = INDEX_IN(model->commands, command);
         bool counts = command->phase == 0 || command->phase == model->phase_count;
-        outline.launch_numbers[index] = outline.counts[OP_LAUNCH];
         outline.counts[command->operation] += counts;
         outline.kernel_of[index] = NONE;
         if (command->operation != OP_LAUNCH)

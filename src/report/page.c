@@ -49,7 +49,7 @@ static thneed_status write_parts(struct pending_file *file, const char *json)
     TRY(write_until(file, &markup, "{{data}}"));
     TRY(write_json(file, json));
     TRY(write_until(file, &markup, "{{scripts}}"));
-    for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++)
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
         TRY(write_text(file, scripts[i]));
     return write_text(file, markup);
 }

@@ -7,7 +7,7 @@
 struct info {
     struct tool *tool;
     struct arena *arena;
-    const thneed_model *model; /* whose names are repaired */
+    const thneed_model *model;
     struct outline outline;
     size_t *rotation_of;               /* for each allocation, or NONE */
     size_t *binary_counts;             /* for each target */

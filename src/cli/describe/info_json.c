@@ -3,11 +3,6 @@
 #include "cli/wording.h"
 #include "serialize/format.h"
 
-static void put_index(struct json_writer *writer, cJSON *json, const char *key, size_t index)
-{
-    PUT(json, key, index == NONE ? cJSON_CreateNull() : cJSON_CreateNumber((double)index));
-}
-
 static void put_port(struct json_writer *writer, cJSON *json, const thneed_model *model,
                      const struct port *port)
 {
@@ -118,7 +113,6 @@ static void put_summary(struct json_writer *writer, cJSON *root, const struct in
     PUT_SIZE(root, "stages", model->stage_count);
     PUT_SIZE(root, "phases", model->phase_count);
     cJSON *steps = PUT_ARRAY(root, "host_steps"), *warnings = PUT_ARRAY(root, "warnings");
-    /* A long text is cut off, perhaps within a character. */
     for (size_t stage = 1; stage < model->stage_count; stage++)
         PUT_TEXT(steps, NULL, thneed_model_host_step(model, stage));
     EACH (warning, model->warnings)

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MAX_LISTED = 20 };
+
 thneed_type parse_type(const char *text, bool *is_type)
 {
     *is_type = true;
@@ -43,20 +45,26 @@ struct ports {
     word_list old_names;
 };
 
+static size_t find_word(word_list words, const char *wanted)
+{
+    EACH (word, words)
+        if (strcmp(*word, wanted) == 0)
+            return INDEX_IN(words, word);
+    return NONE;
+}
+
 static thneed_status find_port(const struct ports *ports, const char *name, thneed_port **found)
 {
-    size_t count = 0;
-    for (size_t by_old_name = 0; by_old_name < 2 && count == 0; by_old_name++)
-        for (size_t i = 0; i < ports->all.count; i++)
-            if (strcmp(by_old_name ? ports->old_names.items[i] : ports->all.items[i]->name, name) == 0 &&
-                !count++)
-                *found = ports->all.items[i];
-    if (count)
-        return THNEED_OK;
-    const char *known = "";
-    for (size_t i = 0; i < min_size(ports->all.count, 20); i++)
-        known = arena_format(&ports->model->arena, "%s%s%s", known, i ? ", " : "", ports->all.items[i]->name);
-    return FAIL(THNEED_ERROR_USAGE, "there is no input or output %s, expected one of: %s", name, known);
+    word_list names = {0};
+    EACH (port, ports->all)
+        *APPEND(&ports->model->arena, names) = (*port)->name;
+    size_t index = find_word(names, name);
+    index = index == NONE ? find_word(ports->old_names, name) : index;
+    if (index == NONE)
+        return FAIL(THNEED_ERROR_USAGE, "there is no input or output %s, expected one of: %s", name,
+                    list_text(&ports->model->arena, names, MAX_LISTED));
+    *found = ports->all.items[index];
+    return THNEED_OK;
 }
 
 static thneed_status rename_ports(const struct ports *ports, assignment_list names)
