@@ -64,6 +64,20 @@ static void read_flags(struct tool *tool, const char *help, const struct flag *f
     }
 }
 
+static void set_stdout_aside(struct tool *tool, const struct flag *flags)
+{
+    tool->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+    if (!tool->out) {
+        report("cannot print the results: %s", strerror(errno));
+        _exit(EXIT_FAILURE);
+    }
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    /* That path would now lead to stderr. */
+    for (const struct flag *flag = flags; flag->name; flag++)
+        if (flag->text && *flag->text && strcmp(*flag->text, "/dev/stdout") == 0)
+            *flag->text = arena_format(&tool->arena, "/dev/fd/%d", fileno(tool->out));
+}
+
 void tool_start(struct tool *tool, const struct usage *usage, const struct flag *flags, int count,
                 char **words)
 {
@@ -76,12 +90,7 @@ void tool_start(struct tool *tool, const struct usage *usage, const struct flag 
     if (tool->operands.count < usage->min_operands || tool->operands.count > usage->max_operands)
         tool_fail_usage(tool, "expected %s", usage->operands);
     signal(SIGXFSZ, SIG_IGN);
-    tool->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
-    if (!tool->out) {
-        report("cannot print the results: %s", strerror(errno));
-        _exit(EXIT_FAILURE);
-    }
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    set_stdout_aside(tool, flags);
 }
 
 int tool_finish(struct tool *tool, thneed_status status)

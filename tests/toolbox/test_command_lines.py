@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import support
-from toolbox.chains import COUNT, as_json, chain
+from toolbox.chains import COUNT, as_json, chain, thneed
 
 
 def test_optimize_runs_the_passes_of_each_only(tmp_path):
@@ -32,3 +32,8 @@ def test_replay_fails_if_its_summary_cannot_be_written(tmp_path):
     with open("/dev/full", "w") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode == 1 and "cannot print the summary" in result.stderr
+
+
+def test_dev_stdout_is_the_real_one(tmp_path):
+    result = thneed("report", chain().save(tmp_path / "model.thneed"), "--no-run", "-o", "/dev/stdout")
+    assert result.stdout.startswith("<!doctype html>") and "<html" not in result.stderr
