@@ -63,6 +63,14 @@ char *arena_format(struct arena *arena, const char *format, ...)
     return text;
 }
 
+char *arena_hex(struct arena *arena, struct bytes bytes)
+{
+    char *text = arena_allocate(arena, add_sizes(bytes.size, 1), 2);
+    for (size_t i = 0; text && i < bytes.size; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
+    return text;
+}
+
 void arena_free(struct arena *arena)
 {
     while (arena->blocks) {

@@ -14,6 +14,8 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size);
 /* The copy is followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+/* Two digits for each byte. */
+char *arena_hex(struct arena *arena, struct bytes bytes);
 void arena_free(struct arena *arena);
 
 #define NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))

@@ -60,6 +60,11 @@ struct span {
     size_t start, end;
 };
 
+static inline size_t span_size(struct span span)
+{
+    return span.end - span.start;
+}
+
 static inline bool spans_overlap(struct span a, struct span b)
 {
     return a.start < b.end && b.start < a.end;
@@ -68,6 +73,13 @@ static inline bool spans_overlap(struct span a, struct span b)
 static inline bool span_contains(struct span outer, struct span inner)
 {
     return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+/* Empty if they do not overlap. */
+static inline struct span span_intersection(struct span a, struct span b)
+{
+    size_t start = max_size(a.start, b.start);
+    return (struct span){start, max_size(start, min_size(a.end, b.end))};
 }
 
 static inline struct span span_hull(struct span a, struct span b)

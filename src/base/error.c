@@ -7,10 +7,12 @@
 
 static _Thread_local char message[1024];
 
-/* 0 unless the text begins with a character beyond the controls, in its shortest form. */
-static size_t multibyte_length(const unsigned char *text)
+size_t utf8_character_size(const char *character)
 {
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const unsigned char *text = (const unsigned char *)character;
+    if (*text < 0x80)
+        return *text != 0;
     size_t length = *text >= 0xf8 ? 0 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : *text >= 0xc0 ? 2 : 0;
     uint32_t code = *text & 0x7f >> length;
     for (size_t i = 1; i < length; i++) {
@@ -24,8 +26,9 @@ static size_t multibyte_length(const unsigned char *text)
 
 char *repair_encoding(char *text)
 {
-    for (unsigned char *at = (unsigned char *)text; *at;) {
-        size_t length = *at < 0x80 ? 1 : multibyte_length(at);
+    for (char *at = text; *at;) {
+        bool is_control = *at == '\xc2' && (unsigned char)at[1] < 0xa0;
+        size_t length = is_control ? 0 : utf8_character_size(at);
         if (length == 0)
             *at = '?';
         at += length ? length : 1;

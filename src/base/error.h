@@ -5,6 +5,8 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* Of the text's first character; 0 at its end, and for stray bytes, overlong forms and surrogates. */
+size_t utf8_character_size(const char *character);
 /* Both give the text. This one puts ? for each byte that is not UTF-8, and for the controls from 0x80 on. */
 char *repair_encoding(char *text);
 /* Names come from files and logs from drivers: neither may break a line or steer a terminal. */

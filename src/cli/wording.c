@@ -50,18 +50,6 @@ size_t transfer_size(const thneed_model *model, const struct command *command)
     return model_region_size(model, command->operation == OP_READ ? &command->source : &command->target);
 }
 
-void put_index(struct json_writer *writer, cJSON *json, const char *key, size_t index)
-{
-    PUT(json, key, index == NONE ? cJSON_CreateNull() : cJSON_CreateNumber((double)index));
-}
-
-void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count)
-{
-    cJSON *array = PUT_ARRAY(json, key);
-    for (size_t i = 0; i < count; i++)
-        PUT_SIZE(array, NULL, sizes[i]);
-}
-
 void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target)
 {
     PUT_TEXT(json, "name", target->device);
@@ -74,9 +62,9 @@ void put_launch_facts(struct json_writer *writer, cJSON *json, const struct laun
     PUT_SIZE(json, "launch", number);
     PUT_TEXT(json, "kernel", launch->kernel);
     PUT_SIZE(json, "program", launch->program);
-    put_sizes(writer, json, "global", launch->global, launch->dimensions);
+    PUT_SIZES(json, "global", launch->global, launch->dimensions);
     if (launch->local[0])
-        put_sizes(writer, json, "local", launch->local, launch->dimensions);
+        PUT_SIZES(json, "local", launch->local, launch->dimensions);
     else
         PUT(json, "local", cJSON_CreateNull());
 }

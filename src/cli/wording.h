@@ -21,9 +21,6 @@ const char *command_name(struct arena *arena, const thneed_model *model, const s
 /* The bytes that a command other than a launch moves. */
 size_t transfer_size(const thneed_model *model, const struct command *command);
 
-/* null for NONE */
-void put_index(struct json_writer *writer, cJSON *json, const char *key, size_t index);
-void put_sizes(struct json_writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count);
 /* These add their keys to an object. */
 void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target);
 void put_launch_facts(struct json_writer *writer, cJSON *json, const struct launch *launch, size_t number);

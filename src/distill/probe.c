@@ -26,11 +26,6 @@ static uint8_t *flags(const struct probe *probe, uint8_t **lists, size_t allocat
     return lists[allocation];
 }
 
-static size_t span_size(struct span span)
-{
-    return span.end - span.start;
-}
-
 /* Each piece from the object that it had in a frame, with its index as the tag. */
 static thneed_status fetch_pieces(const struct probe *probe, size_t frame, struct fetcher *fetcher)
 {
@@ -198,11 +193,12 @@ static suspect_list suspects_in(const struct trial *trial, size_t allocation)
 static void add_poison(const struct trial *trial, const struct piece *piece, uint8_t *bytes)
 {
     suspect_list suspects = suspects_in(trial, piece->allocation);
-    EACH (suspect, suspects)
-        for (size_t byte = max_size(suspect->span.start, piece->span.start);
-             byte < min_size(suspect->span.end, piece->span.end); byte++)
+    EACH (suspect, suspects) {
+        struct span shared = span_intersection(suspect->span, piece->span);
+        for (size_t byte = shared.start; byte < shared.end; byte++)
             if (is_poisoned(trial->probe, suspect, byte))
                 bytes[byte - piece->span.start] = trial->poison[byte % 4];
+    }
 }
 
 static thneed_status prepare_memory(const struct trial *trial)
@@ -242,8 +238,8 @@ static void forgive_spared(const struct trial *trial, const struct suspect *susp
     struct probe *probe = trial->probe;
     const uint8_t *expected = probe->baselines.items[trial->frame].after[piece->tag],
                   *changed = probe->changed[piece->allocation];
-    for (size_t byte = max_size(suspect->span.start, piece->span.start);
-         !suspect->only_changed && byte < min_size(suspect->span.end, piece->span.end); byte++) {
+    struct span shared = span_intersection(suspect->span, piece->span);
+    for (size_t byte = shared.start; !suspect->only_changed && byte < shared.end; byte++) {
         size_t i = byte - piece->span.start;
         if (piece->bytes[i] != expected[i] && piece->bytes[i] == trial->poison[byte % 4] &&
             !(changed && changed[byte])) {

@@ -214,10 +214,10 @@ static thneed_status take_fetched(void *data, const struct fetched *fetched)
 {
     const struct setup *setup = data;
     const struct snapshot *snapshot = setup->stops.items[fetched->tag].snapshot;
-    size_t start = max_size(snapshot->span.start, fetched->span.start),
-           end = min_size(snapshot->span.end, fetched->span.end);
-    setup->take(setup->data, snapshot->allocation, snapshot->offset + start - snapshot->span.start,
-                (struct bytes){fetched->bytes + start - fetched->span.start, end - start}, false);
+    struct span shared = span_intersection(snapshot->span, fetched->span);
+    setup->take(setup->data, snapshot->allocation, snapshot->offset + shared.start - snapshot->span.start,
+                (struct bytes){fetched->bytes + shared.start - fetched->span.start, span_size(shared)},
+                false);
     return THNEED_OK;
 }
 

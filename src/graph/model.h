@@ -56,6 +56,11 @@ struct view {
     struct image_layout image;
 };
 
+static inline struct span range_span(const struct range *range)
+{
+    return (struct span){range->offset, range->offset + range->size};
+}
+
 static inline struct span view_span(const struct view *view)
 {
     return (struct span){view->offset, view->offset + view->size};
@@ -181,6 +186,12 @@ bool target_equal(const struct target *a, const struct target *b);
 struct binary *program_find_binary(const struct program *program, size_t target);
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);
+
+static inline bool command_runs_in_frame(const thneed_model *model, const struct command *command,
+                                         size_t frame)
+{
+    return !command->phase || command->phase - 1 == frame % model->phase_count;
+}
 
 static inline bool command_is_branch(const struct command *command)
 {

@@ -30,9 +30,8 @@ static thneed_status choose_commands(struct cutter *cutter, struct span launches
     EACH (command, model->commands) {
         size_t index = INDEX_IN(model->commands, command), number = cutter->analysis->launch_numbers[index];
         bool is_launch = command->operation == OP_LAUNCH;
-        if ((command->phase && command->phase - 1 != frame % model->phase_count) ||
-            command->operation == OP_READ || number < launches.start || number >= launches.end ||
-            (!is_launch && !cutter->commands.count))
+        if (!command_runs_in_frame(model, command, frame) || command->operation == OP_READ ||
+            number < launches.start || number >= launches.end || (!is_launch && !cutter->commands.count))
             continue;
         *APPEND(cutter->arena, cutter->commands) = index;
         last_launch = is_launch ? cutter->commands.count : last_launch;

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static struct span range_span(const struct range *range)
-{
-    return (struct span){range->offset, range->offset + range->size};
-}
-
 static void note_user(const struct analysis *analysis, size_t command, size_t argument, struct weight *weight)
 {
     thneed_type type = analysis->types[command][argument];
@@ -114,13 +109,13 @@ void replace_weight(struct arena *arena, thneed_model *model, const struct weigh
         return;
     }
     EACH (range, model->allocations.items[weight->allocation].ranges) {
-        if (!spans_overlap(range_span(range), weight->span))
+        struct span shared = span_intersection(range_span(range), weight->span);
+        if (span_size(shared) == 0)
             continue;
-        size_t start = max_size(range->offset, weight->span.start),
-               end = min_size(range_span(range).end, weight->span.end);
         uint8_t *data = range->data.size ? arena_copy(arena, range->data.data, range->size)
                                          : NEW(arena, uint8_t, range->size);
-        memcpy(data + start - range->offset, bytes + start - weight->span.start, end - start);
+        memcpy(data + shared.start - range->offset, bytes + shared.start - weight->span.start,
+               span_size(shared));
         range->data = (struct bytes){data, range->size};
     }
 }

@@ -15,9 +15,9 @@ static size_t tensor_size(const thneed_model *model, const struct argument *argu
 static const char *describe_scalar(struct arena *arena, const char *kind, struct bytes bytes)
 {
     enum { MAX_SHOWN = 32 };
-    char digits[2 * MAX_SHOWN + 1] = "";
-    for (size_t i = 0; i < min_size(bytes.size, MAX_SHOWN); i++)
-        snprintf(digits + 2 * i, 3, "%02x", bytes.data[i]);
+    const char *digits = arena_hex(arena, (struct bytes){bytes.data, min_size(bytes.size, MAX_SHOWN)});
+    if (!digits)
+        return NULL;
     union {
         int64_t integer;
         float real;

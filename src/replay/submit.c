@@ -123,7 +123,7 @@ static thneed_status enqueue_stage(thneed_session *session, bool in_batches)
         if (is_batch)
             TRY_OPENCL(session->enqueue_batch(0, NULL, step->batch, 0, NULL, NULL),
                        "enqueue a command buffer");
-        else if (!command->phase || command->phase - 1 == session->memory.frame % model->phase_count)
+        else if (command_runs_in_frame(model, command, session->memory.frame))
             TRY(session_enqueue_command(session, index));
     }
     return THNEED_OK;

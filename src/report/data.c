@@ -20,26 +20,6 @@ static void put_name(struct builder *writer, cJSON *json, const char *key, const
     PUT_TEXT(json, key, text_from_bytes(writer->arena, (struct bytes){(const uint8_t *)text, strlen(text)}));
 }
 
-static void put_index(struct builder *writer, cJSON *json, const char *key, size_t index)
-{
-    PUT(json, key, index == NONE ? cJSON_CreateNull() : cJSON_CreateNumber((double)index));
-}
-
-static void put_list(struct builder *writer, cJSON *json, const char *key, const size_t *sizes, size_t count)
-{
-    cJSON *array = PUT_ARRAY(json, key);
-    for (size_t i = 0; i < count; i++)
-        PUT_SIZE(array, NULL, sizes[i]);
-}
-
-static void put_hex(struct builder *writer, cJSON *json, const char *key, struct bytes bytes)
-{
-    char *text = arena_allocate(writer->arena, bytes.size + 1, 2);
-    for (size_t i = 0; i < bytes.size; i++)
-        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
-    PUT_TEXT(json, key, text);
-}
-
 static void put_target(struct builder *writer, cJSON *json, const struct target *target)
 {
     put_name(writer, json, "platform", target->platform);
@@ -86,10 +66,10 @@ static void put_ports(struct builder *writer, cJSON *array, const port_list *por
         cJSON *json = PUT_OBJECT(array, NULL);
         put_name(writer, json, "name", port->info.name);
         PUT_TEXT(json, "type", thneed_type_name(port->info.type));
-        put_list(writer, json, "shape", port->info.shape, port->info.rank);
+        PUT_SIZES(json, "shape", port->info.shape, port->info.rank);
         PUT_SIZE(json, "size", port->info.size);
         PUT_FLAG(json, "optional", port->info.optional);
-        put_index(writer, json, "fed_back_from", port->info.fed_back ? port->feedback_output : NONE);
+        PUT_INDEX(json, "fed_back_from", port->info.fed_back ? port->feedback_output : NONE);
     }
 }
 
@@ -131,7 +111,7 @@ static void put_view(struct builder *writer, cJSON *json, size_t command, size_t
     PUT_SIZE(json, "reads", footprint ? spans_size(footprint->reads) : 0);
     PUT_SIZE(json, "writes", footprint ? spans_size(footprint->writes) : 0);
     if (view->image.type)
-        put_list(writer, json, "image", view->image.extent, view->image.extent[2] > 1 ? 3 : 2);
+        PUT_SIZES(json, "image", view->image.extent, view->image.extent[2] > 1 ? 3 : 2);
 }
 
 static void put_argument(struct builder *writer, cJSON *json, size_t command, size_t index)
@@ -142,13 +122,13 @@ static void put_argument(struct builder *writer, cJSON *json, size_t command, si
         put_view(writer, json, command, argument->view);
         PUT_TEXT(json, "type", thneed_type_name(writer->subject->analysis->types[command][index]));
     } else if (argument->kind == ARGUMENT_SCALAR) {
-        put_hex(writer, json, "bytes", argument->scalar);
+        PUT_TEXT(json, "bytes", arena_hex(writer->arena, argument->scalar));
     } else if (argument->kind == ARGUMENT_INPUT) {
         PUT_SIZE(json, "port", argument->input);
     } else if (argument->kind == ARGUMENT_LOCAL) {
         PUT_SIZE(json, "size", argument->local_size);
     } else if (argument->kind == ARGUMENT_SAMPLER) {
-        put_list(writer, json, "sampler", argument->sampler, 3);
+        PUT_SIZES(json, "sampler", argument->sampler, 3);
     }
 }
 
@@ -158,9 +138,9 @@ static void put_launch(struct builder *writer, cJSON *json, size_t command)
     PUT_SIZE(json, "launch", writer->subject->analysis->launch_numbers[command]);
     put_name(writer, json, "kernel", launch->kernel);
     PUT_SIZE(json, "program", launch->program);
-    put_list(writer, json, "global", launch->global, launch->dimensions);
-    put_list(writer, json, "local", launch->local, launch->local[0] ? launch->dimensions : 0);
-    put_list(writer, json, "offset", launch->offset, launch->dimensions);
+    PUT_SIZES(json, "global", launch->global, launch->dimensions);
+    PUT_SIZES(json, "local", launch->local, launch->local[0] ? launch->dimensions : 0);
+    PUT_SIZES(json, "offset", launch->offset, launch->dimensions);
     PUT_FLAG(json, "traced", writer->subject->analysis->effects[command].is_traced);
     cJSON *arguments = PUT_ARRAY(json, "arguments");
     for (size_t i = 0; i < launch->arguments.count; i++)
@@ -178,7 +158,7 @@ static void put_transfer(struct builder *writer, cJSON *json, size_t index)
     if (operation == OP_READ || operation == OP_WRITE)
         PUT_SIZE(json, "port", command->port);
     if (operation == OP_FILL)
-        put_hex(writer, json, "pattern", command->pattern);
+        PUT_TEXT(json, "pattern", arena_hex(writer->arena, command->pattern));
 }
 
 static void put_commands(struct builder *writer, cJSON *array)
@@ -189,7 +169,7 @@ static void put_commands(struct builder *writer, cJSON *array)
         cJSON *json = PUT_OBJECT(array, NULL);
         PUT_TEXT(json, "op", operation_names[command->operation]);
         PUT_SIZE(json, "stage", command->stage);
-        put_index(writer, json, "phase", command->phase ? command->phase - 1 : NONE);
+        PUT_INDEX(json, "phase", command->phase ? command->phase - 1 : NONE);
         PUT(json, "seconds",
             timeline ? cJSON_CreateNumber(timeline->timings[index].duration) : cJSON_CreateNull());
         PUT_SIZE(json, "weights", writer->flow.weights_read[index]);
@@ -220,8 +200,8 @@ static void put_flow(struct builder *writer, cJSON *root)
         PUT_SIZE(json, "end", hull.end);
         PUT_SIZE(json, "size", spans_size(value->bytes));
         PUT_SIZE(json, "writer", value->writer);
-        put_index(writer, json, "last_reader", value->last_reader);
-        put_index(writer, json, "carried_reader", value->carried_reader);
+        PUT_INDEX(json, "last_reader", value->last_reader);
+        PUT_INDEX(json, "carried_reader", value->carried_reader);
     }
 }
 

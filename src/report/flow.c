@@ -37,8 +37,7 @@ static size_t shared_size(span_set a, span_set b)
 {
     size_t size = 0;
     for (size_t i = 0, j = 0; i < a.count && j < b.count; a.items[i].end <= b.items[j].end ? i++ : j++)
-        if (spans_overlap(a.items[i], b.items[j]))
-            size += min_size(a.items[i].end, b.items[j].end) - max_size(a.items[i].start, b.items[j].start);
+        size += span_size(span_intersection(a.items[i], b.items[j]));
     return size;
 }
 
@@ -163,7 +162,7 @@ static void play_frame(struct walk *walk)
     const thneed_model *model = walk->analysis->model;
     EACH (command, model->commands) {
         size_t index = INDEX_IN(model->commands, command);
-        if (command->phase && command->phase - 1 != walk->frame % model->phase_count)
+        if (!command_runs_in_frame(model, command, walk->frame))
             continue;
         EACH (use, walk->uses[index])
             if (use->reads.count)

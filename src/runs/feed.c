@@ -148,7 +148,7 @@ thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *
 {
     const thneed_model *model = session->model;
     EACH (command, model->commands)
-        if (!command->phase || command->phase - 1 == session->memory.frame % model->phase_count) {
+        if (command_runs_in_frame(model, command, session->memory.frame)) {
             thneed_status status = visit(session, INDEX_IN(model->commands, command), data);
             if (status != THNEED_OK) {
                 clFinish(session->queue); /* what was enqueued uses the caller's memory */

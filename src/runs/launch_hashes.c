@@ -10,8 +10,8 @@ static const uint64_t MAX_BYTES_PER_FRAME = (uint64_t)4 << 30;
 
 static struct span overlap(struct span span, const struct range *range)
 {
-    size_t start = max_size(span.start, range->offset), end = min_size(span.end, range->offset + range->size);
-    return (struct span){start, range->role == ROLE_WEIGHTS ? start : max_size(start, end)};
+    struct span shared = span_intersection(span, range_span(range));
+    return range->role == ROLE_WEIGHTS ? (struct span){shared.start, shared.start} : shared;
 }
 
 /* From the first to the last byte that is no weight. It ends at 0 if there is none. */

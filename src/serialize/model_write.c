@@ -32,13 +32,6 @@ static void put_unless_zero(struct writer *writer, cJSON *json, const char *key,
         PUT_SIZE(json, key, size);
 }
 
-static void put_sizes(struct writer *writer, cJSON *json, const char *key, const size_t *sizes, size_t count)
-{
-    cJSON *array = PUT_ARRAY(json, key);
-    for (size_t i = 0; i < count; i++)
-        PUT_SIZE(array, NULL, sizes[i]);
-}
-
 /* Leaves out trailing entries that hold the default, and the key if all do. */
 static void put_triple(struct writer *writer, cJSON *json, const char *key, const size_t *sizes,
                        size_t fallback)
@@ -47,15 +40,7 @@ static void put_triple(struct writer *writer, cJSON *json, const char *key, cons
     while (count > fallback && sizes[count - 1] == fallback)
         count--;
     if (count)
-        put_sizes(writer, json, key, sizes, count);
-}
-
-static void put_hex(struct writer *writer, cJSON *json, const char *key, struct bytes bytes)
-{
-    char *text = NEW(&writer->arena, char, 2 * bytes.size + 1);
-    for (size_t i = 0; text && i < bytes.size; i++)
-        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
-    PUT_TEXT(json, key, text);
+        PUT_SIZES(json, key, sizes, count);
 }
 
 static size_t place_blob(struct writer *writer, struct bytes bytes)
@@ -171,7 +156,7 @@ static void put_port(struct writer *writer, cJSON *json, const struct port *port
     if (port->info.type != THNEED_TYPE_UNKNOWN)
         PUT_TEXT(json, "type", thneed_type_name(port->info.type));
     if (port->info.rank)
-        put_sizes(writer, json, "shape", port->info.shape, port->info.rank);
+        PUT_SIZES(json, "shape", port->info.shape, port->info.rank);
     put_unless_zero(writer, json, "stage", port->info.stage);
     if (port->info.optional)
         PUT_TRUE(json, "optional");
@@ -189,9 +174,9 @@ static void put_argument(struct writer *writer, cJSON *json, const struct argume
 {
     const char *key = argument_kind_names[argument->kind];
     if (argument->kind == ARGUMENT_SCALAR)
-        put_hex(writer, json, key, argument->scalar);
+        PUT_TEXT(json, key, arena_hex(&writer->arena, argument->scalar));
     else if (argument->kind == ARGUMENT_SAMPLER)
-        put_sizes(writer, json, key, argument->sampler, 3);
+        PUT_SIZES(json, key, argument->sampler, 3);
     else if (argument->kind == ARGUMENT_NULL)
         PUT_TRUE(json, key);
     else
@@ -212,13 +197,13 @@ static void put_launch(struct writer *writer, cJSON *json, const struct launch *
 {
     PUT_SIZE(json, "program", launch->program);
     PUT_TEXT(json, "kernel", launch->kernel);
-    put_sizes(writer, json, "global", launch->global, launch->dimensions);
+    PUT_SIZES(json, "global", launch->global, launch->dimensions);
     put_triple(writer, json, "local", launch->local, 0);
     put_triple(writer, json, "offset", launch->offset, 0);
     PUT_LIST(json, "arguments", launch->arguments, put_argument);
     put_types(writer, json, launch);
     if (launch->is_branch)
-        put_sizes(writer, json, "after", launch->after.items, launch->after.count);
+        PUT_SIZES(json, "after", launch->after.items, launch->after.count);
 }
 
 static void put_region(struct writer *writer, cJSON *json, const struct region *region)
@@ -250,7 +235,7 @@ static void put_command(struct writer *writer, cJSON *json, const struct command
     if (command->is_direct)
         PUT_TRUE(json, "direct");
     if (operation == OP_FILL)
-        put_hex(writer, json, "pattern", command->pattern);
+        PUT_TEXT(json, "pattern", arena_hex(&writer->arena, command->pattern));
 }
 
 static void put_values(struct writer *writer, cJSON *array, const bytes_list *values)
@@ -284,7 +269,7 @@ static void put_model(struct writer *writer, cJSON *json, const thneed_model *mo
     PUT_LIST(json, "views", model->views, put_view);
     cJSON *rotations = PUT_ARRAY(json, "rotations");
     EACH (rotation, model->rotations)
-        put_sizes(writer, rotations, NULL, rotation->items, rotation->count);
+        PUT_SIZES(rotations, NULL, rotation->items, rotation->count);
     PUT_LIST(json, "commands", model->commands, put_command);
     PUT_LIST(json, "frames", model->frames, put_frame);
     PUT_LIST(json, "blobs", writer->blobs, put_blob_entry);

@@ -9,7 +9,7 @@ static void put_port(struct json_writer *writer, cJSON *json, const thneed_model
     PUT_TEXT(json, "name", port->info.name);
     PUT_TEXT(json, "type", thneed_type_name(port->info.type));
     if (port->info.rank)
-        put_sizes(writer, json, "shape", port->info.shape, port->info.rank);
+        PUT_SIZES(json, "shape", port->info.shape, port->info.rank);
     else
         PUT(json, "shape", cJSON_CreateNull());
     PUT_SIZE(json, "size", port->info.size);
@@ -46,11 +46,11 @@ static void put_memory(struct json_writer *writer, cJSON *root, const struct inf
         PUT_TEXT(json, "kind", allocation->image.type ? "image" : "buffer");
         PUT_SIZE(json, "size", size);
         PUT_SIZE(json, "object_size", allocation->size);
-        put_index(writer, json, "rotation", info->rotation_of[index]);
+        PUT_INDEX(json, "rotation", info->rotation_of[index]);
     }
     cJSON *rotations = PUT_ARRAY(root, "rotations");
     EACH (rotation, model->rotations)
-        put_sizes(writer, rotations, NULL, rotation->items, rotation->count);
+        PUT_SIZES(rotations, NULL, rotation->items, rotation->count);
 }
 
 static void put_targets(struct json_writer *writer, cJSON *array, const struct info *info)
@@ -89,7 +89,7 @@ static void put_commands(struct json_writer *writer, cJSON *root, const struct i
         cJSON *json = PUT_OBJECT(command->operation == OP_LAUNCH ? launches : transfers, NULL);
         if (command->operation == OP_LAUNCH) {
             put_launch_facts(writer, json, &command->launch, info->outline.launch_numbers[index]);
-            put_sizes(writer, json, "offset", command->launch.offset, command->launch.dimensions);
+            PUT_SIZES(json, "offset", command->launch.offset, command->launch.dimensions);
         } else {
             PUT_TEXT(json, "op", operation_names[command->operation]);
             PUT_TEXT(json, "name", command_name(info->arena, model, command));
@@ -97,9 +97,9 @@ static void put_commands(struct json_writer *writer, cJSON *root, const struct i
         }
         PUT_SIZE(json, "command", index);
         PUT_SIZE(json, "stage", command->stage);
-        put_index(writer, json, "phase", command->phase ? command->phase - 1 : NONE);
+        PUT_INDEX(json, "phase", command->phase ? command->phase - 1 : NONE);
         index_list objects = command_objects(info, command);
-        put_sizes(writer, json, "objects", objects.items, objects.count);
+        PUT_SIZES(json, "objects", objects.items, objects.count);
     }
 }
 

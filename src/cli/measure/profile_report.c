@@ -177,7 +177,7 @@ void profile_put_command(struct json_writer *writer, cJSON *json, const struct p
     else
         PUT_SIZE(json, "size", transfer_size(model, command));
     PUT_SIZE(json, "stage", command->stage);
-    put_index(writer, json, "phase", command->phase ? command->phase - 1 : NONE);
+    PUT_INDEX(json, "phase", command->phase ? command->phase - 1 : NONE);
 }
 
 static void put_times(struct json_writer *writer, cJSON *json, double duration, double part, double gap)

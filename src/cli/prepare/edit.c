@@ -178,7 +178,7 @@ static void list_ports(struct grid *grid, struct json_writer *writer, cJSON *roo
         PUT_TEXT(json, "name", info->name);
         PUT_SIZE(json, "size", info->size);
         PUT_TEXT(json, "type", thneed_type_name(info->type));
-        put_sizes(writer, json, "shape", info->shape, info->rank);
+        PUT_SIZES(json, "shape", info->shape, info->rank);
     }
 }
 

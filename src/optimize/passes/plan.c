@@ -179,15 +179,14 @@ static void cut_allocation(struct allocation *allocation, struct span kept)
 {
     size_t count = 0;
     EACH (range, allocation->ranges) {
-        size_t start = max_size(range->offset, kept.start),
-               end = min_size(range->offset + range->size, kept.end);
-        if (start >= end)
+        struct span shared = span_intersection(range_span(range), kept);
+        if (span_size(shared) == 0)
             continue;
         struct bytes data = {0};
         if (range->data.size)
-            data = (struct bytes){range->data.data + (start - range->offset), end - start};
+            data = (struct bytes){range->data.data + (shared.start - range->offset), span_size(shared)};
         allocation->ranges.items[count++] =
-            (struct range){start - kept.start, end - start, range->role, data};
+            (struct range){shared.start - kept.start, span_size(shared), range->role, data};
     }
     allocation->ranges.count = count;
     allocation->size = kept.end - kept.start;
