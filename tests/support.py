@@ -24,6 +24,7 @@ TIMEOUT = 600
 
 HEADER_OFFSET = 24
 NO_MODEL = "thneed: no model written: "
+CRASH = "it crashes, most likely in a kernel or the driver"
 WARNING = "thneed: warning: "
 
 
@@ -54,7 +55,7 @@ def environment(changes=None):
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
-def run(command, env=None, check=True, **options):
+def run(command, env=None, check=True, may_crash=False, **options):
     """Runs a command with `env` added to the environment and returns the CompletedProcess, as text."""
     words = [str(word) for word in command]
     result = subprocess.run(
@@ -66,6 +67,8 @@ def run(command, env=None, check=True, **options):
         timeout=TIMEOUT,
         **options,
     )
+    # The toolbox turns a crash into exit status 1, which must not pass for the refusal that a test expects.
+    assert may_crash or CRASH not in result.stderr, f"{' '.join(words)}:\n{result.stderr}"
     if check:
         assert result.returncode == 0, f"{' '.join(words)} exited with {result.returncode}:\n{result.stderr}"
     return result

@@ -62,8 +62,14 @@ class Job:
 
 
 def has_open_file_in(pid, folder):
+    """Some tools do their work in a child."""
     try:
-        return any(str(folder) in os.readlink(entry) for entry in os.scandir(f"/proc/{pid}/fd"))
+        family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+        return any(
+            str(folder) in os.readlink(entry)
+            for member in family
+            for entry in os.scandir(f"/proc/{member}/fd")
+        )
     except OSError:
         return False
 

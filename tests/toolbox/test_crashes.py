@@ -45,7 +45,7 @@ def test_crash_is_a_failure_with_a_message(command, tmp_path):
     stray(BAD).save(tmp_path / "always.thneed", recorded=0)
     np.int32(BAD).tofile(tmp_path / "bad.bin")
     words = command.split()
-    result = support.run([support.THNEED, *words], UNCAUGHT, check=False, cwd=tmp_path)
+    result = support.run([support.THNEED, *words], UNCAUGHT, check=False, may_crash=True, cwd=tmp_path)
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.splitlines()[-1].startswith(f"thneed {words[0]}: it crashes")
     assert not list(tmp_path.glob("out*"))
