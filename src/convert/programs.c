@@ -17,26 +17,18 @@ static struct program renamed(struct lowering *lowering, struct program program,
     return program;
 }
 
-static bool is_in_options(const struct program *program, const char *word)
-{
-    bool is = program->options && strstr(program->options, word);
-    EACH (unit, program->units)
-        is |= unit->options && strstr(unit->options, word);
-    return is;
-}
-
 bool program_mentions(const struct program *program, const char *word)
 {
     EACH (unit, program->units)
         if (memmem(unit->code.data, unit->code.size, word, strlen(word)))
             return true;
-    return is_in_options(program, word);
+    return program_options_mention(program, word);
 }
 
 thneed_status add_launch(struct lowering *lowering, struct launch launch, const struct program *program)
 {
     /* PoCL applies it at each launch, so not even a binary holds it. */
-    if (is_in_options(program, "-cl-denorms-are-zero"))
+    if (program_options_mention(program, "-cl-denorms-are-zero"))
         return FAIL_TO_LOWER("it is built with -cl-denorms-are-zero, and the format has no build options");
     thneed_model *model = &lowering->model;
     uint64_t key = hash_bytes(program_identity(program), bytes_of_text(launch.kernel));
@@ -99,6 +91,9 @@ static thneed_status flatten(struct lowering *lowering, struct program *program,
                                  ? "is linked or in an intermediate language, which the format cannot hold"
                                  : "has several binaries and no source");
     word_list options = read_options(lowering->arena, program_source_options(program));
+    word_list link_options = read_options(lowering->arena, program->linked ? program->options : NULL);
+    EACH (option, link_options)
+        *lost = relaxes_arithmetic(*option) ? *option : *lost;
     struct bytes code = program->units.items[0].code;
     struct text source;
     text_open(lowering->arena, &source);

@@ -10,6 +10,14 @@ const char *program_source_options(const struct program *program)
     return options ? options : "";
 }
 
+bool program_options_mention(const struct program *program, const char *word)
+{
+    bool does = program->options && strstr(program->options, word);
+    EACH (unit, program->units)
+        does |= unit->options && strstr(unit->options, word);
+    return does;
+}
+
 word_list split_options(struct arena *arena, const char *options)
 {
     word_list words = {0};

@@ -5,6 +5,8 @@
 
 /* Those that its first unit is compiled with. Never NULL. */
 const char *program_source_options(const struct program *program);
+/* Those of any unit, or of the link. */
+bool program_options_mention(const struct program *program, const char *word);
 
 /* As drivers do it: at spaces outside double quotes. */
 word_list split_options(struct arena *arena, const char *options);

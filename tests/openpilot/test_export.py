@@ -300,6 +300,16 @@ def test_relaxed_arithmetic_is_dropped_only_if_the_bytes_agree(tmp_path):
     assert "launch 0 (step_one) is built with -cl-fast-relaxed-math" in refusal(harmful, "openpilot")
 
 
+def test_relaxed_arithmetic_of_a_link_is_a_loss_too(tmp_path):
+    """On Oclgrind, since PoCL 3 takes no such option for a link."""
+    model = with_kernel(kernel("y[i] = x[i] + 1;"))
+    model.header["programs"][0] |= {"linked": True, "options": "-cl-fast-relaxed-math"}
+    path = model.save(tmp_path / "model.thneed", recorded=0)
+    result = try_convert(path, "openpilot", tmp_path / "out.thneed", env=only(OCLGRIND))
+    assert result.returncode == 0, result.stderr
+    assert "warning: launch 0 (step_one) is built with -cl-fast-relaxed-math" in result.stderr
+
+
 def second_launch(source, *arguments, stage=0, phase=None, options="", **keys):
     model = Model(MIX)
     y = mixing(model)

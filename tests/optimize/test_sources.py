@@ -78,6 +78,25 @@ def test_kernels_print_as_often_and_in_the_same_order(tmp_path):
     assert support.run(command).stdout == "1001 at 40\n1001 at 5\n"
 
 
+def test_printing_counts_where_only_an_option_names_it(tmp_path):
+    model = Model()
+    source = """
+        kernel void report(global const uint *x)
+        {
+        #ifdef POCL_DEVICE_ADDRESS_BITS
+            if (x[0] * 77 == 77077)
+                SAY("seen\\n");
+        #endif
+        }"""
+    model.program(source, "-DSAY=printf")
+    model.launch("report", 1, model.input(np.uint32, 1))
+    model.output(model.input(np.uint32, 1))
+    result = optimize(model.save(tmp_path / "model.thneed"), "--only", "dead")
+    np.uint32([1001, 0]).tofile(tmp_path / "frame.bin")
+    command = [support.REPLAY, result.path, tmp_path / "frame.bin", "-o", tmp_path / "outputs.bin"]
+    assert support.run(command).stdout == "seen\n"
+
+
 def test_launches_stay_in_their_stages(tmp_path):
     model = Model("kernel void add(global uint *y, uint base) { y[base + get_global_id(0)] += 1; }")
     y = model.input(np.uint32, 128)

@@ -1,6 +1,7 @@
 #include "optimize/runs/intake.h"
 
 #include "base/clock.h"
+#include "kernel/options.h"
 #include "optimize/dataflow/bindings.h"
 #include "runs/chosen_device.h"
 #include "runs/feed.h"
@@ -56,7 +57,8 @@ static bool may_have_side_effects(struct context *context, const struct program 
     size_t variables = 0;
     clGetProgramBuildInfo(built, context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof variables, &variables, NULL);
-    bool may = variables > 0 || allows_variables(program->options);
+    bool may =
+        variables > 0 || allows_variables(program->options) || program_options_mention(program, "printf");
     EACH (unit, program->units)
         may |= mentions_printing(unit->code) || allows_variables(unit->options);
     EACH (binary, program->binaries)
