@@ -118,6 +118,12 @@ thneed_status tool_load_model(struct tool *tool)
     return load_model(tool->operands.items[0], &tool->model);
 }
 
+void repeat_warnings(const thneed_model *model)
+{
+    EACH (warning, model->warnings)
+        report("warning from the model: %s", *warning);
+}
+
 thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const char *device,
                            struct analysis *analysis)
 {

@@ -60,6 +60,8 @@ int tool_finish(struct tool *tool, thneed_status status);
 THNEED_CHECKED thneed_status load_model(const char *path, thneed_model **model);
 /* From the first operand. */
 THNEED_CHECKED thneed_status tool_load_model(struct tool *tool);
+/* For the tools whose results are values that the model computes. */
+void repeat_warnings(const thneed_model *model);
 /* analyze_model, with its progress and its reservations on stderr. */
 THNEED_CHECKED thneed_status tool_analyze(struct tool *tool, const thneed_model *model, const char *device,
                                           struct analysis *analysis);

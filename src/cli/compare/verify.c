@@ -176,8 +176,7 @@ static thneed_status verify(struct tool *tool, double tolerance)
         verify_model(&tool->arena, model, tool->device, tolerance, progress_show_step, &verification);
     progress_show_step(NULL, 0, 0);
     TRY(status);
-    EACH (warning, model->warnings)
-        report("warning from the model: %s", *warning);
+    repeat_warnings(model);
     warn_of_ports(&model->inputs, verification.of_inputs, "was not seen to change any output");
     warn_of_ports(&model->outputs, verification.of_outputs, "was not seen to respond to any input");
     for (size_t i = 0; verification.first_wrong_frame != NONE && i < model->outputs.count; i++)

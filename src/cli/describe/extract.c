@@ -250,6 +250,7 @@ static thneed_status extract(struct job *job)
     struct tool *tool = &job->to.tool;
     bool runs = job->tensors.count || job->range;
     TRY(tool_load_model(tool));
+    repeat_warnings(tool->model);
     if (runs) {
         TRY(choose_tensors(job));
         if (job->range)

@@ -170,6 +170,7 @@ static thneed_status calibrate(struct minmax *minmax)
     TRY(tool_load_model(tool));
     TRY(check_model(minmax));
     TRY(open_data_set(minmax));
+    repeat_warnings(tool->model);
     TRY(tool_analyze(tool, tool->model, tool->device, &minmax->analysis));
     ranges_start(&tool->arena, &minmax->analysis, minmax->percents, &minmax->ranges);
     report_unknown_types(minmax);
