@@ -5,6 +5,7 @@
 #include "runs/feed.h"
 #include "runs/isolate.h"
 #include "runs/memory_bytes.h"
+#include "runs/walk.h"
 
 #include <string.h>
 

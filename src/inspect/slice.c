@@ -1,7 +1,7 @@
 #include "inspect/slice.h"
 
-#include "runs/feed.h"
 #include "runs/memory_bytes.h"
+#include "runs/walk.h"
 
 /* What the slice does to one view. Bytes count from the view's start. */
 struct use {

@@ -2,8 +2,8 @@
 #include "inspect/tensor_reader.h"
 
 #include "base/messages.h"
-#include "runs/feed.h"
 #include "runs/memory_bytes.h"
+#include "runs/walk.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -25,7 +25,3 @@ THNEED_CHECKED thneed_status feed_open(struct context *context, const thneed_mod
                                        enum perturbation perturbation, struct feed *feed);
 
 void feed_set_frame(const struct feed *feed, size_t frame);
-
-typedef thneed_status command_visitor(thneed_session *session, size_t command, void *data);
-/* One frame, in which the visitor must enqueue each command that it is given. */
-THNEED_CHECKED thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data);

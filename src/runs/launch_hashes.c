@@ -4,6 +4,7 @@
 #include "runs/fetcher.h"
 #include "runs/isolate.h"
 #include "runs/memory_bytes.h"
+#include "runs/walk.h"
 
 /* Many launches on one huge buffer would take minutes to hash. */
 static const uint64_t MAX_BYTES_PER_FRAME = (uint64_t)4 << 30;
