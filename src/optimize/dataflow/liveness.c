@@ -40,7 +40,7 @@ static void step_backwards(const touch_list *touches, bool *is_live)
 }
 
 /* Gives whether it has found more to be needed or live. */
-static bool walk_frame(struct liveness *liveness, size_t phase, bool *is_live)
+static bool scan_frame(struct liveness *liveness, size_t phase, bool *is_live)
 {
     const struct cells *cells = &liveness->cells;
     const thneed_model *model = &cells->version->model;
@@ -92,7 +92,7 @@ struct liveness liveness_find(struct arena *arena, const struct version *version
         has_grown = false;
         carry_backwards(&liveness);
         EACH (phase, liveness.phases)
-            has_grown |= walk_frame(&liveness, *phase, is_live);
+            has_grown |= scan_frame(&liveness, *phase, is_live);
     }
     return liveness;
 }

@@ -6,6 +6,7 @@
 #include "runs/chosen_device.h"
 #include "runs/feed.h"
 #include "runs/launch_hashes.h"
+#include "runs/walk.h"
 
 #include <math.h>
 #include <sched.h>

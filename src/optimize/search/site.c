@@ -3,6 +3,7 @@
 #include "kernel/options.h"
 #include "optimize/runs/check.h"
 #include "optimize/survey/readings.h"
+#include "runs/walk.h"
 
 enum { RANDOM_RESULT_BYTES = 64 << 10, MAX_RANDOM_ROUNDS = 256 };
 static const size_t MAX_SNAPSHOT_BYTES = (size_t)1 << 30;
