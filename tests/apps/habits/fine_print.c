@@ -196,13 +196,6 @@ static void one_step_three_times_through_the_host(void)
     }
 }
 
-static void CL_CALLBACK ignore(cl_event event, cl_int status, void *unused)
-{
-    (void)event;
-    (void)status;
-    (void)unused;
-}
-
 /* If the wrong header or sampler were taken, only a rare frame would show it. */
 static cl_kernel sampling_kernel(void)
 {
@@ -238,9 +231,10 @@ static void a_bit_of_everything(void)
         cl_event gate = close_gate(queue);
         launch(sample);
         CHECK(clEnqueueReadBuffer(queue, state, CL_FALSE, 0, BLOCK, emit(BLOCK), 0, NULL, &read));
-        CHECK(clSetEventCallback(read, CL_COMPLETE, ignore, NULL));
+        request_callback(read);
         open_gate(gate);
         wait_and_release(read);
+        await_callback(); /* which may outlast that wait, and would look like a leak at the exit */
     }
     CHECK(clReleaseKernel(sample));
     CHECK(clReleaseSampler(sampler));

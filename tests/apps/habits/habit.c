@@ -1,6 +1,7 @@
 #include "habit.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 
 Net new_net(void)
@@ -47,6 +48,28 @@ void wait_and_release(cl_event event)
 {
     CHECK(clWaitForEvents(1, &event));
     CHECK(clReleaseEvent(event));
+}
+
+static sem_t called;
+
+static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore)
+{
+    (void)event;
+    (void)status;
+    sem_post(semaphore);
+}
+
+void request_callback(cl_event event)
+{
+    sem_init(&called, 0, 0);
+    CHECK(clSetEventCallback(event, CL_COMPLETE, post, &called));
+}
+
+void await_callback(void)
+{
+    while (sem_wait(&called))
+        continue;
+    sem_destroy(&called);
 }
 
 cl_event new_gate(void)

@@ -38,6 +38,9 @@ void run_frames(cl_kernel bound, cl_mem out, cl_mem in);
 /* Launches over one block after `after` (or NULL), which it releases. The caller owns the new event. */
 cl_event launch_after(cl_command_queue target, cl_kernel bound, cl_event after);
 void wait_and_release(cl_event event);
+/* Of the event's completion. One at a time. */
+void request_callback(cl_event event);
+void await_callback(void);
 /* A user event with two references: one for the command that waits, and one for open_gate. */
 cl_event new_gate(void);
 void open_gate(cl_event gate);

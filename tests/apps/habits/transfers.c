@@ -2,7 +2,6 @@
 #include "habit.h"
 
 #include <sched.h>
-#include <semaphore.h>
 
 static void blocking(void)
 {
@@ -47,21 +46,10 @@ static void poll_event(cl_event event)
         CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
 }
 
-static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore)
-{
-    (void)event;
-    (void)status;
-    sem_post(semaphore);
-}
-
 static void wait_for_callback(cl_event event)
 {
-    sem_t called;
-    sem_init(&called, 0, 0);
-    CHECK(clSetEventCallback(event, CL_COMPLETE, post, &called));
-    while (sem_wait(&called))
-        continue;
-    sem_destroy(&called);
+    request_callback(event);
+    await_callback();
 }
 
 static void wait_for_later_marker(cl_event event)
