@@ -58,7 +58,6 @@ static void supervise(const struct worker *worker)
 struct distill_outcome distill(const struct distill_options *options)
 {
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL); /* if it came ignored, neither we nor the driver could wait for a child */
     struct progress_board *board =
         mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (board == MAP_FAILED)
