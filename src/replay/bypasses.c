@@ -59,6 +59,8 @@ bool bypass_is_possible(const thneed_session *session, const struct command *tra
     size_t allocation = views[view].allocation;
     if (!transfer->is_direct && session->bypassable[allocation] != INDEX_IN(model->commands, transfer))
         return false;
+    if (model->stage_count == 1)
+        return true;
     /* Between two stages the caller may bind another object, or put its own to other use. */
     EACH (command, model->commands)
         for (size_t cursor = 0, other;
