@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 21, MAX_VALUES = 1 << 24 };
+/* A written header takes over 16 bytes an item and 4 a value, so any that fits its size limit fits these. */
+enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 24, MAX_VALUES = 1 << 26 };
 static const double MAX_NUMBER = 1e15; /* cJSON prints larger integers inexactly */
 
 /* cJSON takes \u0000, and a \u without four digits, for the end of the string. */

@@ -12,7 +12,7 @@ from openpilot.files import OpenpilotFile
 from optimize.models import Model
 
 MEBIBYTE = 1 << 20
-MAX_HEADER, MAX_ITEMS, MAX_VALUES = 256 * MEBIBYTE, 1 << 21, 1 << 24
+MAX_HEADER, MAX_ITEMS, MAX_VALUES = 256 * MEBIBYTE, 1 << 24, 1 << 26
 LAUNCHES = 100_000
 
 
@@ -40,7 +40,7 @@ def zeros(count):
 HEADERS = {
     "longest list": (lambda: zeros(MAX_HEADER // 2 - 8), f"longer than the limit of {MAX_ITEMS}"),
     "list": (lambda: zeros(MAX_ITEMS + 1), f"longer than the limit of {MAX_ITEMS}"),
-    "values": (lambda: b"[" + b",".join([zeros(MAX_ITEMS)] * 8) + b"]", f"limit of {MAX_VALUES}"),
+    "values": (lambda: b"[" + b",".join([zeros(MAX_ITEMS)] * 4) + b"]", f"limit of {MAX_VALUES}"),
     "nesting": (lambda: b"[" * MEBIBYTE, "deeper than the limit of 16"),
     "keys": (lambda: json.dumps(dict.fromkeys(range(100_000), 0)).encode(), "more than 64 keys"),
 }
@@ -68,8 +68,24 @@ def test_header_too_large(start, tmp_path):
 
 @pytest.mark.skipif(bool(support.SANITIZER), reason="needs a cap on addresses")
 def test_lack_of_memory_is_not_taken_for_damage(tmp_path):
-    (tmp_path / "model").write_bytes(pack(zeros(MAX_ITEMS), b""))
+    (tmp_path / "model").write_bytes(pack(zeros(1 << 21), b""))
     assert "out of host memory" in report(tmp_path / "model", 64).stderr
+
+
+SHORTEST_ITEM = b'{"allocation":0,"size":1}'
+DENSEST_ITEM = (
+    b'{"op":"launch","program":0,"kernel":"k","global":[1,1,1],"local":[1,1,1],"offset":[1,1,1],'
+    b'"arguments":[{"view":0}]}'
+)
+
+
+@pytest.mark.skipif(bool(support.SANITIZER), reason="needs a cap on addresses")
+@pytest.mark.parametrize("item", [SHORTEST_ITEM, DENSEST_ITEM], ids=["items", "values"])
+def test_counts_admit_a_full_header_of_what_is_written(item, tmp_path):
+    """Version 1 was released with a limit on size alone. The cap ends a load that passes the counts."""
+    header = b'{"a":[' + (item + b",") * (MAX_HEADER // (len(item) + 1) - 2) + item + b"]}"
+    (tmp_path / "model").write_bytes(pack(header, b""))
+    assert "out of host memory" in report(tmp_path / "model", 64 + MAX_HEADER // MEBIBYTE).stderr
 
 
 def test_all_memory_together(tmp_path):
