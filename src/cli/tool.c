@@ -64,6 +64,13 @@ static void read_flags(struct tool *tool, const char *help, const struct flag *f
     }
 }
 
+static bool is_link_to_stdout(const char *path)
+{
+    struct stat link, target, out;
+    return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && stat(path, &target) == 0 &&
+           fstat(STDOUT_FILENO, &out) == 0 && same_file(&target, &out);
+}
+
 static void set_stdout_aside(struct tool *tool, const struct flag *flags)
 {
     tool->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
@@ -71,11 +78,11 @@ static void set_stdout_aside(struct tool *tool, const struct flag *flags)
         report("cannot print the results: %s", strerror(errno));
         _exit(EXIT_FAILURE);
     }
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    /* That path would now lead to stderr. */
+    /* Paths such as /dev/stdout and /dev/fd/1 are about to lead to stderr. */
     for (const struct flag *flag = flags; flag->name; flag++)
-        if (flag->text && *flag->text && strcmp(*flag->text, "/dev/stdout") == 0)
+        if (flag->text && *flag->text && is_link_to_stdout(*flag->text))
             *flag->text = arena_format(&tool->arena, "/dev/fd/%d", fileno(tool->out));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
 void tool_start(struct tool *tool, const struct usage *usage, const struct flag *flags, int count,

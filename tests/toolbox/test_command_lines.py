@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 import support
 from toolbox.chains import COUNT, as_json, chain, thneed
 
@@ -34,6 +35,7 @@ def test_replay_fails_if_its_summary_cannot_be_written(tmp_path):
     assert result.returncode == 1 and "cannot print the summary" in result.stderr
 
 
-def test_dev_stdout_is_the_real_one(tmp_path):
-    result = thneed("report", chain().save(tmp_path / "model.thneed"), "--no-run", "-o", "/dev/stdout")
+@pytest.mark.parametrize("path", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_dev_stdout_is_the_real_one(path, tmp_path):
+    result = thneed("report", chain().save(tmp_path / "model.thneed"), "--no-run", "-o", path)
     assert result.stdout.startswith("<!doctype html>") and "<html" not in result.stderr
