@@ -56,5 +56,5 @@ word_list read_options(struct arena *arena, const char *options)
 bool relaxes_arithmetic(const char *options)
 {
     return options &&
-           (strstr(options, "-math") || strstr(options, "-mad-") || strstr(options, "-signed-zeros"));
+           (strstr(options, "-math") || strstr(options, "-mad-") || strstr(options, "-signed-zero"));
 }

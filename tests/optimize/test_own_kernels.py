@@ -106,6 +106,36 @@ def test_later_passes_go_by_the_new_source(tmp_path):
     np.testing.assert_array_equal(y, np.arange(ITEMS) % 16)
 
 
+def test_source_is_linked_if_the_original_was(tmp_path):
+    """Built in one step, PoCL would flush its denormals, which no check's inputs need show."""
+    body = "y[i] = x[i] * 77 == 77077 ? as_uint(as_float(x[i]) * 2) : x[i];"
+    model = model_of(["linked"], body)
+    program = model.header["programs"][0]
+    program["linked"], program["options"], program["units"][0]["options"] = True, "", "-cl-denorms-are-zero"
+    path, folder = (
+        model.save(tmp_path / "model.thneed"),
+        folder_of(tmp_path, {"linked.cl": MARK + source("linked", body)}),
+    )
+    result = optimize(path, "--only", "kernels", "--kernels", folder)
+    assert swapped(result) == {"linked"}
+    frames = [[np.full(ITEMS, 1001, np.uint32)]]
+    np.testing.assert_array_equal(run_frames(result.path, frames), run_frames(path, frames))
+
+
+def test_source_that_prints_still_runs(tmp_path):
+    """The driver's macro keeps the optimizer from reading the kernel."""
+    model = Model(source("quiet", "y[i] = x[i];"))
+    unread = model.scratch(np.uint32, ITEMS)
+    model.launch("quiet", ITEMS, unread, model.input(np.uint32, ITEMS), unread)
+    model.output(model.input(np.uint32, ITEMS))
+    body = '#ifdef POCL_DEVICE_ADDRESS_BITS\ny[i] = x[i]; if (x[i] * 77 == 77077) printf("seen\\n");\n#endif'
+    folder = folder_of(tmp_path, {"quiet.cl": source("quiet", body)})
+    result = optimize(model.save(tmp_path / "model.thneed"), "--only", "kernels,dead", "--kernels", folder)
+    np.arange(1001, 1001 + 2 * ITEMS, dtype=np.uint32).tofile(tmp_path / "frame.bin")
+    command = [support.REPLAY, result.path, tmp_path / "frame.bin", "-o", tmp_path / "outputs.bin"]
+    assert support.run(command).stdout == "seen\n"
+
+
 @pytest.mark.parametrize(("folder", "culprit"), [("my kernels", "tripel"), ("missing", "missing")])
 def test_unknown_kernel_or_folder_is_an_error(folder, culprit, tmp_path):
     folder_of(tmp_path, {"tripel.cl": source("tripel", "")})

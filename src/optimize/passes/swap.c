@@ -75,8 +75,8 @@ static bool propose(const struct request *request, struct proposal *proposal)
     const char *options = program_source_options(program);
     const char *source = find_own_kernel(request->optimizer, command)->source;
     *proposal = (struct proposal){command->launch, *requested_effect(request, 0)};
-    proposal->launch.program = add_program(request, source, options);
-    proposal->effect.is_pinned |= strstr(source, "printf") || strstr(options, "printf");
+    proposal->effect.is_pinned |= strstr(source, "printf") != NULL;
+    proposal->launch.program = add_program(request, source, options, program->linked ? program : NULL);
     return true;
 }
 

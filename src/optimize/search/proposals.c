@@ -46,20 +46,24 @@ void needed_extent(const struct request *request, size_t extent[3])
     }
 }
 
-size_t add_program(const struct request *request, const char *source, const char *options)
+size_t add_program(const struct request *request, const char *source, const char *options,
+                   const struct program *linked_like)
 {
     struct arena *arena = request->optimizer->arena;
     thneed_model *model = &request->version->model;
-    struct bytes code = bytes_of_text(source);
+    struct unit unit = {UNIT_SOURCE, bytes_of_text(source), linked_like ? options : NULL};
+    const char *last_options = linked_like ? linked_like->options : options;
     EACH (program, model->programs)
-        if (!program->linked && program->units.count == 1 &&
-            bytes_equal(program->units.items[0].code, code) &&
-            bytes_equal(bytes_of_text(program->options), bytes_of_text(options)))
+        if (program->linked == (linked_like != NULL) && program->units.count == 1 &&
+            bytes_equal(program->units.items[0].code, unit.code) &&
+            bytes_equal(bytes_of_text(program->units.items[0].options), bytes_of_text(unit.options)) &&
+            bytes_equal(bytes_of_text(program->options), bytes_of_text(last_options)))
             return INDEX_IN(model->programs, program);
     struct program *program = APPEND(arena, model->programs);
-    code.data = arena_copy(arena, code.data, code.size);
-    *APPEND(arena, program->units) = (struct unit){UNIT_SOURCE, code, NULL};
-    program->options = arena_format(arena, "%s", options ? options : "");
+    unit.code.data = arena_copy(arena, unit.code.data, unit.code.size);
+    *APPEND(arena, program->units) = unit;
+    program->linked = linked_like != NULL;
+    program->options = arena_format(arena, "%s", last_options ? last_options : "");
     return model->programs.count - 1;
 }
 
@@ -93,7 +97,7 @@ struct proposal propose_generated(const struct request *request, struct generate
     const struct optimizer *optimizer = request->optimizer;
     struct proposal proposal = {generated.launch, effect_of_run(request, &generated.launch)};
     struct launch *launch = &proposal.launch;
-    launch->program = add_program(request, generated.source, options);
+    launch->program = add_program(request, generated.source, options, NULL);
     const size_t *extent = proposal.effect.active;
     size_t share = extent[0] * extent[1] * extent[2] / (GROUPS_PER_UNIT * optimizer->compute_units);
     size_t items = optimizer->is_cpu ? min_size(max_size(share, 1), CPU_GROUP_SIZE) : PORTABLE_GROUP_SIZE;

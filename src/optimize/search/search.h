@@ -57,7 +57,9 @@ bool have_same_items(const struct command *a, const struct command *b);
 bool states_other_type(const struct command *first, const struct command *next);
 /* The work-items of the run that must stay: all, unless they are independent. */
 void needed_extent(const struct request *request, size_t extent[3]);
-size_t add_program(const struct request *request, const char *source, const char *options);
+/* Built in one step, or with linked_like compiled and then linked with that program's options. */
+size_t add_program(const struct request *request, const char *source, const char *options,
+                   const struct program *linked_like);
 /* With the run's effect, and a local size that is a good first guess. */
 struct proposal propose_generated(const struct request *request, struct generated generated,
                                   const char *options);
