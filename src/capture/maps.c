@@ -115,7 +115,9 @@ static uint64_t close_map(cl_mem handle, const void *pointer, struct window **cl
         return 0;
     struct window *window = *closed = *link;
     expect_no_more_of(window, find_host_pointer(object, window));
-    bool written = window->open && window->map_flags != CL_MAP_READ && window->users == 0;
+    /* A command behind a user event has yet to begin, so the memory is still the host's. */
+    bool is_idle = window->users == 0 || user_events_are_unset();
+    bool written = window->open && window->map_flags != CL_MAP_READ && is_idle;
     uint64_t blob = written ? host_snapshot(&window->host) : 0;
     if (written)
         refresh_host_pointer(object);

@@ -8,8 +8,8 @@ static struct box as_rectangle(struct box box, const size_t extent[3])
     if (box_is_linear(&box))
         return (struct box){
             {box.origin[0]}, {extent[0], extent[1], extent[2]}, extent[0], extent[0] * extent[1]};
-    size_t in_slice = box.origin[0] % box.slice_pitch;
-    box.origin[2] = box.origin[0] / box.slice_pitch;
+    box.origin[2] = extent[2] > 1 ? box.origin[0] / box.slice_pitch : 0; /* as OpenCL asks of a flat one */
+    size_t in_slice = box.origin[0] - box.origin[2] * box.slice_pitch;
     box.origin[1] = in_slice / box.row_pitch;
     box.origin[0] = in_slice % box.row_pitch;
     return box;

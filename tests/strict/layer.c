@@ -159,6 +159,28 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
 
 EACH_COMMAND(DEFINE_COMMAND);
 
+/* A flat rectangle's origins should lie in slice 0. */
+static bool is_flat_in_a_later_slice(const size_t *one, const size_t *other, const size_t *extent)
+{
+    return one && other && extent && extent[2] == 1 && (one[2] || other[2]);
+}
+
+#define EACH_RECTANGLE(X)                                                                                    \
+    X(clEnqueueReadBufferRect);                                                                              \
+    X(clEnqueueWriteBufferRect);                                                                             \
+    X(clEnqueueCopyBufferRect)
+
+/* All three take their origins and the extent fourth to sixth. */
+#define DEFINE_RECTANGLE(name)                                                                               \
+    static word checked_##name(PARAMETERS)                                                                   \
+    {                                                                                                        \
+        return is_flat_in_a_later_slice(as_pointer(d), as_pointer(e), as_pointer(f))                         \
+                   ? CL_INVALID_VALUE                                                                        \
+                   : strict_##name(ARGUMENTS);                                                               \
+    }
+
+EACH_RECTANGLE(DEFINE_RECTANGLE);
+
 EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
                             const cl_icd_dispatch **dispatch_out)
 {
@@ -172,7 +194,10 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
     dispatch.clFinish = strict_clFinish;
     dispatch.clReleaseCommandQueue = strict_clReleaseCommandQueue;
     dispatch.clWaitForEvents = wait_for_events;
-#define INSTALL(name, blocking_place) dispatch.name = (__typeof__(dispatch.name))(void (*)(void))strict_##name
-    EACH_COMMAND(INSTALL);
+#define INSTALL(name, function) dispatch.name = (__typeof__(dispatch.name))(void (*)(void))(function)
+#define INSTALL_COMMAND(name, blocking_place) INSTALL(name, strict_##name)
+#define INSTALL_RECTANGLE(name) INSTALL(name, checked_##name)
+    EACH_COMMAND(INSTALL_COMMAND);
+    EACH_RECTANGLE(INSTALL_RECTANGLE);
     return CL_SUCCESS;
 }

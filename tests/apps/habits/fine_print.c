@@ -110,6 +110,36 @@ static void map_filled_beside_a_copy_in_flight(void)
     }
 }
 
+/* A map need only end before the launch that uses its memory begins. */
+static void map_filled_behind_a_gated_launch(void)
+{
+    Net net = new_net();
+    cl_command_queue late = new_queue(device, 0);
+    while (next_frame()) {
+        void *mapped = map_block(net.in, frame % 2 ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_WRITE, 0);
+        cl_event gate = new_gate();
+        cl_event done = launch_after(late, BIND(kernel("blend"), net.out, net.in, net.weights), gate);
+        unmap(net.in, memcpy(mapped, take(BLOCK), BLOCK));
+        finish();
+        open_gate(gate);
+        wait_and_release(done);
+        collect(net.out);
+    }
+}
+
+/* They begin more than their own height below the first row. */
+static void rectangles_far_down(void)
+{
+    cl_mem in = weights(1), out = weights(2);
+    while (next_frame()) {
+        CHECK(clEnqueueWriteBufferRect(queue, in, CL_TRUE, SIZES(8, 11, 0), ORIGIN, SIZES(24, 4, 1), ROW, 0,
+                                       0, 0, take(96), NO_EVENTS));
+        scramble(out, in, 1);
+        CHECK(clEnqueueReadBufferRect(queue, out, CL_TRUE, SIZES(4, 10, 0), ORIGIN, SIZES(32, 5, 1), ROW, 0,
+                                      0, 0, emit(160), NO_EVENTS));
+    }
+}
+
 /* The way of accelerator cards. The wait in between shows the host pointer before it has the result. */
 static void host_pointers_migrated(void)
 {
@@ -252,5 +282,7 @@ const Habit fine_print_habits[] = {
     HABIT(one_step_three_times_through_the_host),
     HABIT(write_from_a_map_in_flight),
     HABIT(map_filled_beside_a_copy_in_flight),
+    HABIT(map_filled_behind_a_gated_launch),
+    HABIT_WITH(rectangles_far_down, {96}, {160}),
     END_OF_HABITS,
 };
