@@ -184,7 +184,8 @@ THNEED_API THNEED_CHECKED thneed_status thneed_session_run(thneed_session *sessi
 THNEED_API THNEED_CHECKED thneed_status thneed_session_run_stage(thneed_session *session, size_t stage);
 /* Starts one frame after the given events, and returns. If done is not NULL, it gets an event for the frame's
  * end, which the caller releases. Until then the ports' memory belongs to the frame. With close_loops or an
- * observer, this waits for the frame all the same. */
+ * observer, this waits for the frame all the same. As OpenCL asks, flush the queues of the given events, and
+ * set any user event among them before a port is bound again, which releases its old object. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_enqueue(thneed_session *session, size_t wait_count,
                                                                struct _cl_event *const *wait_list,
                                                                struct _cl_event **done);
@@ -228,7 +229,8 @@ typedef void thneed_observer(void *user_data, thneed_session *session, const thn
 THNEED_API THNEED_CHECKED thneed_status thneed_session_set_observer(thneed_session *session,
                                                                     thneed_observer *observer,
                                                                     void *user_data);
-/* From the observer only. An image comes tightly packed; size must be the tensor's. */
+/* From the observer only. An image comes tightly packed; size must be the tensor's. It fails for a bound
+ * object that the host may not read. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_read_tensor(thneed_session *session, size_t argument,
                                                                    void *data, size_t size);
 

@@ -48,6 +48,17 @@ def test_host_step_may_work_in_an_output_that_is_fed_back(tmp_path):
     check("host_step_may_work_in_an_output_that_is_fed_back", model.file, tmp_path)
 
 
+def test_output_that_is_fed_back_may_be_hidden_from_the_host(tmp_path):
+    model = Model()
+    copied = model.scratch(np.uint8, SIZE)
+    model.copy(copied, model.input(np.uint8, SIZE))
+    model.output(copied)
+    model.header["commands"][-1]["direct"] = True
+    initial = model.file.add_blob(bytes(SIZE))
+    model.output(model.upload(model.scratch(np.uint8, SIZE), feedback={"output": 0}, initial=initial))
+    check("output_that_is_fed_back_may_be_hidden_from_the_host", model.file, tmp_path)
+
+
 @pytest.mark.parametrize(
     "name", ["state_outlives_a_copy_of_the_same_file", "daemon_may_reopen_its_standard_input"]
 )

@@ -207,6 +207,9 @@ static bool substitute(const struct end *end, const struct binding *binding)
     thneed_session *session = end->session;
     const thneed_model *model = session->model;
     bool all = true, any_new = false;
+    /* The host reads a closed loop's output from where the kernels have left it. */
+    bool hides_loop = end->operation == OP_READ && session->looped_outputs[end->index] &&
+                      binding->flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY);
     EACH (command, model->commands) {
         const struct region *region = region_at(end, command);
         if (!region || !bypass_is_possible(session, command, region->view)) {
@@ -215,7 +218,7 @@ static bool substitute(const struct end *end, const struct binding *binding)
         }
         size_t index = model->views.items[region->view].allocation;
         const struct allocation *allocation = &model->allocations.items[index];
-        bool fits = binding->object && binding->is_image == (allocation->image.type != 0) &&
+        bool fits = binding->object && !hides_loop && binding->is_image == (allocation->image.type != 0) &&
                     kernels_may_use(binding->flags, allocation, end->operation);
         any_new |=
             stand_in(&session->memory, region->view, !command->is_direct, fits ? binding->object : NULL);

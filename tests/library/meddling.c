@@ -57,6 +57,25 @@ TEST(host_step_may_work_in_an_output_that_is_fed_back)
     thneed_session_destroy(session);
 }
 
+TEST(output_that_is_fed_back_may_be_hidden_from_the_host)
+{
+    static const cl_mem_flags flags[] = {CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_WRITE_ONLY};
+    rig.has_loop = true;
+    for (size_t i = 0; i < 2; i++) {
+        thneed_session *session = new_session(OPTIONS());
+        cl_mem hidden = clCreateBuffer(thneed_session_context(session), flags[i], SIZE, NULL, NULL);
+        OK(thneed_session_set_input(session, "input0", sevens, SIZE));
+        OK(thneed_session_bind_output(session, "output0", hidden));
+        OK(thneed_session_set_output(session, "output1", result, SIZE));
+        OK(thneed_session_run(session));
+        assert_memory_equal(result, zeros, SIZE);
+        OK(thneed_session_run(session));
+        assert_memory_equal(result, sevens, SIZE);
+        CL(clReleaseMemObject(hidden));
+        thneed_session_destroy(session);
+    }
+}
+
 TEST(state_outlives_a_copy_of_the_same_file)
 {
     thneed_session *session = new_session(NULL);
@@ -106,6 +125,7 @@ int main(int count, char **words)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(objects_are_free_between_stages),
                                        cmocka_unit_test(host_step_may_work_in_an_output_that_is_fed_back),
+                                       cmocka_unit_test(output_that_is_fed_back_may_be_hidden_from_the_host),
                                        cmocka_unit_test(state_outlives_a_copy_of_the_same_file),
                                        cmocka_unit_test(other_weights_are_noticed_without_a_checksum),
                                        cmocka_unit_test(daemon_may_reopen_its_standard_input),
