@@ -1,5 +1,6 @@
 import functools
 import os
+import signal
 
 import pytest
 
@@ -8,6 +9,11 @@ pytest.register_assert_rewrite("support", "apps.runner", "optimize.models", "ope
 # Capture settings left in a developer's shell would change what the tests see.
 for variable in ("OUTPUT", "FRAMES", "JOURNAL_LIMIT", "KEEP_JOURNAL", "LAYER", "DRIVER"):
     os.environ.pop(f"THNEED_{variable}", None)
+
+# In the background or under nohup these are ignored, which children would inherit. A handler they do not.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -38,8 +38,6 @@ class Daemon:
             stdout=subprocess.PIPE,
             stderr=log,
             start_new_session=True,
-            # A test run in the background inherits an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def serve(self, count=1):
