@@ -19,7 +19,6 @@ OPENCV_SIDES = {"small-cnn": 64, "mobilenet": 64, "resnet18": 64, "pretrained-re
 TINYGRAD_VARIANTS = ["plain", "jit", "image", "recurrent", "recurrent-plain"]
 TINYGRAD_INPUT_FLOATS = 3 * 32 * 32
 OPTIMIZED = {"small-cnn", "mobilenet", "resnet18", "jit", "image", "recurrent"}
-OPTIMIZER_SECONDS = 20
 
 
 def onnx_net(name):
@@ -61,7 +60,7 @@ def assert_replay_matches(app, folder, input_floats, captured_count, unseen_coun
     assert len(np.unique(rows, axis=0)) == unseen_count, "the output does not depend on the input"
     assert_same_bytes(replay(model, unseen), expected, rows[0].nbytes)
     if also_optimized:
-        result = optimize(model, "--budget", OPTIMIZER_SECONDS)
+        result = optimize(model)
         assert_same_bytes(replay(result.path, unseen), expected, rows[0].nbytes)
         assert result.changes("widen") + result.changes("bake") > 0
 
