@@ -1,9 +1,11 @@
 /* The header's promises, one test at a time, each on a model that suits it: MODEL INPUT EXPECTED TEST. */
 #include "rig.h"
 
+#include <time.h>
+
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-enum { BLOCK = 1024, MEGABYTE = 1 << 20 };
+enum { BLOCK = 1024, MEGABYTE = 1 << 20, PATIENCE_MILLISECONDS = 20000 };
 
 static void count_lines(void *count, const char *message)
 {
@@ -11,17 +13,28 @@ static void count_lines(void *count, const char *message)
     ++*(size_t *)count;
 }
 
-static long process_memory(const char *file, const char *field)
+static long anonymous_memory(void)
 {
+    static const char field[] = "Anonymous:";
     char line[256];
     long kilobytes = -1;
-    FILE *stream = fopen(file, "r");
+    FILE *stream = fopen("/proc/self/smaps_rollup", "r");
     while (fgets(line, sizeof line, stream))
         if (strncmp(line, field, strlen(field)) == 0)
             kilobytes = strtol(line + strlen(field), NULL, 10);
     fclose(stream);
     assert_true(kilobytes > 0);
     return kilobytes * 1024;
+}
+
+static bool shares_host_memory(const thneed_session *session)
+{
+    cl_device_id device;
+    cl_bool shares;
+    CL(clGetCommandQueueInfo(thneed_session_queue(session), CL_QUEUE_DEVICE, sizeof(cl_device_id), &device,
+                             NULL));
+    CL(clGetDeviceInfo(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares, &shares, NULL));
+    return shares;
 }
 
 TEST(misuse_is_named_and_does_no_harm)
@@ -177,9 +190,14 @@ TEST(released_memory_goes_back_to_the_system)
 {
     thneed_session *session = new_session(NULL);
     check_frames(session, 0, 2);
-    long before = process_memory("/proc/self/smaps_rollup", "Anonymous:");
+    long limit = anonymous_memory() - 3L * MEGABYTE;
     OK(thneed_session_release_memory(session));
-    assert_true(before - process_memory("/proc/self/smaps_rollup", "Anonymous:") > 3L * MEGABYTE);
+    /* The library's own pages go back at once. A driver's threads may hold on to its pages after clFinish. */
+    int milliseconds_left = shares_host_memory(session) ? 0 : PATIENCE_MILLISECONDS;
+    while (anonymous_memory() >= limit) {
+        assert_true(milliseconds_left-- > 0);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
     check_frames(session, 2, 4);
     thneed_session_destroy(session);
 }
@@ -188,10 +206,10 @@ TEST(second_session_adds_no_copy_of_the_weights)
 {
     thneed_session *first = new_session(NULL);
     check_frames(first, 0, 2);
-    long before = process_memory("/proc/self/smaps_rollup", "Anonymous:");
+    long before = anonymous_memory();
     thneed_session *second = new_session(NULL);
     check_frames(second, 0, 2);
-    assert_true(process_memory("/proc/self/smaps_rollup", "Anonymous:") - before < MEGABYTE);
+    assert_true(anonymous_memory() - before < MEGABYTE);
     thneed_session_destroy(first);
     check_frames(second, 2, 4);
     thneed_session_destroy(second);
