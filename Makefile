@@ -23,14 +23,16 @@ SOURCE_FLAGS := -std=gnu11 -Iinclude -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 
 CODE_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 
-objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(addprefix src/,$(1))))
-LIBRARY := $(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) graph/*.c replay/*.c \
-	$(addprefix serialize/,format.c json_reader.c memory_report.c model_load.c model_read.c \
-	openpilot_json.c openpilot_objects.c openpilot_ports.c openpilot_read.c))
-SHIM := $(call objects,capture/*.c base/*.c graph/geometry.c serialize/journal_write.c)
-REPLAY := $(call objects,base/number.c base/pending_file.c serialize/elements.c serialize/npy*.c \
-	$(addprefix cli/,replay_*.c array_frames.c frame_source.c input_files.c output_summary.c port_files.c progress.c))
-TOOLBOX := $(filter-out $(call objects,capture/*.c cli/replay_*.c),$(call objects,*/*.c */*/*.c))
+SOURCES := $(sort $(shell find src -name '*.c'))
+# Those that match one of the patterns, which count from src.
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter $(addprefix src/,$(1)),$(SOURCES)))
+LIBRARY := $(filter-out %/write.o,$(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) \
+	graph/% replay/% $(addprefix serialize/,load.c memory_report.c json/% model/% openpilot/%)))
+SHIM := $(call objects,capture/% base/% graph/geometry.c serialize/journal/write.c)
+# The programs take what they need of this.
+ENGINE := $(BUILD)/objects/engine.a
+REPLAY := $(call objects,cli/replay_% cli/replay/%) $(ENGINE)
+TOOLBOX := $(filter-out $(REPLAY),$(call objects,cli/thneed_main.c cli/toolbox/%)) $(ENGINE)
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
@@ -41,18 +43,18 @@ OBJECT_CFLAGS = $(CFLAGS)
 $(filter-out %/bytes.o,$(LIBRARY)): OBJECT_CFLAGS = $(patsubst -O2,-Os,$(CFLAGS)) -fno-plt \
 	-fno-asynchronous-unwind-tables -fno-unwind-tables
 # Every element of every tensor passes through these loops, which GCC vectorizes only at -O3.
-$(call objects,calibrate/extremes.c): OBJECT_CFLAGS = $(patsubst -O2,-O3,$(CFLAGS))
+$(call objects,tools/calibrate/extremes.c): OBJECT_CFLAGS = $(patsubst -O2,-O3,$(CFLAGS))
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(OBJECT_CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/objects/src/kernel/tracer.o: kernels/tracer.cl
-$(BUILD)/objects/src/convert/copies.o: kernels/transfers.cl
-$(BUILD)/objects/src/report/page.o: $(wildcard src/report/page/*)
+$(BUILD)/objects/src/kernel/emit_cl/tracer.o: kernels/tracer.cl
+$(BUILD)/objects/src/tools/convert/copies.o: kernels/transfers.cl
+$(BUILD)/objects/src/tools/report/page.o: $(wildcard src/tools/report/page/*)
 
 # So that these are built again when HDF5 has come or gone.
-$(call objects,*/hdf5_*.c): $(BUILD)/objects/with-$(HDF5_SONAME)
+$(foreach source,$(SOURCES),$(if $(findstring /hdf5_,$(source)),$(source:%.c=$(BUILD)/objects/%.o))): $(BUILD)/objects/with-$(HDF5_SONAME)
 $(BUILD)/objects/with-$(HDF5_SONAME):
 	@mkdir -p $(@D) && $(RM) $(@D)/with-* && touch $@
 
@@ -80,14 +82,18 @@ $(BUILD)/libthneed.a: $(BUILD)/objects/libthneed.o
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/replay: $(REPLAY) $(LIBRARY)
+$(ENGINE): $(filter-out $(REPLAY) $(TOOLBOX) $(call objects,capture/%),$(call objects,%))
+	$(RM) $@
+	$(AR) rcsT $@ $^
+
+$(BUILD)/replay: $(REPLAY)
 	$(LINK) $^ $(LIBS) -o $@
 
 $(BUILD)/thneed: $(TOOLBOX)
 	$(LINK) $^ $(LIBS) -o $@
 
 include samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk packaging/packaging.mk
--include $(wildcard $(BUILD)/objects/*/*/*.d $(BUILD)/objects/*/*/*/*.d)
+-include $(SOURCES:%.c=$(BUILD)/objects/%.d) $(wildcard $(BUILD)/objects/tests/*/*.d)
 
 test-programs: all $(TEST_PROGRAMS)
 

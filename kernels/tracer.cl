@@ -1,5 +1,5 @@
 /* The start of every tracer: a kernel with its data taken out, which only marks the memory that it would touch.
- * src/kernel/tracer.h describes the same structures for the host. GRANULE and INLINING are defined before. */
+ * src/kernel/emit_cl/tracer.h describes the same structures for the host. GRANULE and INLINING are defined before. */
 
 #define MANY 0xffffffffU
 #define READS_ANYWHERE 1

@@ -151,8 +151,6 @@ NONSENSE = [
     ("commands.1.types", ["int8"] * 4, "no longer than the arguments"),
     ("commands.1.types", "int8", "no longer than the arguments"),
     ("commands.1.types", ["int7"], '"int7" is no known name'),
-    ("commands.1.after", [1], "cannot wait for command 1"),
-    ("commands.1.after", [2], "cannot wait for command 2"),
     ("commands.0", LAUNCH, "it has 3 arguments, and an earlier launch of its kernel 0"),
     ("commands.0", {"op": "copy", "source": part(0, 8), "target": part(7, 8)}, "overlap"),
     ("commands.0", {"op": "fill", "target": part(0, 6), "pattern": "010203"}, "does not tile"),

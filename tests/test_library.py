@@ -50,10 +50,9 @@ def test_every_way_of_running_gives_the_apps_bytes(name, captured):
     run_on("every_way", captured(name))
 
 
-@pytest.mark.parametrize("submission", ["gated", "command_buffer"])
-def test_every_way_of_running_and_of_submitting(submission, captured, tmp_path):
+def test_every_way_of_running_behind_a_gate(captured, tmp_path):
     app = captured("large_scratch")
-    model = edited(app, tmp_path, lambda header: header["targets"][0].update(submission=submission))
+    model = edited(app, tmp_path, lambda header: header["targets"][0].update(submission="gated"))
     run_on("every_way", app, model=model)
 
 

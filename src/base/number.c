@@ -1,21 +1,13 @@
 #include "base/number.h"
 
 #include "base/bytes.h"
+#include "base/half.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static double half_value(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double magnitude = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31)
-        magnitude = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
-}
 
 double element_value(thneed_type type, const void *elements, size_t index)
 {
@@ -50,7 +42,7 @@ double element_value(thneed_type type, const void *elements, size_t index)
     case THNEED_TYPE_UINT64:
         return (double)LOAD(uint64);
     case THNEED_TYPE_FLOAT16:
-        return half_value(LOAD(uint16));
+        return half_to_double(LOAD(uint16));
     case THNEED_TYPE_FLOAT32:
         return LOAD(float32);
     case THNEED_TYPE_FLOAT64:

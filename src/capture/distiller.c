@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/descriptor.h"
 #include "capture/settings.h"
-#include "serialize/journal.h"
+#include "serialize/journal/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

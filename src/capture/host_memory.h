@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/geometry.h"
-#include "serialize/journal.h"
+#include "serialize/journal/journal.h"
 
 /* A box of bytes, counted from an address. */
 struct host_memory {

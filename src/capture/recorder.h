@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/hooks.h"
-#include "serialize/journal.h"
+#include "serialize/journal/journal.h"
 
 /* Starts the recording if need be. False, with no lock taken, once it is over. */
 bool recorder_enter(void);

@@ -1,7 +1,7 @@
 /* What the shim takes from the environment, and what it puts there. */
 #pragma once
 
-#include "serialize/output_stamp.h"
+#include "serialize/journal/output_stamp.h"
 #include "thneed.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* How an array's axes stand for a port's frames. */
 #pragma once
 
-#include "serialize/npy.h"
+#include "serialize/arrays/npy.h"
 
 /* Fails unless the array is a whole number of the port's frames, in a shape that leaves no doubt of it. */
 THNEED_CHECKED thneed_status array_count_frames(const struct npy_header *array, const thneed_port *port,

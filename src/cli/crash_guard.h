@@ -1,6 +1,5 @@
 /* On a CPU driver a kernel runs inside the process, and its crash is the process's. */
 #pragma once
 
-/* Returns in a child, which does the work. This process waits, and ends as the child does, but with a message
- * and EXIT_FAILURE in place of a signal. Call it first, while there is no memory to share and no thread. */
-void guard_against_crashes(const char *subcommand);
+/* Runs the subcommand in a child, and turns its crash into a message. Gives the exit status. */
+int run_guarded(const char *name, int (*run)(int count, char **words), int count, char **words);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/port_files.h"
-#include "serialize/npy.h"
+#include "serialize/arrays/npy.h"
 
 #include <sys/stat.h>
 

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "cli/array_frames.h"
 #include "cli/wording.h"
-#include "serialize/hdf5_array.h"
+#include "serialize/arrays/hdf5_array.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,8 @@
 #include "base/arena.h"
 #include "base/messages.h"
+#include "base/process.h"
 #include "cli/subcommands.h"
-#include "serialize/output_stamp.h"
+#include "serialize/journal/output_stamp.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -12,7 +13,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
@@ -65,31 +65,41 @@ static void preload(struct arena *arena, const char *shim)
     append_to_variable(arena, "LD_PRELOAD", shim);
 }
 
+struct launcher {
+    char **command;
+    sighandler_t on_child;
+};
+
+static int become_app(const void *data)
+{
+    const struct launcher *launcher = data;
+    signal(SIGCHLD, launcher->on_child);
+    execvp(launcher->command[0], launcher->command);
+    report("cannot run %s: %s", launcher->command[0], strerror(errno));
+    return EXIT_NOT_FOUND;
+}
+
 static int run_app(char **command)
 {
-    /* While this is ignored, the app's exit status is lost. */
-    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-    app = fork();
-    if (app == 0) {
-        signal(SIGCHLD, inherited);
-        execvp(command[0], command);
+    /* While SIGCHLD is ignored, the app's exit status is lost. */
+    struct launcher launcher = {command, signal(SIGCHLD, SIG_DFL)};
+    struct process process =
+        process_start(become_app, &launcher, (struct process_options){.may_outlive = true});
+    if (process.id < 0) {
+        report("cannot run %s: %s", command[0], strerror(process.error));
+        return EXIT_NOT_FOUND;
     }
-    if (app <= 0) {
-        report("cannot run %s: %s", command[0], strerror(errno));
-        _exit(EXIT_NOT_FOUND);
-    }
+    app = process.id;
     /* The terminal sends these to the app as well. */
     signal(SIGINT, SIG_IGN);
     signal(SIGQUIT, SIG_IGN);
     signal(SIGTERM, pass_signal_on);
     signal(SIGHUP, pass_signal_on);
-    int status = 0;
-    while (waitpid(app, &status, 0) < 0 && errno == EINTR)
-        continue;
+    struct process_end end = process_wait(process);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     signal(SIGHUP, SIG_DFL);
-    return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    return end.kind == PROCESS_SIGNALLED ? EXIT_SIGNALLED + end.code : end.code;
 }
 
 static int record(struct arena *arena, const char *output, char **command)

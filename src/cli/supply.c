@@ -1,6 +1,6 @@
 #include "cli/supply.h"
 
-#include "runs/feed.h"
+#include "trial/feed.h"
 
 static thneed_status open_files(struct arena *arena, word_list words, struct supply *supply)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/input_files.h"
-#include "replay/session.h"
+#include "replay/core/session.h"
 
 #define SUPPLY_HELP                                                                                          \
     "INPUT and NAME=FILE are as for replay. Without them it takes the recorded frames, or makes one up.\n"

@@ -61,7 +61,7 @@ static int run(const struct subcommand *subcommand, int count, char **words)
     if (subcommand->run != run_record)
         signal(SIGCHLD, SIG_DFL);
     if (subcommand->guard == GUARDED)
-        guard_against_crashes(subcommand->name);
+        return run_guarded(subcommand->name, subcommand->run, count, words);
     return subcommand->run(count, words);
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "cli/progress.h"
-#include "kernel/clang.h"
-#include "runs/feed.h"
+#include "kernel/import/clang.h"
+#include "trial/feed.h"
 
 #include <errno.h>
 #include <fcntl.h>

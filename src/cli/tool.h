@@ -1,10 +1,10 @@
 /* What the toolbox's subcommands have in common: options, a model, results on stdout, and an exit status. */
 #pragma once
 
+#include "analysis/analysis.h"
 #include "base/messages.h"
 #include "cli/subcommands.h"
-#include "inspect/analysis.h"
-#include "serialize/json_writer.h"
+#include "serialize/json/writer.h"
 
 #include <unistd.h>
 

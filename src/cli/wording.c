@@ -1,6 +1,6 @@
 #include "cli/wording.h"
 
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 const char *printable_text(struct arena *arena, const char *text)
 {

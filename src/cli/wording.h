@@ -3,7 +3,7 @@
 #pragma once
 
 #include "graph/model.h"
-#include "serialize/json_writer.h"
+#include "serialize/json/writer.h"
 
 /* A copy. */
 const char *printable_text(struct arena *arena, const char *text);

@@ -1,17 +1,13 @@
 /* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process. So
  * the work is done in a child, and done again without the experiment that ended it. */
 #include "base/messages.h"
+#include "base/process.h"
 #include "distill/worker.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* Set while the work is under way. A driver's compiler may call exit on a fatal error. */
 static const struct worker *busy_worker;
@@ -22,11 +18,9 @@ static void report_early_exit(void)
         report("no model written: the driver ended the process that replays the app's commands");
 }
 
-static _Noreturn void be_worker(const struct worker *worker)
+static int be_worker(const void *data)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    busy_worker = worker;
+    const struct worker *worker = busy_worker = data;
     atexit(report_early_exit);
     thneed_status status = work(worker);
     busy_worker = NULL;
@@ -39,20 +33,11 @@ static void supervise(const struct worker *worker)
 {
     struct progress_board *board = worker->board;
     *board = (struct progress_board){.outcome.needs_journal = true};
-    int status = 0;
-    pid_t child = fork();
-    if (child == 0)
-        be_worker(worker);
-    if (child < 0) {
-        report("no model written: cannot start a process: %s", strerror(errno));
-        return;
-    }
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-
-    if (WIFSIGNALED(status) && !board->experiment && !board->outcome.written)
-        report("no model written: replaying the app's commands ended in a signal: %s",
-               strsignal(WTERMSIG(status)));
+    struct process_end end = process_run(be_worker, worker, (struct process_options){.may_crash = true});
+    if (end.kind == PROCESS_NOT_STARTED)
+        report("no model written: cannot start a process: %s", strerror(end.code));
+    if (end.kind == PROCESS_SIGNALLED && !board->experiment && !board->outcome.written)
+        report("no model written: replaying the app's commands ended in a signal: %s", strsignal(end.code));
 }
 
 struct distill_outcome distill(const struct distill_options *options)

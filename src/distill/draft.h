@@ -3,7 +3,8 @@
 #pragma once
 
 #include "distill/frames.h"
-#include "replay/session.h"
+#include "replay/core/session.h"
+#include "replay/opencl/context.h"
 
 struct column {
     const struct event **events;   /* for each frame; NULL where a transfer did not happen */
@@ -113,7 +114,6 @@ THNEED_CHECKED thneed_status audit_draft(struct draft *draft);
  */
 void check_phases(struct draft *draft);
 THNEED_CHECKED thneed_status check_seeding(struct draft *draft);
-THNEED_CHECKED thneed_status choose_submission(struct draft *draft, enum submission *submission);
 /* Keeps the programs that the frame uses, with this driver's binaries. */
 THNEED_CHECKED thneed_status take_programs(struct draft *draft);
 void print_summary(const struct draft *draft, const char *path);

@@ -1,7 +1,8 @@
 #include "distill/probe.h"
 
-#include "runs/fetcher.h"
-#include "runs/memory_bytes.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
+#include "trial/fetcher.h"
 
 #include <string.h>
 
@@ -29,19 +30,19 @@ static uint8_t *flags(const struct probe *probe, uint8_t **lists, size_t allocat
 /* Each piece from the object that it had in a frame, with its index as the tag. */
 static thneed_status fetch_pieces(const struct probe *probe, size_t frame, struct fetcher *fetcher)
 {
-    size_t present = probe->session->memory.frame;
+    size_t present = probe->session->frame;
     thneed_status status = THNEED_OK;
-    probe->session->memory.frame = frame;
+    probe->session->frame = frame;
     for (size_t i = 0; i < probe->pieces.count && status == THNEED_OK; i++)
         status = fetch(fetcher, i, probe->pieces.items[i].allocation, probe->pieces.items[i].span);
     status = fetcher_end(fetcher, status);
-    probe->session->memory.frame = present;
+    probe->session->frame = present;
     return status;
 }
 
 static bool rotates(const struct probe *probe, size_t allocation)
 {
-    return probe->session->memory.storages[allocation].rotation != NULL;
+    return probe->session->placements[allocation].rotation != NULL;
 }
 
 struct reading {
@@ -205,9 +206,9 @@ static thneed_status prepare_memory(const struct trial *trial)
 {
     const struct probe *probe = trial->probe;
     thneed_session *session = probe->session;
-    session->memory.frame = trial->frame;
+    session->frame = trial->frame;
     size_t used = 0;
-    cl_int code = CL_SUCCESS;
+    thneed_status status = THNEED_OK;
     EACH (piece, probe->pieces) {
         size_t size = span_size(piece->span);
         if (!may_differ(probe, piece->allocation))
@@ -221,14 +222,12 @@ static thneed_status prepare_memory(const struct trial *trial)
                    probe->baselines.items[trial->frame].before[INDEX_IN(probe->pieces, piece)], size);
         used += size;
         add_poison(trial, piece, bytes);
-        code = enqueue_write(session->queue, place_of_span(session, piece->allocation, piece->span), bytes,
-                             NULL);
-        if (code != CL_SUCCESS)
+        status = session_enqueue_write(session, piece->allocation, piece->span, bytes);
+        if (status != THNEED_OK)
             break;
     }
-    TRY(session_wait(session));
-    TRY_OPENCL(code, "write memory");
-    return THNEED_OK;
+    TRY(session_abandon_if_failed(session, status));
+    return session_wait(session);
 }
 
 /* Takes poison that stayed where nothing ever changes out of the piece. */
@@ -263,7 +262,7 @@ static thneed_status compare_piece(void *data, const struct fetched *piece)
     trial->same &= memcmp(piece->bytes, baseline->after[piece->tag], size) == 0;
     if (may_differ(trial->probe, piece->allocation))
         return THNEED_OK; /* prepare_memory puts it right */
-    return write_span(trial->probe->session, piece->allocation, piece->span, baseline->before[piece->tag]);
+    return session_write(trial->probe->session, piece->allocation, piece->span, baseline->before[piece->tag]);
 }
 
 static thneed_status run_trial(struct trial *trial)

@@ -1,5 +1,7 @@
 #include "base/number.h"
 #include "distill/draft.h"
+#include "replay/opencl/program.h"
+#include "trial/binaries.h"
 
 #include <string.h>
 
@@ -18,54 +20,53 @@ static bool may_have_variables(const struct program *program)
     return may;
 }
 
-/* The kernels have run by now, so the binary holds the code that the driver made for their real sizes. */
-static thneed_status take_program(struct draft *draft, size_t index, struct program *taken)
+static thneed_status warn_of_variables(struct draft *draft, size_t index)
 {
-    *taken = draft->model.programs.items[index];
-    struct bytes binary = taken->binaries.count ? taken->binaries.items[0].code : (struct bytes){0};
     cl_program built;
     TRY(context_get_program(draft->context, &draft->model, index, &built));
-    if (taken->units.count > 0)
-        TRY(program_get_binary(built, draft->arena, &binary));
     size_t variables = 0;
     clGetProgramBuildInfo(built, draft->context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof variables, &variables, NULL);
-    if (variables && may_have_variables(taken))
+    if (variables && may_have_variables(&draft->model.programs.items[index]))
         draft_warn(draft,
                    "a program has %zu bytes of global variables. Sessions share them, and resetting or "
                    "saving state leaves them out",
                    variables);
-    taken->binaries = (__typeof__(taken->binaries)){0};
-    if (binary.size == 0)
-        return THNEED_OK;
-    *APPEND(draft->arena, taken->binaries) = (struct binary){0, binary};
-    if (draft->trace->needs_files.items[index]) {
-        taken->units.count = 0;
-        taken->options = NULL;
-    }
     return THNEED_OK;
 }
 
 thneed_status take_programs(struct draft *draft)
 {
-    __typeof__(draft->model.programs) kept = {0};
-    size_t *new_index = NEW(draft->arena, size_t, draft->model.programs.count); /* plus one */
-    size_t without_source = 0;
-    EACH (command, draft->model.commands) {
+    thneed_model *model = &draft->model;
+    __typeof__(model->programs) kept = {0};
+    size_t *new_index = NEW(draft->arena, size_t, model->programs.count); /* plus one */
+    bool *needs_files = NEW(draft->arena, bool, model->programs.count);
+    EACH (command, model->commands) {
         if (command->operation != OP_LAUNCH)
             continue;
         size_t index = command->launch.program;
         if (!new_index[index]) {
-            TRY_WITHIN(take_program(draft, index, APPEND(draft->arena, kept)), "the program of %s",
-                       command->launch.kernel);
+            TRY_WITHIN(warn_of_variables(draft, index), "the program of %s", command->launch.kernel);
+            needs_files[kept.count] = draft->trace->needs_files.items[index];
+            *APPEND(draft->arena, kept) = model->programs.items[index];
+            if (LAST(kept).units.count) /* the app's binary is from before the kernels had run */
+                LAST(kept).binaries = (__typeof__(LAST(kept).binaries)){0};
             new_index[index] = kept.count;
-            without_source += LAST(kept).units.count == 0;
         }
         command->launch.program = new_index[index] - 1;
     }
-    draft->model.programs = kept;
-    draft->model.targets = (__typeof__(draft->model.targets)){0};
-    *APPEND(draft->arena, draft->model.targets) = draft->context->device.target;
+    model->programs = kept;
+    model->targets = (__typeof__(model->targets)){0};
+    *APPEND(draft->arena, model->targets) = draft->context->device.target;
+    TRY(take_binaries(draft->arena, draft->context, model, 0));
+    size_t without_source = 0;
+    EACH (program, model->programs) {
+        if (needs_files[INDEX_IN(model->programs, program)] && program->binaries.count) {
+            program->units.count = 0;
+            program->options = NULL;
+        }
+        without_source += program->units.count == 0;
+    }
     if (without_source)
         draft_note(draft, "%zu program%s stored without source, so the model runs on this driver only",
                    without_source, without_source == 1 ? " is" : "s are");

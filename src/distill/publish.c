@@ -1,7 +1,8 @@
 #include "distill/worker.h"
-#include "runs/launch_hashes.h"
-#include "serialize/format.h"
-#include "serialize/output_stamp.h"
+#include "replay/opencl/backend.h"
+#include "serialize/journal/output_stamp.h"
+#include "serialize/model/format.h"
+#include "trial/launch_hashes.h"
 
 #include <fcntl.h>
 #include <libgen.h>

@@ -154,7 +154,7 @@ static thneed_status clear_whole_allocations(struct judge *judge)
 {
     suspect_list suspects = {0};
     for (size_t i = 0; i < judge->draft->model.allocations.count; i++)
-        if (judge->probe.changed[i] || judge->probe.session->memory.storages[i].rotation)
+        if (judge->probe.changed[i] || judge->probe.session->placements[i].rotation)
             *APPEND(judge->draft->arena, suspects) = (struct suspect){i, whole_of(judge, i), false, false};
     TRY(probe_suspects(&judge->probe, suspects.items, suspects.count));
     EACH (suspect, suspects)
@@ -168,8 +168,7 @@ static suspect_list list_changed_parts(struct judge *judge)
 {
     suspect_list parts = {0};
     for (size_t i = 0; i < judge->draft->model.allocations.count; i++) {
-        if (!judge->probe.changed[i] || judge->is_cleared[i] ||
-            judge->probe.session->memory.storages[i].rotation)
+        if (!judge->probe.changed[i] || judge->is_cleared[i] || judge->probe.session->placements[i].rotation)
             continue;
         span_list runs = find_runs(judge, i, judge->probe.changed[i], 1);
         EACH (run, runs)
@@ -229,7 +228,7 @@ thneed_status find_roles(struct draft *draft, thneed_session *session, bool may_
         add_range(&judge, part->allocation, part->span, part->is_cleared ? ROLE_SCRATCH : ROLE_STATE);
     }
     for (size_t i = 0; i < count; i++) {
-        if (judge.is_cleared[i] && !session->memory.storages[i].rotation)
+        if (judge.is_cleared[i] && !session->placements[i].rotation)
             label_cleared(&judge, i);
         add_range(&judge, i, (struct span){whole_of(&judge, i).end, whole_of(&judge, i).end}, ROLE_WEIGHTS);
     }

@@ -3,8 +3,10 @@
 #include "base/messages.h"
 #include "distill/draft.h"
 #include "distill/intervals.h"
-#include "runs/fetcher.h"
-#include "runs/memory_bytes.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
+#include "replay/opencl/backend.h"
+#include "trial/fetcher.h"
 
 #include <stdlib.h>
 #include <string.h>

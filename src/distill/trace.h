@@ -4,7 +4,7 @@
 #pragma once
 
 #include "graph/model.h"
-#include "serialize/journal.h"
+#include "serialize/journal/journal.h"
 
 /* What the user, or a second run, says that an upload is. */
 enum verdict { VERDICT_NONE, VERDICT_INPUT, VERDICT_WEIGHT };

@@ -1,7 +1,7 @@
 /* Element types of inputs and outputs: from an image's format, or from the kernel parameter next to the
  * transfer. */
 #include "distill/draft.h"
-#include "runs/driver_types.h"
+#include "trial/driver_types.h"
 
 struct typer {
     struct draft *draft;

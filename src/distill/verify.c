@@ -2,6 +2,8 @@
 #include "base/messages.h"
 #include "base/number.h"
 #include "distill/draft.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,8 +22,7 @@ static thneed_status fill_fresh_memory(const struct draft *draft, thneed_session
     for (size_t i = 0; i < draft->facts.count && status == THNEED_OK; i++) {
         size_t size = draft->model.allocations.items[i].size;
         if (draft->facts.items[i].is_fresh)
-            status = session_write_object(session, i, memory_allocation(&session->memory, i),
-                                          memset(NEW(&arena, uint8_t, size), fill, size));
+            status = session_write_allocation(session, i, memset(NEW(&arena, uint8_t, size), fill, size));
         arena_free(&arena);
     }
     return status;
@@ -33,7 +34,7 @@ static thneed_status set_up_with_fill(const struct draft *draft, thneed_session 
     struct initial_bytes *initial;
     thneed_status status = collect_setup(draft, &arena, fill, &initial);
     for (size_t i = 0; i < draft->facts.count && status == THNEED_OK; i++)
-        status = session_write_object(session, i, memory_allocation(&session->memory, i), initial[i].data);
+        status = session_write_allocation(session, i, initial[i].data);
     arena_free(&arena);
     return status;
 }
@@ -42,7 +43,7 @@ static thneed_status set_up_with_fill(const struct draft *draft, thneed_session 
 static thneed_status run_frames(const struct draft *draft, thneed_session *session, uint8_t fill,
                                 results *outputs)
 {
-    if (session->memory.frame > 0)
+    if (session->frame > 0)
         TRY(thneed_session_reset(session));
     if (fill)
         TRY(set_up_with_fill(draft, session, fill));

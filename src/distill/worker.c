@@ -2,6 +2,7 @@
 #include "distill/worker.h"
 
 #include "base/messages.h"
+#include "replay/opencl/backend.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -171,13 +172,7 @@ static thneed_status attempt(const struct worker *worker, struct draft *draft)
     find_stages(draft);
     assemble_model(draft);
     TRY(audit_draft(draft));
-    enum submission submission = SUBMIT_PLAIN;
-    if (!(worker->banned & EXPERIMENT_SUBMISSION)) {
-        int saved = begin_experiment(worker, draft, EXPERIMENT_SUBMISSION);
-        TRY(end_experiment(worker, saved, choose_submission(draft, &submission)));
-    }
     TRY(take_programs(draft));
-    draft->model.targets.items[0].submission = submission;
     if (worker->banned & EXPERIMENT_POISON)
         draft_note(draft, "the kernels do not bear poisoned memory, so all that changes counts as state");
     return publish(worker, draft);

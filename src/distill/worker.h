@@ -3,8 +3,9 @@
 
 #include "distill/distill.h"
 #include "distill/draft.h"
+#include "replay/opencl/context.h"
 
-enum experiment { NO_EXPERIMENT, EXPERIMENT_POISON = 1, EXPERIMENT_SUBMISSION = 2 };
+enum experiment { NO_EXPERIMENT, EXPERIMENT_POISON = 1 };
 
 /* Shared with the supervising process. */
 struct progress_board {

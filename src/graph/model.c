@@ -184,12 +184,6 @@ uint64_t program_identity(const struct program *program)
     return hash;
 }
 
-bool command_continues_branches(const thneed_model *model, size_t command)
-{
-    const struct command *it = &model->commands.items[command];
-    return command > 0 && command_is_branch(it) && command_is_branch(it - 1) && it->stage == it[-1].stage;
-}
-
 size_t command_next_view(const struct command *command, size_t *cursor)
 {
     if (command->operation == OP_LAUNCH) {

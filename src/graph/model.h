@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "graph/geometry.h"
 
-enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMIT_COMMAND_BUFFER, SUBMIT_BRANCHES, SUBMISSION_COUNT };
+enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMISSION_COUNT };
 
 /* A driver that binaries were made for. */
 struct target {
@@ -92,8 +92,6 @@ struct launch {
     size_t dimensions;
     size_t offset[3], global[3], local[3]; /* local is zero when the driver chooses */
     LIST(struct argument) arguments;
-    bool is_branch;   /* of the branches just before it, it need wait only for those in after */
-    index_list after; /* commands, in rising order */
 };
 
 struct region {
@@ -131,7 +129,7 @@ typedef LIST(struct bytes) bytes_list;
 
 struct recorded_frame {
     bytes_list inputs, outputs; /* one for each port */
-    struct bytes hashes;        /* none, or 8 bytes for each command: see runs/launch_hashes.h */
+    struct bytes hashes;        /* none, or 8 bytes for each command: see trial/launch_hashes.h */
 };
 
 struct thneed_model {
@@ -192,14 +190,6 @@ static inline bool command_runs_in_frame(const thneed_model *model, const struct
 {
     return !command->phase || command->phase - 1 == frame % model->phase_count;
 }
-
-static inline bool command_is_branch(const struct command *command)
-{
-    return command->operation == OP_LAUNCH && command->launch.is_branch;
-}
-
-/* Whether this command and the one before it are in one run of branches. */
-bool command_continues_branches(const thneed_model *model, size_t command);
 
 enum { PORTABLE_GROUP_SIZE = 64 };
 /* Groups of at most this many work-items that divide the launch, with at most `width` along the first axis.

@@ -161,23 +161,12 @@ static thneed_status check_argument_count(const struct launch *launch, struct ta
     return table_set(counts, scratch, kernel, launch->arguments.count) ? THNEED_OK : FAIL_MEMORY();
 }
 
-/* Its run of branches begins with the command first. */
-static thneed_status check_branch(const struct command *command, size_t index, size_t first)
-{
-    REQUIRE(!command->phase, "it has both a phase and dependencies");
-    EACH (earlier, command->launch.after) {
-        REQUIRE(*earlier >= first && *earlier < index, "it cannot wait for command %zu", *earlier);
-        first = *earlier + 1;
-    }
-    return THNEED_OK;
-}
-
 thneed_status check_commands(const thneed_model *model, struct arena *scratch)
 {
     REQUIRE(model->phase_count >= 1 && model->phase_count <= MAX_PHASES,
             "it has %zu phases, expected 1 to %d", model->phase_count, MAX_PHASES);
     struct table argument_counts = {0};
-    size_t stage = 0, first_branch = 0;
+    size_t stage = 0;
     size_t *reads = NEW(scratch, size_t, model->outputs.count);
     if (!reads)
         return FAIL_MEMORY();
@@ -186,12 +175,9 @@ thneed_status check_commands(const thneed_model *model, struct arena *scratch)
         REQUIRE(command->stage == stage || (index > 0 && command->stage == stage + 1),
                 "command %zu: its stage is out of order", index);
         stage = command->stage;
-        first_branch = command_continues_branches(model, index) ? first_branch : index;
         thneed_status status = command_validate(model, command);
         if (status == THNEED_OK && command->operation == OP_LAUNCH)
             status = check_argument_count(&command->launch, &argument_counts, scratch);
-        if (status == THNEED_OK && command_is_branch(command))
-            status = check_branch(command, index, first_branch);
         if (status != THNEED_OK && command->operation == OP_LAUNCH)
             return FAIL_WITHIN(status, "launch %zu (%s)", model_launch_number(model, index),
                                command->launch.kernel);

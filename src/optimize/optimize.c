@@ -4,8 +4,8 @@
 #include "optimize/passes/swap.h"
 #include "optimize/runs/check.h"
 #include "optimize/runs/intake.h"
-#include "runs/launch_hashes.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
+#include "trial/launch_hashes.h"
 
 #include <math.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static void begin_step(struct optimizer *optimizer, const char *name, double sha
 static const char *judge(struct optimizer *optimizer, const struct pass *pass, const thneed_model *old,
                          thneed_model *new, double *ratio)
 {
-    if (model_validate(new) != THNEED_OK || take_binaries(optimizer, new) != THNEED_OK ||
+    if (model_validate(new) != THNEED_OK || complete_binaries(optimizer, new) != THNEED_OK ||
         check_results(optimizer, new) != THNEED_OK) {
         note(optimizer, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its check";
@@ -147,7 +147,7 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     struct version version;
     begin_step(&optimizer, "first runs", 0, end);
     TRY(take_in(&optimizer, model, &version));
-    TRY_WITHIN(take_binaries(&optimizer, &version.model), "taking the binaries");
+    TRY_WITHIN(complete_binaries(&optimizer, &version.model), "taking the binaries");
     TRY_WITHIN(take_reference(&optimizer, &version.model), "running the model");
     thneed_model original = version.model;
     double first_seconds = optimizer.frame_seconds;

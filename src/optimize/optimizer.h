@@ -1,12 +1,12 @@
 /* What the passes share. */
 #pragma once
 
+#include "analysis/version.h"
 #include "base/table.h"
-#include "kernel/clang.h"
+#include "kernel/import/clang.h"
 #include "optimize/optimize.h"
-#include "optimize/version.h"
-#include "runs/isolate.h"
-#include "runs/timing.h"
+#include "trial/child.h"
+#include "trial/race.h"
 
 struct own_kernel {
     const char *name, *source;
@@ -52,7 +52,7 @@ pass_function swap_kernels, drop_dead_commands, fold_constants, merge_launches, 
 /* Fills in the effects of the launches, the most expensive first. */
 void survey_launches(struct optimizer *optimizer, struct version *version);
 /* Takes this driver's binaries for the programs that lack one. */
-THNEED_CHECKED thneed_status take_binaries(struct optimizer *optimizer, thneed_model *model);
+THNEED_CHECKED thneed_status complete_binaries(struct optimizer *optimizer, thneed_model *model);
 
 /* Marks the allocations that are proven constant as read-only, so that sessions share them. */
 void mark_constants(struct arena *arena, struct version *version);

@@ -1,8 +1,8 @@
 /* The report is built once, as JSON. The text is that tree laid out as lists and tables. */
 #include "serialize/memory_report.h"
 
-#include "serialize/format.h"
-#include "serialize/json_writer.h"
+#include "serialize/json/writer.h"
+#include "serialize/model/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@ TEST_PROGRAMS += $(addprefix $(FAULTY)/,libcapture.so libthneed.so thneed replay
 FAULT_SHARED := $(wildcard tests/faults/*.h) tests/faults/faults.mk
 FAULT_FLAGS = $(CODE_FLAGS) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) $(WARNINGS)
 # Whatever has a wrapper is wrapped.
-LINK_FAULTY = $(LINK) $(FAULT_FLAGS) -DFAULT_MODULE='"$(@F)"' $(filter %.c %.o,$^) -o $@ \
+LINK_FAULTY = $(LINK) $(FAULT_FLAGS) -DFAULT_MODULE='"$(@F)"' $(filter %.c %.o,$^) $(filter %.a,$^) -o $@ \
 	$$(nm $(filter $(FAULTY)/%.o,$^) | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
 WRAPPERS := tests/faults/faults.c $(FAULTY)/wrap_libc.o $(FAULTY)/wrap_opencl.o
 
@@ -27,7 +27,7 @@ $(FAULTY)/libthneed.so: $(LIBRARY) $(WRAPPERS)
 $(FAULTY)/thneed: $(TOOLBOX) $(WRAPPERS)
 	$(LINK_FAULTY) $(LIBS)
 
-$(FAULTY)/replay: $(REPLAY) $(LIBRARY) $(WRAPPERS)
+$(FAULTY)/replay: $(REPLAY) $(WRAPPERS)
 	$(LINK_FAULTY) $(LIBS)
 
 $(FAULTY)/every_fault: tests/faults/every_fault.c tests/library/rig.h $(FAULTY)/libthneed.so

@@ -37,15 +37,10 @@ def test_captured_model(name, captured):
     fail_every_call(captured(name).model, *frames_of(captured(name)))
 
 
-@pytest.mark.parametrize("submission", ["gated", "command_buffer", "branches"])
-def test_way_of_submitting(submission, captured, tmp_path):
+def test_behind_a_gate(captured, tmp_path):
     app = captured("blocking")
     file = ModelFile.read(app.model)
-    file.header["targets"][0]["submission"] = submission
-    commands = file.header["commands"]
-    for index, command in enumerate(commands):
-        if submission == "branches" and command["op"] == "launch":
-            command["after"] = [index - 1] if commands[index - 1]["op"] == "launch" else []
+    file.header["targets"][0]["submission"] = "gated"
     fail_every_call(file.write(tmp_path / "model.thneed"), *frames_of(app))
 
 

@@ -1,7 +1,7 @@
 /* Cuts a model at every length and flips every bit, and prints how many of the flips were refused.
  * Anything but a refusal or the very same model is a failure. */
 #include "fuzz.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <stdlib.h>
 #include <string.h>

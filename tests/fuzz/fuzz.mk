@@ -7,23 +7,20 @@ TEST_PROGRAMS += $(FUZZ_RUNNERS) $(BUILD)/tests/damage
 
 $(FUZZ_RUNNERS): $(BUILD)/objects/tests/fuzz/run_files.o
 $(FUZZ_RUNNERS) $(BUILD)/tests/damage: $(BUILD)/tests/%: $(BUILD)/objects/tests/fuzz/%.o \
-		$(addprefix $(BUILD)/objects/,$(FUZZ_SHARED)) $(filter-out %/thneed_main.o,$(TOOLBOX))
+		$(addprefix $(BUILD)/objects/,$(FUZZ_SHARED)) $(ENGINE)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(LIBS) -o $@
+	$(LINK) $(filter %.o,$^) $(ENGINE) $(LIBS) -o $@
 
 FUZZ_CC ?= clang-15
 FUZZ_OUT := $(BUILD)/fuzz
 FUZZ_CHECKS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 FUZZERS := $(FUZZ_TARGETS:%=$(FUZZ_OUT)/%)
-# The distiller's steps that need a device are left out only to save the time of compiling them.
-FUZZ_SOURCES := $(filter-out $(addprefix src/distill/,$(addsuffix .c,audit distill live probe programs publish \
-	roles seeding setup submission summary verify worker)) src/serialize/hdf5_% src/serialize/%pilot_write.c, \
-	$(wildcard $(patsubst %,src/%/*.c,base graph serialize distill)))
+FUZZ_SOURCES := $(filter $(patsubst %,src/%,base/% graph/% serialize/% distill/%),$(SOURCES))
 
 # Hashing has no branches worth finding, and would take most of the time. So would the targets' own loops.
 $(FUZZ_OUT)/src/base/bytes.o $(FUZZ_OUT)/tests/fuzz/mutate_json.o: FUZZ_CHECKS :=
 $(FUZZ_OUT)/src/base/error.o $(FUZZ_OUT)/tests/fuzz/%.o: FUZZ_COVERAGE := -fno-sanitize=fuzzer-no-link
-$(FUZZ_OUT)/src/serialize/json_reader.o: FUZZ_COVERAGE := -fno-sanitize-coverage=trace-cmp
+$(FUZZ_OUT)/src/serialize/json/reader.o: FUZZ_COVERAGE := -fno-sanitize-coverage=trace-cmp
 $(FUZZ_OUT)/src/base/arena.o: FUZZ_COVERAGE := -include tests/fuzz/exact_arena.h
 
 $(FUZZ_OUT)/%.o: %.c
@@ -38,7 +35,7 @@ $(FUZZ_OUT)/model $(FUZZ_OUT)/openpilot: $(addprefix $(FUZZ_OUT)/tests/fuzz/,mut
 $(FUZZERS): $(FUZZ_OUT)/%: $(addprefix $(FUZZ_OUT)/tests/fuzz/,fuzz_%.o verdict.o exact_arena.o) $(FUZZ_OUT)/engine.a
 	$(FUZZ_CC) -fsanitize=address,undefined,fuzzer -Wl,--gc-sections $(filter %.o,$^) $(filter %.a,$^) $(CJSON_LIBS) -o $@
 
--include $(wildcard $(FUZZ_OUT)/*/*/*.d)
+-include $(wildcard $(FUZZ_OUT)/*/*/*.d $(FUZZ_OUT)/*/*/*/*.d)
 
 fuzz: FUZZ_FLAGS ?= --inputs 10000000 --keep-corpus
 fuzz-short: FUZZ_FLAGS ?= --inputs 200000 --seed 1

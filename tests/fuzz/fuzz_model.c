@@ -1,7 +1,7 @@
 /* An input is a header. It gets a prefix, as many bytes of blobs as its data_size asks for, and the right
  * checksum for each blob. An input that begins as the magic bytes do is a whole file instead. */
 #include "fuzz.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* An input is a file. Its size picks the type that it is read as, and whether it comes as a pipe would. */
 #include "fuzz.h"
-#include "serialize/npy.h"
+#include "serialize/arrays/npy.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* An input is a header, which gets its length and as many bytes of blobs as its first key says. An input
  * that does not begin with a brace is a whole file, which goes through the public loader. */
 #include "fuzz.h"
-#include "serialize/openpilot.h"
+#include "serialize/openpilot/openpilot.h"
 
 #include <stdlib.h>
 #include <string.h>

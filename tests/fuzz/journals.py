@@ -1,4 +1,4 @@
-"""Reads and writes journals by src/serialize/journal.h."""
+"""Reads and writes journals by src/serialize/journal/journal.h."""
 
 import struct
 

@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
-"""The passes memory and submit: where values lie, and which launches run side by side."""
+"""The pass memory: where values lie."""
 
 import itertools
 
-import pytest
 import support
 from apps.runner import APPS
 from optimize.dataflow import (
@@ -173,37 +172,3 @@ def test_proven_constants_are_read_only(tmp_path):
     allocations = check(model, tmp_path, "--only", "memory", plant=pull_trigger).header["allocations"]
     weights = [entry for entry in allocations if entry["ranges"][0]["role"] == "weights"]
     assert [entry.get("access") for entry in weights] == ["read", None]
-
-
-def forked():
-    model = new_model()
-    x, halves = model.input(WORD, N), model.scratch(WORD, N)
-    model.launch("stir", N // 2, halves, x, 1)
-    model.launch("stir", N // 2, halves, x, 2, offset=N // 2)
-    other = stirred(model, x)
-    y = joined(model, halves, other)
-    model.launch("count", N, other, 3)  # has to wait for the launch that reads it
-    model.output(joined(model, y, other))
-    return model
-
-
-def test_launches_wait_only_for_those_they_conflict_with(tmp_path):
-    result = check(forked(), tmp_path, "--only", "submit")
-    assert result.header["targets"][0]["submission"] == "branches"
-    assert [launch["after"] for launch in result.launches] == [[], [], [], [1, 2, 3], [4], [5]]
-    assert_works_in_the_library(result, "every_way")
-
-
-@pytest.mark.parametrize("passes", ["dead", "memory"])
-def test_dependencies_do_not_outlive_the_model_they_were_found_for(passes, tmp_path):
-    model = forked()
-    stirred(model, model.scratch(WORD, N))
-    first = check(model, tmp_path, "--only", "submit")
-    second = optimize(first.path, "--only", passes)
-    assert second.changes(passes)
-    assert not any("after" in launch for launch in second.launches)
-
-
-def test_chain_has_no_branches(tmp_path):
-    result = check(chain(3), tmp_path, "--only", "submit")
-    assert not any("after" in launch for launch in result.launches)

@@ -7,7 +7,7 @@ $(STRICT_LAYER): tests/strict/layer.c tests/apps/layer_entry.h tests/faults/wrap
 
 # A build folder of links. The shim gives its distiller no layers, so the thneed beside it is a script that does.
 STRICT := $(BUILD)/strict
-STRICT_TESTS ?= $(addprefix tests/,strict test_habits.py test_random_apps.py test_library.py test_branches.py \
+STRICT_TESTS ?= $(addprefix tests/,strict test_habits.py test_random_apps.py test_library.py test_submission.py \
 	test_daemon.py openpilot/test_reading.py optimize/test_captured_models.py optimize/test_memory_plan.py \
 	toolbox/test_extract.py toolbox/test_verify.py toolbox/test_profile.py)
 test-strict: deps ## run the tests of capture and replay as if on a discrete GPU

@@ -111,4 +111,4 @@ def test_minmax_jobs(name, options, captured, tmp_path):
 
 def test_race_in_minmax_is_seen(reports, captured, tmp_path):
     command = [UNLOCKED / "thneed", *minmax(captured("equal_weights"), tmp_path), "--jobs", 4]
-    assert_race_is_seen(reports, "src/calibrate/", command, {})
+    assert_race_is_seen(reports, "src/tools/calibrate/", command, {})

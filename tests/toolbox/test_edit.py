@@ -9,9 +9,7 @@ from toolbox.chains import (
     as_json,
     chain,
     chain_tensors,
-    launches_of,
     no_device,
-    tampered,
     thneed,
 )
 
@@ -126,21 +124,6 @@ def test_exposed_tensors_are_read_before_their_memory_is_reused(model):
     for x, outputs in results(edited):
         expected = chain_tensors(x)
         np.testing.assert_array_equal(outputs, [expected[3], expected[0], expected[1]])
-    thneed("verify", edited)
-
-
-def test_exposing_keeps_branches_in_order(model):
-    def make_branches(file):
-        for index, launch in enumerate(launches_of(file)):
-            launch["after"] = [index] if index else []
-
-    edited = edit(tampered(model, make_branches), "--expose", "1")
-    assert [launch["after"] for launch in support.read_header(edited)["commands"] if "after" in launch] == [
-        [],
-        [1],
-        [],
-        [4],
-    ]
     thneed("verify", edited)
 
 

@@ -44,23 +44,18 @@ def nanoseconds(event):
     return round(1000 * event["ts"]), round(1000 * (event["ts"] + event["dur"]))
 
 
-@pytest.mark.parametrize("way", ["plain", "gated", "command_buffer", "branches"])
+@pytest.mark.parametrize("way", ["plain", "gated"])
 def test_the_heavy_launch_ranks_first(way, tmp_path):
     model = chain("light", "light", "heavy", "light")
-    for index in range(1, 5):
-        model.header["commands"][index]["after"] = [index - 1] if index > 1 else []
     path = compiled(model.save(tmp_path / "model.thneed", recorded=0), submission=way)
     result = as_json("profile", path)
-    assert (result["stored_submission"], result["submission"]) == (way, way if way == "gated" else "plain")
+    assert (result["stored_submission"], result["submission"]) == (way, way)
     assert [command["runs"] for command in result["commands"]] == [10] * 6
     assert (slowest(result)["launch"], slowest(result)["kernel"]) == (2, "heavy")
     assert [(kernel["kernel"], kernel["count"]) for kernel in result["kernels"]] == [
         ("heavy", 1),
         ("light", 3),
     ]
-    assert ("one by one" in thneed("profile", path, "-n", 1).stdout) == (
-        way in ("command_buffer", "branches")
-    )
 
 
 def test_kernels_sum_up_their_launches(model):

@@ -4,7 +4,7 @@
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "cli/supply.h"
-#include "runs/chosen_device.h"
+#include "trial/chosen_device.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/tool.h"
-#include "inspect/pairing.h"
+#include "tools/inspect/pairing.h"
 
 enum { SIDES = 2 };
 

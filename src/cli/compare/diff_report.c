@@ -7,7 +7,7 @@ static const double NOTABLE_GROWTH = 2;
 
 static const char *device_of(const struct side *side)
 {
-    return side->session->context->device.target.device;
+    return side->session->device->device;
 }
 
 static const char *name_tensor(struct arena *arena, const struct kept_tensor *kept)

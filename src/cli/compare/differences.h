@@ -3,7 +3,7 @@
 
 #include "cli/grid.h"
 #include "cli/tool.h"
-#include "runs/comparison.h"
+#include "trial/comparison.h"
 
 #define TOLERANCE_HELP                                                                                       \
     "      --tolerance T    let each float be off by T, times its magnitude where that is above 1\n"

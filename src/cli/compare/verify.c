@@ -2,7 +2,7 @@
 #include "cli/compare/differences.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
-#include "inspect/verification.h"
+#include "tools/inspect/verification.h"
 
 static const struct usage usage = {
     "Usage: thneed verify MODEL [options]\n"

@@ -3,8 +3,8 @@
 #include "cli/subcommands.h"
 #include "cli/tool.h"
 #include "cli/wording.h"
-#include "inspect/outline.h"
-#include "replay/support.h"
+#include "replay/opencl/support.h"
+#include "tools/inspect/outline.h"
 
 #include <string.h>
 

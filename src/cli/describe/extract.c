@@ -4,11 +4,13 @@
 #include "cli/subcommands.h"
 #include "cli/supply.h"
 #include "cli/wording.h"
-#include "inspect/slice.h"
-#include "inspect/tensor_reader.h"
-#include "inspect/tensors.h"
-#include "inspect/weights.h"
-#include "runs/launch_hashes.h"
+#include "replay/core/run.h"
+#include "replay/opencl/session.h"
+#include "tools/inspect/slice.h"
+#include "tools/inspect/tensor_reader.h"
+#include "tools/inspect/tensors.h"
+#include "tools/inspect/weights.h"
+#include "trial/launch_hashes.h"
 
 #include <string.h>
 
@@ -214,7 +216,7 @@ static thneed_status extract_slice(struct job *job)
     TRY(cut_slice(&tool->arena, &job->analysis, tool->session, job->launches, &slice));
     TRY(model_validate(&slice));
     struct context *context;
-    TRY(context_open(tool->session->context->device.id, NULL, &context));
+    TRY(context_open(opencl_session(tool->session)->context->device.id, NULL, &context));
     thneed_status status = record_launch_hashes(&tool->arena, context, &slice);
     context_destroy(context);
     TRY_WITHIN(status, "running the launches by themselves");

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "cli/grid.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <ctype.h>
 #include <errno.h>

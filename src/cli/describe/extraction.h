@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/tool.h"
-#include "serialize/npy.h"
+#include "serialize/arrays/npy.h"
 
 struct extracted_file {
     const char *path, *content;

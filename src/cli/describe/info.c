@@ -2,7 +2,7 @@
 
 #include "cli/subcommands.h"
 #include "cli/wording.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 static const struct usage usage = {
     "Usage: thneed info MODEL [options]\n"

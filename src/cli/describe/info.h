@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/tool.h"
-#include "inspect/outline.h"
+#include "tools/inspect/outline.h"
 
 struct info {
     struct tool *tool;

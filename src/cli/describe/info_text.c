@@ -3,7 +3,7 @@
 #include "cli/describe/info.h"
 #include "cli/grid.h"
 #include "cli/wording.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <string.h>
 

@@ -1,11 +1,15 @@
 #include "cli/measure/bench.h"
+#include "replay/opencl/program.h"
+#include "replay/opencl/session.h"
+#include "replay/opencl/shared_contexts.h"
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
 #include "cli/supply.h"
-#include "inspect/outline.h"
+#include "replay/core/run.h"
+#include "tools/inspect/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -144,7 +148,7 @@ static size_t device_memory(const thneed_session *session)
     EACH (allocation, session->model->allocations)
         size += allocation->size;
     EACH (view, session->model->views)
-        if (session->memory.views[INDEX_IN(session->model->views, view)].is_emulated) {
+        if (opencl_session(session)->views[INDEX_IN(session->model->views, view)].is_emulated) {
             struct box pixels = image_box(&view->image);
             size += 2 * box_size(&pixels, &view->image); /* an image, and its rows on their way */
         }

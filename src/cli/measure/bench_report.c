@@ -3,9 +3,9 @@
 #include "cli/grid.h"
 #include "cli/measure/bench.h"
 #include "cli/wording.h"
-#include "inspect/statistics.h"
-#include "replay/session.h"
-#include "serialize/format.h"
+#include "replay/opencl/session.h"
+#include "serialize/model/format.h"
+#include "tools/inspect/statistics.h"
 
 #include <math.h>
 
@@ -53,7 +53,9 @@ static struct figures work_out(const thneed_session *session, const struct measu
         .first_frame = 1e3 * measurement->first_frame,
         .first_output = 1e3 * (loading + measurement->first_frame),
         .frames_per_second = (double)count / running,
-        .submission = submission_names[session->memory.emulates ? SUBMIT_PLAIN : session->submission]};
+        .submission =
+            submission_names[opencl_session(session)->emulates ? SUBMIT_PLAIN
+                                                               : opencl_session(session)->submission]};
 }
 
 static void add_time(struct grid *grid, const char *label, double milliseconds, const char *note)
@@ -91,7 +93,7 @@ static void print_text(struct tool *tool, const struct measurement *measurement,
                        const struct figures *figures)
 {
     FILE *out = tool->out;
-    fprintf(out, "device      %s\n", target_text(&tool->arena, &tool->session->context->device.target));
+    fprintf(out, "device      %s\n", target_text(&tool->arena, tool->session->device));
     fprintf(out, "frames      %zu, after the first and %zu of warm-up, on %s\n", measurement->latencies.count,
             measurement->warm_up_frames, measurement->input);
     fprintf(out, "submission  %s\n", figures->submission);
@@ -105,9 +107,9 @@ static void print_text(struct tool *tool, const struct measurement *measurement,
     fprintf(out, "\nthroughput     %.*f frames a second, one at a time\n",
             figures->frames_per_second < 10 ? 3 : 1, figures->frames_per_second);
     fprintf(out, "peak resident  %s, with the driver\n", format_size(measurement->peak_resident).text);
-    fprintf(out, "device memory  %s for the model's objects%s\n",
-            format_size(measurement->device_memory).text,
-            tool->session->context->shares_host_memory ? ", which lie in host memory here" : "");
+    fprintf(
+        out, "device memory  %s for the model's objects%s\n", format_size(measurement->device_memory).text,
+        opencl_session(tool->session)->context->shares_host_memory ? ", which lie in host memory here" : "");
 }
 
 static void put_figures(struct json_writer *writer, cJSON *json, const struct figure *figures, size_t count)
@@ -120,7 +122,7 @@ static thneed_status print_json(struct tool *tool, const struct measurement *mea
                                 const struct figures *figures)
 {
     struct json_writer *writer = &(struct json_writer){0};
-    const struct context *context = tool->session->context;
+    const struct context *context = opencl_session(tool->session)->context;
     cJSON *root = cJSON_CreateObject();
     put_target_names(writer, PUT_OBJECT(root, "device"), &context->device.target);
     PUT_TEXT(root, "input", measurement->input);

@@ -1,10 +1,10 @@
 /* thneed minmax: each tensor's range over a data set. */
-#include "calibrate/jobs.h"
-#include "calibrate/sharing.h"
 #include "cli/data_set.h"
 #include "cli/measure/minmax_report.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
+#include "tools/calibrate/jobs.h"
+#include "tools/calibrate/sharing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -108,7 +108,7 @@ static thneed_status open_sessions(struct minmax *minmax, size_t count)
                                       .trust_weights = weights_are_constant(&minmax->analysis)};
     TRY(open_session(tool->model, options, APPEND(&tool->arena, minmax->sessions)));
     /* Oclgrind aborts when two threads run kernels in one context. */
-    if (strcmp(minmax->sessions.items[0]->context->device.target.platform, "Oclgrind") == 0)
+    if (strcmp(minmax->sessions.items[0]->device->platform, "Oclgrind") == 0)
         return THNEED_OK;
     while (minmax->sessions.count < count)
         TRY_WITHIN(open_session(tool->model, options, APPEND(&tool->arena, minmax->sessions)),

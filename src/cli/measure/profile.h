@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/tool.h"
-#include "inspect/outline.h"
-#include "inspect/timeline.h"
+#include "tools/inspect/outline.h"
+#include "tools/inspect/timeline.h"
 
 struct profile {
     struct tool *tool;

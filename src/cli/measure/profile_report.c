@@ -3,7 +3,7 @@
 #include "cli/grid.h"
 #include "cli/measure/profile.h"
 #include "cli/wording.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -94,9 +94,6 @@ static void print_summary(const struct profile *profile)
     fprintf(out, "frames   %zu, on %s\n", timeline->frames.count, profile->input);
     fprintf(out, "a frame  %.3f ms: %.3f ms in commands, and %.3f ms in the gaps before them\n",
             1e3 * timeline->span, 1e3 * timeline->busy, 1e3 * fmax(timeline->span - timeline->busy, 0));
-    if (timeline->submission != timeline->stored_submission)
-        fprintf(out, "note     the model's way of submitting is %s, but here its launches run one by one\n",
-                submission_names[timeline->stored_submission]);
     if (timeline->emulates_images)
         fputs("note     a command's time includes the copies of its emulated images\n", out);
     if (timeline->model->stage_count > 1)

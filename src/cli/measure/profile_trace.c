@@ -2,7 +2,7 @@
  */
 #include "cli/measure/profile.h"
 #include "cli/wording.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
 
 #include <math.h>
 #include <string.h>

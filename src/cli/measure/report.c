@@ -2,8 +2,8 @@
 #include "cli/subcommands.h"
 #include "cli/supply.h"
 #include "cli/tool.h"
-#include "report/data.h"
-#include "report/page.h"
+#include "tools/report/data.h"
+#include "tools/report/page.h"
 
 #include <string.h>
 

@@ -1,9 +1,12 @@
 #include "base/number.h"
 #include "cli/subcommands.h"
 #include "cli/tool.h"
-#include "replay/session.h"
-#include "runs/launch_hashes.h"
-#include "serialize/format.h"
+#include "replay/core/run.h"
+#include "replay/core/session.h"
+#include "replay/opencl/backend.h"
+#include "serialize/model/format.h"
+#include "trial/binaries.h"
+#include "trial/launch_hashes.h"
 
 static const struct usage usage = {
     "Usage: thneed compile MODEL -o FILE [options]\n"
@@ -71,40 +74,32 @@ static thneed_status exercise(struct job *job, const thneed_model *model, uint64
     return THNEED_OK;
 }
 
-static thneed_status replace_binaries(struct job *job, thneed_model *result)
+static thneed_status add_binaries(struct job *job, thneed_model *result)
 {
     struct arena *arena = &job->model->arena;
-    size_t old = device_find_target(&job->context->device, job->model), target = old;
-    struct target here = job->context->device.target;
-    here = (struct target){arena_format(arena, "%s", here.platform), arena_format(arena, "%s", here.device),
-                           arena_format(arena, "%s", here.driver),
-                           old == NONE ? SUBMIT_PLAIN : job->model->targets.items[old].submission};
-    if (job->strips_other_binaries)
-        result->targets = (__typeof__(result->targets)){0};
-    if (old == NONE || job->strips_other_binaries) {
+    const struct target *here = &job->context->device.target;
+    size_t target = device_find_target(&job->context->device, result);
+    DETACH(arena, result->targets);
+    DETACH(arena, result->programs);
+    if (target == NONE) {
         target = result->targets.count;
-        *APPEND(arena, result->targets) = here;
+        *APPEND(arena, result->targets) = (struct target){arena_format(arena, "%s", here->platform),
+                                                          arena_format(arena, "%s", here->device),
+                                                          .driver = arena_format(arena, "%s", here->driver)};
     }
-    result->programs = (__typeof__(result->programs)){0};
-    EACH (source, job->model->programs) {
-        struct program *program = APPEND(arena, result->programs);
-        *program = (struct program){source->units, source->linked, source->options, {0}};
-        struct bytes code = {0};
-        EACH (binary, source->binaries)
-            if (binary->target == old)
-                code = binary->code;
-            else if (!job->strips_other_binaries)
-                *APPEND(arena, program->binaries) = *binary;
-        cl_program built;
-        TRY(context_get_program(job->context, job->model, INDEX_IN(job->model->programs, source), &built));
-        if (code.size == 0)
-            TRY(program_get_binary(built, arena, &code));
-        if (code.size == 0)
-            return FAIL(THNEED_ERROR_UNSUPPORTED, "the driver of %s gives no binaries", here.device);
-        *APPEND(arena, program->binaries) = (struct binary){target, code};
+    TRY(take_binaries(arena, job->context, result, target));
+    TRY(require_binaries(result, target, here->device));
+    EACH (program, result->programs) {
         if (job->strips_sources)
             program->units.count = 0;
+        if (job->strips_other_binaries) {
+            struct binary own = {0, program_find_binary(program, target)->code};
+            program->binaries = (__typeof__(program->binaries)){0};
+            *APPEND(arena, program->binaries) = own;
+        }
     }
+    if (job->strips_other_binaries)
+        result->targets = (__typeof__(result->targets)){.items = &result->targets.items[target], .count = 1};
     return THNEED_OK;
 }
 
@@ -115,7 +110,7 @@ static thneed_status compile(struct job *job)
     TRY(load_model(job->input, &job->model));
     TRY(exercise(job, job->model, &expected, &different));
     thneed_model result = *job->model;
-    TRY(replace_binaries(job, &result));
+    TRY(add_binaries(job, &result));
     if (job->strips_frames)
         result.frames.count = 0;
     if (result.frames.count && !result.frames.items[0].hashes.size)

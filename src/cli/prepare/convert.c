@@ -1,9 +1,9 @@
 #include "base/number.h"
 #include "cli/subcommands.h"
 #include "cli/tool.h"
-#include "convert/export.h"
-#include "convert/named_ports.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
+#include "tools/convert/export.h"
+#include "tools/convert/named_ports.h"
 
 #include <string.h>
 

@@ -4,11 +4,13 @@
 #include "cli/subcommands.h"
 #include "cli/tool.h"
 #include "cli/wording.h"
-#include "inspect/exposure.h"
-#include "inspect/weights.h"
-#include "runs/feed.h"
-#include "runs/launch_hashes.h"
-#include "serialize/format.h"
+#include "replay/core/run.h"
+#include "replay/opencl/backend.h"
+#include "serialize/model/format.h"
+#include "tools/inspect/exposure.h"
+#include "tools/inspect/weights.h"
+#include "trial/feed.h"
+#include "trial/launch_hashes.h"
 
 #include <string.h>
 

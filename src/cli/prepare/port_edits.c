@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "cli/wording.h"
-#include "inspect/places.h"
-#include "serialize/format.h"
+#include "serialize/model/format.h"
+#include "tools/inspect/places.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "optimize/dataflow/bindings.h"
 
-#include "optimize/dataflow/webs.h"
+#include "analysis/dataflow/webs.h"
 
 /* Of an untraced launch nothing is known, so what the capture saw it do to a port stands. */
 struct allocation_use {

@@ -1,7 +1,7 @@
 /* What the model tells the runtime about using the caller's objects in place of its own memory. */
 #pragma once
 
-#include "optimize/version.h"
+#include "analysis/version.h"
 
 /* What is direct depends on all the commands, so the passes work without it. */
 void forget_direct_transfers(thneed_model *model);

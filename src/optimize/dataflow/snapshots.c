@@ -1,6 +1,8 @@
 #include "optimize/dataflow/snapshots.h"
 
-#include "replay/session.h"
+#include "replay/core/run.h"
+#include "replay/core/session.h"
+#include "replay/opencl/backend.h"
 
 static void add_read(struct arena *arena, thneed_model *model, const struct snapshot *snapshot)
 {
@@ -62,7 +64,7 @@ thneed_status snapshots_take(struct optimizer *optimizer, const thneed_model *mo
         return THNEED_OK;
     thneed_model part = constant_part(optimizer->arena, model, is_constant, snapshots, count);
     struct bytes reply;
-    TRY(isolate(optimizer->device, optimizer->patience, run_once, &part, optimizer->arena, &reply));
+    TRY(child_run(optimizer->device, optimizer->patience, run_once, &part, optimizer->arena, &reply));
     for (size_t i = 0; i < count; i++) {
         snapshots[i]->bytes = reply_take(&reply);
         if (snapshots[i]->bytes.size != snapshots[i]->size)

@@ -1,6 +1,6 @@
 /* Drops the commands whose results nobody uses. None of them can write a byte that, on any input, reaches an
  * output, the state or a pinned launch. */
-#include "optimize/dataflow/liveness.h"
+#include "analysis/dataflow/liveness.h"
 #include "optimize/optimizer.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
  * is constant if it reads and leaves only such cells. Readers of constant results are given snapshots of
  * them, as weights. Where a result has to be in its old place, as for an update in place, a copy from the
  * snapshot replaces the launch. The constant commands that are then unneeded go. */
-#include "optimize/dataflow/liveness.h"
+#include "analysis/dataflow/liveness.h"
 #include "optimize/dataflow/snapshots.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Makes one kernel of consecutive launches in which each work-item meets only its own earlier results. */
-#include "kernel/rounding.h"
+#include "kernel/ir/rounding.h"
 #include "optimize/search/rewrite.h"
 
 enum { MAX_FUSED_LAUNCHES = 48, MAX_FUSED_PARAMETERS = 60, MAX_FUSED_VALUES = 4000 };

@@ -1,6 +1,6 @@
 /* Tries other local sizes where the work-items are independent, so that no grouping can change a result. */
+#include "analysis/survey/readings.h"
 #include "optimize/search/wrap.h"
-#include "optimize/survey/readings.h"
 
 /* None is larger than what other drivers run too. With no items, the driver chooses. */
 static const struct {

@@ -1,5 +1,5 @@
 /* Makes one launch of consecutive launches of a kernel, of which none touches what another writes. */
-#include "kernel/wrapper.h"
+#include "kernel/emit_cl/wrapper.h"
 #include "optimize/search/wrap.h"
 
 /* Each distinct buffer is a parameter, and each scalar that differs may be a table in constant memory. */

@@ -1,8 +1,8 @@
 /* Plans memory. A web that lives within a frame moves to a pool, where it shares bytes with webs of other
  * times. What remains of each allocation is trimmed to the bytes in use. No value passes between webs, so no
  * command can tell. */
+#include "analysis/dataflow/webs.h"
 #include "optimize/dataflow/packing.h"
-#include "optimize/dataflow/webs.h"
 #include "optimize/optimizer.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* NAME.cl takes the place of the source of the launches of the kernel NAME. */
 #include "optimize/passes/swap.h"
 
-#include "kernel/options.h"
+#include "kernel/ir/options.h"
 #include "optimize/search/search.h"
 
 #include <dirent.h>

@@ -1,6 +1,8 @@
 #include "optimize/runs/check.h"
 
-#include "runs/comparison.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
+#include "trial/comparison.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,7 +27,7 @@ static thneed_status digest_state(thneed_session *session, uint8_t *room, uint64
         size_t index = INDEX_IN(session->model->allocations, allocation);
         if (!allocation_role_size(allocation, ROLE_STATE))
             continue;
-        TRY(session_read_object(session, index, memory_allocation(&session->memory, index), room));
+        TRY(session_read_allocation(session, index, room));
         EACH (range, allocation->ranges)
             if (range->role == ROLE_STATE)
                 *digest = hash_bytes(*digest, (struct bytes){room + range->offset, range->size});
@@ -62,7 +64,7 @@ static thneed_status run_model(struct optimizer *optimizer, const thneed_model *
 {
     double seconds = patience_for(optimizer, model) +
                      4 * optimizer->frame_seconds * (double)optimizer->reference->frame_count;
-    return isolate(optimizer->device, seconds, run_frames, &(struct job){optimizer, model}, arena, results);
+    return child_run(optimizer->device, seconds, run_frames, &(struct job){optimizer, model}, arena, results);
 }
 
 static thneed_status compare(const struct optimizer *optimizer, const thneed_model *model,

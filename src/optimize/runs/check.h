@@ -2,7 +2,7 @@
 #pragma once
 
 #include "optimize/optimizer.h"
-#include "runs/feed.h"
+#include "trial/feed.h"
 
 struct reference {
     enum perturbation perturbation;

@@ -1,12 +1,14 @@
 #include "optimize/runs/intake.h"
+#include "replay/opencl/program.h"
 
 #include "base/clock.h"
-#include "kernel/options.h"
+#include "kernel/ir/options.h"
 #include "optimize/dataflow/bindings.h"
-#include "runs/chosen_device.h"
-#include "runs/feed.h"
-#include "runs/launch_hashes.h"
-#include "runs/walk.h"
+#include "replay/core/run.h"
+#include "trial/chosen_device.h"
+#include "trial/feed.h"
+#include "trial/launch_hashes.h"
+#include "trial/walk.h"
 
 #include <math.h>
 #include <sched.h>
@@ -108,30 +110,18 @@ static thneed_status meet_device(struct optimizer *optimizer, thneed_model *mode
     return THNEED_OK;
 }
 
-/* Branches name commands by their places, which passes change. The last pass works them out again. */
-static void forget_branches(thneed_model *model)
-{
-    EACH (command, model->commands)
-        if (command_is_branch(command)) {
-            command->launch.is_branch = false;
-            command->launch.after = (index_list){0};
-        }
-    EACH (target, model->targets)
-        target->submission = target->submission == SUBMIT_BRANCHES ? SUBMIT_PLAIN : target->submission;
-}
-
 thneed_status take_in(struct optimizer *optimizer, const thneed_model *original, struct version *version)
 {
     *version = version_copy(optimizer->arena, &(struct version){.model = *original});
     thneed_model *model = &version->model;
-    forget_branches(model);
     forget_direct_transfers(model);
     forget_launch_hashes(optimizer->arena, model);
     TRY(meet_device(optimizer, model));
     struct bytes reply;
     double start = clock_seconds();
-    TRY_WITHIN(isolate(optimizer->device, UTMOST_PATIENCE, profile_in_child, model, optimizer->arena, &reply),
-               "running the model");
+    TRY_WITHIN(
+        child_run(optimizer->device, LONGEST_TIMEOUT, profile_in_child, model, optimizer->arena, &reply),
+        "running the model");
     const double *seconds = (const double *)reply_take(&reply).data;
     bool *is_pinned = NEW(optimizer->arena, bool, model->programs.count);
     for (size_t i = 0; i < model->programs.count; i++)

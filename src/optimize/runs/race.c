@@ -1,6 +1,7 @@
 #include "optimize/runs/race.h"
 
-#include "runs/feed.h"
+#include "replay/core/run.h"
+#include "trial/feed.h"
 
 #include <math.h>
 
@@ -47,8 +48,8 @@ thneed_status race_models(struct optimizer *optimizer, const thneed_model *const
     for (size_t i = 0; i < count; i++)
         seconds += patience_for(optimizer, models[i]);
     struct bytes reply;
-    TRY(isolate(optimizer->device, seconds, race_in_child, &(struct models_race){optimizer, models, count},
-                optimizer->arena, &reply));
+    TRY(child_run(optimizer->device, seconds, race_in_child, &(struct models_race){optimizer, models, count},
+                  optimizer->arena, &reply));
     for (size_t i = 0; i < count; i++)
         REPLY_TAKE(&reply, timings[i]);
     return THNEED_OK;

@@ -1,5 +1,5 @@
 /* What proposals have in common. */
-#include "kernel/options.h"
+#include "kernel/ir/options.h"
 #include "optimize/search/search.h"
 
 /* Groups that any driver runs, and enough of them to keep every compute unit busy to the end. */

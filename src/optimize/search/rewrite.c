@@ -1,7 +1,7 @@
 #include "optimize/search/rewrite.h"
 
-#include "kernel/dependence.h"
-#include "optimize/survey/readings.h"
+#include "analysis/survey/readings.h"
+#include "kernel/ir/dependence.h"
 
 const struct kernel *rewritable_kernel(struct optimizer *optimizer, const struct version *version,
                                        size_t command)

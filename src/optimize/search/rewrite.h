@@ -1,7 +1,7 @@
 /* Proposals whose kernels are written again from their values. */
 #pragma once
 
-#include "kernel/regenerate.h"
+#include "kernel/emit_cl/regenerate.h"
 #include "optimize/search/search.h"
 
 /* NULL unless the launch's work-items can be dealt out anew, and its kernel written again. */

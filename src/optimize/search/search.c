@@ -1,6 +1,6 @@
+#include "analysis/survey/readings.h"
 #include "optimize/runs/check.h"
 #include "optimize/search/trial.h"
-#include "optimize/survey/readings.h"
 
 #include <stdlib.h>
 
@@ -200,8 +200,8 @@ static bool wins_race(struct searcher *searcher, struct attempt *attempt)
         return true;
     }
     struct bytes reply;
-    if (isolate(optimizer->device, optimizer->patience, race_in_trial, &attempt->trial, &searcher->arena,
-                &reply) != THNEED_OK) {
+    if (child_run(optimizer->device, optimizer->patience, race_in_trial, &attempt->trial, &searcher->arena,
+                  &reply) != THNEED_OK) {
         tell(searcher, attempt, true, thneed_last_error());
         return false;
     }

@@ -3,7 +3,7 @@
  * on memory from real frames, and the fastest with the same bytes takes the place of all the site's runs. */
 #pragma once
 
-#include "kernel/signature.h"
+#include "kernel/emit_cl/signature.h"
 #include "optimize/optimizer.h"
 
 struct run {

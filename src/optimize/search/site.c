@@ -1,9 +1,11 @@
 #include "optimize/search/site.h"
 
-#include "kernel/options.h"
+#include "analysis/survey/readings.h"
+#include "kernel/ir/options.h"
 #include "optimize/runs/check.h"
-#include "optimize/survey/readings.h"
-#include "runs/walk.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
+#include "trial/walk.h"
 
 enum { RANDOM_RESULT_BYTES = 64 << 10, MAX_RANDOM_ROUNDS = 256 };
 static const size_t MAX_SNAPSHOT_BYTES = (size_t)1 << 30;
@@ -22,12 +24,11 @@ static thneed_status snapshot_before(thneed_session *session, size_t command, vo
 {
     const struct snapshot_job *job = data;
     size_t phase = job->model->commands.items[command].phase, index = job->site_at[command] - 1;
-    if (index != NONE && (phase || session->memory.frame % job->model->phase_count == 0)) {
+    if (index != NONE && (phase || session->frame % job->model->phase_count == 0)) {
         size_t header[] = {index, job->snapshot, job->frame};
         REPLY_PUT(job->reply, header);
         EACH (allocation, job->sites.items[index].allocations) {
-            TRY(session_read_object(session, *allocation, memory_allocation(&session->memory, *allocation),
-                                    job->room));
+            TRY(session_read_allocation(session, *allocation, job->room));
             reply_put(job->reply, (struct bytes){job->room, job->model->allocations.items[*allocation].size});
         }
     }
@@ -126,7 +127,7 @@ thneed_status take_snapshots(struct optimizer *optimizer, const struct version *
     struct bytes reply;
     double seconds =
         patience_for(optimizer, model) + 8 * optimizer->frame_seconds * (double)model->phase_count;
-    TRY(isolate(optimizer->device, seconds, run_for_snapshots, &job, arena, &reply));
+    TRY(child_run(optimizer->device, seconds, run_for_snapshots, &job, arena, &reply));
     for (size_t header[3]; REPLY_TAKE(&reply, header);) {
         struct site *site = &sites->items[header[0]];
         site->frames[header[1]] = header[2];

@@ -2,6 +2,8 @@
 
 #include "optimize/runs/check.h"
 #include "optimize/runs/race.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
 
 #include <stdlib.h>
 
@@ -80,8 +82,7 @@ static thneed_status restore(struct rig *rig, size_t round)
     for (size_t i = 0; i < site->allocations.count; i++) {
         struct bytes snapshot = site->snapshots[min_size(round, SNAPSHOT_COUNT - 1)][i];
         bool is_random = round >= SNAPSHOT_COUNT && site->holds_floats[i];
-        TRY(session_write_object(session, i, memory_allocation(&session->memory, i),
-                                 is_random ? random_floats(rig, i, round) : snapshot.data));
+        TRY(session_write_allocation(session, i, is_random ? random_floats(rig, i, round) : snapshot.data));
     }
     return THNEED_OK;
 }
@@ -104,7 +105,7 @@ static thneed_status digest_results(struct rig *rig, size_t contestant, uint64_t
         for (size_t i = 0; i < rig->site->allocations.count; i++) {
             size_t size = rig->model.allocations.items[i].size;
             uint8_t *bytes = rig->room;
-            TRY(session_read_object(session, i, memory_allocation(&session->memory, i), bytes));
+            TRY(session_read_allocation(session, i, bytes));
             *digest = hash_bytes(*digest, (struct bytes){bytes, size});
         }
     }

@@ -11,6 +11,6 @@ struct trial {
 };
 
 /* Replies whether the candidate leaves the same bytes as the run. */
-isolated_job compare_in_trial;
+child_job compare_in_trial;
 /* Replies with the timings of the site's best, or else its run, and of the candidate. */
-isolated_job race_in_trial;
+child_job race_in_trial;

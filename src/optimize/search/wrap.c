@@ -1,9 +1,9 @@
 #include "optimize/search/wrap.h"
 
-#include "kernel/dependence.h"
-#include "kernel/options.h"
-#include "kernel/wrapper.h"
-#include "optimize/survey/readings.h"
+#include "analysis/survey/readings.h"
+#include "kernel/emit_cl/wrapper.h"
+#include "kernel/ir/dependence.h"
+#include "kernel/ir/options.h"
 
 const struct kernel *wrappable_kernel(struct optimizer *optimizer, const struct version *version,
                                       size_t command)

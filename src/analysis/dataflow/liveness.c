@@ -1,0 +1,151 @@
+#include "analysis/dataflow/liveness.h"
+
+#include "optimize/optimizer.h"
+
+#include <string.h>
+
+static index_list find_phases(struct arena *arena, const thneed_model *model)
+{
+    index_list phases = {0};
+    struct table seen = {0};
+    EACH (command, model->commands)
+        if (command->phase && table_get(&seen, command->phase) == NONE) {
+            table_set(&seen, arena, command->phase, 0);
+            *APPEND(arena, phases) = command->phase;
+        }
+    if (phases.count < model->phase_count)
+        *APPEND(arena, phases) = 0;
+    return phases;
+}
+
+/* An allocation begins a frame with what the next in its rotation held at the end of the last. */
+static void carry_backwards(struct liveness *liveness)
+{
+    const struct cells *cells = &liveness->cells;
+    memcpy(liveness->at_end, liveness->at_start, cells->count);
+    EACH (rotation, cells->version->model.rotations)
+        for (size_t i = 0; i < rotation->count; i++) {
+            struct span taker = cells->of_allocation[rotation->items[i]];
+            struct span giver = cells->of_allocation[rotation->items[(i + 1) % rotation->count]];
+            memcpy(liveness->at_end + giver.start, liveness->at_start + taker.start, taker.end - taker.start);
+        }
+}
+
+static void step_backwards(const touch_list *touches, bool *is_live)
+{
+    EACH (touch, *touches)
+        cells_mark(is_live, touch->overwrites, false);
+    EACH (touch, *touches)
+        cells_mark(is_live, touch->reads, true);
+}
+
+/* Gives whether it has found more to be needed or live. */
+static bool scan_frame(struct liveness *liveness, size_t phase, bool *is_live)
+{
+    const struct cells *cells = &liveness->cells;
+    const thneed_model *model = &cells->version->model;
+    bool has_grown = false;
+    memcpy(is_live, liveness->at_end, cells->count);
+    for (size_t command = model->commands.count; command-- > 0;) {
+        if (!runs_in_phase(&model->commands.items[command], phase))
+            continue;
+        EACH (touch, cells->touches[command])
+            if (!liveness->is_needed[command] && cells_any(is_live, touch->writes, true))
+                liveness->is_needed[command] = has_grown = true;
+        if (liveness->is_needed[command])
+            step_backwards(&cells->touches[command], is_live);
+    }
+    for (size_t cell = 0; cell < cells->count; cell++)
+        if (is_live[cell] && !liveness->at_start[cell])
+            liveness->at_start[cell] = has_grown = true;
+    return has_grown;
+}
+
+/* The format has no empty stages, and callers count on their number. Gives whether one was empty. */
+static bool fill_an_empty_stage(struct liveness *liveness)
+{
+    const thneed_model *model = &liveness->cells.version->model;
+    for (size_t first = 0, end = 0; first < model->commands.count; first = end) {
+        while (end < model->commands.count &&
+               model->commands.items[end].stage == model->commands.items[first].stage)
+            end++;
+        if (!memchr(liveness->is_needed + first, true, end - first))
+            return liveness->is_needed[first] = true;
+    }
+    return false;
+}
+
+/* It starts from nothing and grows, so commands that only feed each other never become needed. */
+struct liveness liveness_find(struct arena *arena, const struct version *version, const bool *may_drop)
+{
+    const thneed_model *model = &version->model;
+    struct cells cells = cells_cut(arena, version);
+    struct liveness liveness = {cells, find_phases(arena, model), NEW(arena, bool, model->commands.count),
+                                NEW(arena, bool, cells.count), NEW(arena, bool, cells.count)};
+    for (size_t i = 0; i < model->commands.count; i++)
+        liveness.is_needed[i] = !may_drop || !may_drop[i] || model->commands.items[i].operation == OP_READ ||
+                                version->effects.items[i].is_pinned;
+    for (size_t cell = 0; cell < cells.count; cell++)
+        liveness.at_start[cell] = cells.items[cell].role == ROLE_STATE;
+    bool *is_live = NEW(arena, bool, cells.count);
+    for (bool has_grown = true; has_grown || fill_an_empty_stage(&liveness);) {
+        has_grown = false;
+        carry_backwards(&liveness);
+        EACH (phase, liveness.phases)
+            has_grown |= scan_frame(&liveness, *phase, is_live);
+    }
+    return liveness;
+}
+
+struct gauge {
+    const struct cell *cells;
+    bool *is_live;
+    size_t bytes;
+};
+
+static void gauge_set(struct gauge *gauge, size_t cell, bool is_live)
+{
+    if (gauge->is_live[cell] != is_live && gauge->cells[cell].role == ROLE_SCRATCH)
+        gauge->bytes += is_live ? gauge->cells[cell].size : -gauge->cells[cell].size;
+    gauge->is_live[cell] = is_live;
+}
+
+static void gauge_reads(struct gauge *gauge, const touch_list *touches)
+{
+    EACH (touch, *touches)
+        EACH_CELL (cell, touch->reads)
+            gauge_set(gauge, cell, true);
+}
+
+/* While a command runs, both what it reads and what it leaves are live. */
+static size_t peak_in_phase(const struct liveness *liveness, size_t phase, struct gauge *gauge)
+{
+    const struct cells *cells = &liveness->cells;
+    const thneed_model *model = &cells->version->model;
+    for (size_t cell = 0; cell < cells->count; cell++)
+        gauge_set(gauge, cell, liveness->at_end[cell]);
+    size_t peak = gauge->bytes;
+    for (size_t command = model->commands.count; command-- > 0;) {
+        if (!runs_in_phase(&model->commands.items[command], phase))
+            continue;
+        gauge_reads(gauge, &cells->touches[command]);
+        peak = max_size(peak, gauge->bytes);
+        EACH (touch, cells->touches[command])
+            EACH_CELL (cell, touch->overwrites)
+                gauge_set(gauge, cell, false);
+        gauge_reads(gauge, &cells->touches[command]);
+    }
+    return peak;
+}
+
+size_t peak_live_bytes(struct arena *arena, const struct version *version)
+{
+    struct arena scratch = {.exhausted = arena->exhausted};
+    struct liveness liveness = liveness_find(&scratch, version, NULL);
+    struct gauge gauge = {liveness.cells.items, NEW(&scratch, bool, liveness.cells.count), 0};
+    size_t peak = 0;
+    EACH (phase, liveness.phases)
+        peak = max_size(peak, peak_in_phase(&liveness, *phase, &gauge));
+    arena_free(&scratch);
+    return peak;
+}

@@ -1,0 +1,254 @@
+/* A byte that changes was written. One that does not may have been written with what it held, so the launch
+ * runs once more with other bytes in the view. Those can crash a kernel that takes them for indexes. */
+#include "analysis/observation.h"
+
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
+#include "trial/child.h"
+#include "trial/feed.h"
+#include "trial/flip.h"
+#include "trial/walk.h"
+
+#include <string.h>
+
+enum { PERTURBED_FRAMES = 3 };
+static const double SLOWEST_BYTES_PER_SECOND = 2e6;
+
+/* What the frames so far showed of one footprint. */
+struct finding {
+    span_set written;
+    size_t flips;
+    bool is_read, varies;
+};
+
+struct watch {
+    const struct analysis *analysis;
+    enum perturbation perturbation;
+    bool may_flip;
+
+    struct arena *arena;
+    struct finding **findings; /* for each command and footprint */
+    bool *is_defined;          /* for each allocation: this frame has written to it */
+};
+
+/* A view that the launch may write, during one run. */
+struct suspect {
+    const struct view *view;
+    struct finding *finding;
+    size_t granule;
+    uint8_t *before, *after, *trial;
+};
+typedef LIST(struct suspect) suspect_list;
+
+static bool is_observed(const struct analysis *analysis, size_t command)
+{
+    return analysis->types[command] && !analysis->effects[command].is_traced;
+}
+
+static span_set differences(struct arena *arena, const struct suspect *suspect, const uint8_t *a,
+                            const uint8_t *b)
+{
+    span_set spans = {0};
+    for (size_t start = 0, size = suspect->view->size; start < size; start += suspect->granule) {
+        size_t end = min_size(start + suspect->granule, size), at = start;
+        while (at < end && a[at] == b[at])
+            at++;
+        if (at < end)
+            spans_extend(arena, &spans, (struct span){start, end});
+    }
+    return spans;
+}
+
+static bool holds_role(const thneed_model *model, const struct view *view, enum role role)
+{
+    EACH (range, model->allocations.items[view->allocation].ranges)
+        if (range->role == role &&
+            spans_overlap(view_span(view), (struct span){range->offset, range->offset + range->size}))
+            return true;
+    return false;
+}
+
+static suspect_list find_suspects(struct arena *arena, const struct watch *watch, size_t command)
+{
+    const thneed_model *model = watch->analysis->model;
+    const struct effect *effect = &watch->analysis->effects[command];
+    const struct launch *launch = &model->commands.items[command].launch;
+    suspect_list suspects = {0};
+    EACH (footprint, effect->footprints) {
+        const struct view *view = &model->views.items[footprint->view];
+        if (!footprint->writes.count ||
+            !(holds_role(model, view, ROLE_SCRATCH) || holds_role(model, view, ROLE_STATE)))
+            continue;
+        size_t argument = 0;
+        while (launch->arguments.items[argument].kind != ARGUMENT_VIEW ||
+               launch->arguments.items[argument].view != footprint->view)
+            argument++;
+        *APPEND(arena, suspects) =
+            (struct suspect){view,
+                             &watch->findings[command][INDEX_IN(effect->footprints, footprint)],
+                             thneed_type_size(watch->analysis->types[command][argument]),
+                             NEW(arena, uint8_t, view->size),
+                             NEW(arena, uint8_t, view->size),
+                             NEW(arena, uint8_t, view->size)};
+    }
+    return suspects;
+}
+
+static thneed_status read_view(thneed_session *session, const struct view *view, uint8_t *bytes)
+{
+    return session_read(session, view->allocation, view_span(view), bytes);
+}
+
+static thneed_status write_view(thneed_session *session, const struct view *view, const uint8_t *bytes)
+{
+    return session_write(session, view->allocation, view_span(view), bytes);
+}
+
+/* Adds to what was written. The suspect was read if its old bytes changed any result. */
+static thneed_status run_flipped(struct arena *arena, thneed_session *session, size_t command,
+                                 suspect_list suspects, const struct suspect *suspect, span_set *written)
+{
+    const struct view *view = suspect->view;
+    uint8_t *flipped = NEW(arena, uint8_t, view->size);
+    for (size_t i = 0; i < view->size; i++)
+        flipped[i] = flipped_byte(suspect->after[i], i);
+    EACH (other, suspects)
+        TRY(write_view(session, other->view, other->before));
+    TRY(write_view(session, view, flipped));
+    TRY(session_enqueue_command(session, command));
+    EACH (other, suspects)
+        TRY(read_view(session, other->view, other->trial));
+    *written = spans_union(arena, *written, differences(arena, suspect, suspect->trial, flipped));
+    EACH (other, suspects) {
+        span_set influenced = differences(arena, other, other->trial, other->after);
+        suspect->finding->is_read |=
+            other == suspect ? spans_meet(influenced, *written) : influenced.count > 0;
+        TRY(write_view(session, other->view, other->after));
+    }
+    suspect->finding->flips++;
+    return THNEED_OK;
+}
+
+static void add_to_finding(struct watch *watch, struct arena *scratch, struct finding *finding,
+                           span_set written)
+{
+    span_set all = spans_union(scratch, finding->written, written);
+    finding->varies |= finding->flips > 1 && (spans_size(all) != spans_size(written) ||
+                                              spans_size(all) != spans_size(finding->written));
+    if (spans_size(all) > spans_size(finding->written)) {
+        finding->written = all;
+        DETACH(watch->arena, finding->written);
+    }
+}
+
+static thneed_status watch_launch(struct watch *watch, struct arena *arena, thneed_session *session,
+                                  size_t command)
+{
+    suspect_list suspects = find_suspects(arena, watch, command);
+    EACH (suspect, suspects)
+        TRY(read_view(session, suspect->view, suspect->before));
+    TRY(session_enqueue_command(session, command));
+    EACH (suspect, suspects)
+        TRY(read_view(session, suspect->view, suspect->after));
+    EACH (suspect, suspects) {
+        span_set written = differences(arena, suspect, suspect->before, suspect->after);
+        bool holds_nothing = !watch->is_defined[suspect->view->allocation] &&
+                             !holds_role(session->model, suspect->view, ROLE_STATE);
+        if (watch->may_flip && (written.count || suspect->finding->written.count || holds_nothing))
+            TRY(run_flipped(arena, session, command, suspects, suspect, &written));
+        add_to_finding(watch, arena, suspect->finding, written);
+    }
+    return THNEED_OK;
+}
+
+static thneed_status watch_command(thneed_session *session, size_t command, void *data)
+{
+    struct watch *watch = data;
+    const struct effect *effect = &watch->analysis->effects[command];
+    bool observes = is_observed(watch->analysis, command);
+    struct arena scratch = {.exhausted = watch->arena->exhausted};
+    TRY(observes ? watch_launch(watch, &scratch, session, command)
+                 : session_enqueue_command(session, command));
+    arena_free(&scratch);
+    for (size_t i = 0; i < effect->footprints.count; i++)
+        watch->is_defined[session->model->views.items[effect->footprints.items[i].view].allocation] |=
+            (observes ? watch->findings[command][i].written : effect->footprints.items[i].writes).count > 0;
+    return THNEED_OK;
+}
+
+static size_t count_frames(const thneed_model *model)
+{
+    return model->frames.count + PERTURBED_FRAMES * model->phase_count;
+}
+
+static thneed_status watch_in_child(struct context *context, const void *data, FILE *reply)
+{
+    struct watch watch = *(const struct watch *)data;
+    const struct effect *effects = watch.analysis->effects;
+    const thneed_model *model = watch.analysis->model;
+    watch.arena = &context->arena;
+    watch.findings = NEW(watch.arena, struct finding *, model->commands.count);
+    watch.is_defined = NEW(watch.arena, bool, model->allocations.count);
+    for (size_t command = 0; command < model->commands.count; command++)
+        watch.findings[command] = NEW(watch.arena, struct finding, effects[command].footprints.count);
+    struct feed feed;
+    TRY(feed_open(context, model, NONE, watch.perturbation, &feed));
+    for (size_t frame = 0; frame < count_frames(model); frame++) {
+        feed_set_frame(&feed, frame);
+        memset(watch.is_defined, false, model->allocations.count);
+        TRY(walk_frame(feed.session, watch_command, &watch));
+    }
+    for (size_t command = 0; command < model->commands.count; command++)
+        for (size_t i = 0; is_observed(watch.analysis, command) && i < effects[command].footprints.count;
+             i++) {
+            REPLY_PUT(reply, watch.findings[command][i]);
+            reply_put_spans(reply, watch.findings[command][i].written);
+        }
+    return THNEED_OK;
+}
+
+static void take_findings(struct arena *arena, struct analysis *analysis, struct bytes reply)
+{
+    for (size_t command = 0; command < analysis->model->commands.count; command++) {
+        if (!is_observed(analysis, command))
+            continue;
+        EACH (footprint, analysis->effects[command].footprints) {
+            struct finding finding;
+            REPLY_TAKE(&reply, finding);
+            footprint->writes = footprint->overwrites = reply_take_spans(&reply);
+            if (!finding.flips || finding.is_read || !footprint->writes.count)
+                continue;
+            footprint->reads = (span_set){0};
+            if (finding.varies) {
+                footprint->writes =
+                    spans_of(arena, (struct span){0, analysis->model->views.items[footprint->view].size});
+                footprint->overwrites = (span_set){0};
+            }
+        }
+    }
+}
+
+thneed_status observe_launches(struct arena *arena, struct analysis *analysis, const char *device,
+                               double patience)
+{
+    static const struct watch attempts[] = {{.perturbation = PERTURB_VALUES, .may_flip = true},
+                                            {.perturbation = PERTURB_NOTHING, .may_flip = true},
+                                            {.perturbation = PERTURB_NOTHING}};
+    const thneed_model *model = analysis->model;
+    for (size_t command = 0; command < model->commands.count; command++)
+        EACH (footprint, analysis->effects[command].footprints)
+            if (is_observed(analysis, command))
+                patience +=
+                    (double)(spans_size(footprint->writes) * count_frames(model)) / SLOWEST_BYTES_PER_SECOND;
+    struct bytes reply;
+    thneed_status status = THNEED_ERROR_DEVICE;
+    for (size_t i = 0; i < COUNT_OF(attempts) && status != THNEED_OK && status != THNEED_ERROR_MEMORY; i++) {
+        struct watch watch = attempts[i];
+        watch.analysis = analysis;
+        analysis->saw_changes_only = !watch.may_flip;
+        status = child_run(device, patience, watch_in_child, &watch, arena, &reply);
+    }
+    TRY_WITHIN(status, "watching the launches");
+    take_findings(arena, analysis, reply);
+    return THNEED_OK;
+}

@@ -1,0 +1,57 @@
+#include "replay/core/lifetime.h"
+
+#include "replay/core/memory.h"
+#include "replay/core/ports.h"
+
+#include <stdlib.h>
+
+thneed_status session_start(thneed_session *session)
+{
+    const char *folder = session->options.dump_folder;
+    session->options.dump_folder = folder ? arena_format(&session->arena, "%s", folder) : NULL;
+    session->options.device = NULL;
+    if (folder && !session->options.dump_folder)
+        return FAIL_MEMORY();
+    TRY(placements_create(session));
+    return ports_create(session);
+}
+
+thneed_status session_allocate(thneed_session *session)
+{
+    TRY(session_check_file(session));
+    return session->backend->allocate(session);
+}
+
+static void release_all(thneed_session *session)
+{
+    session->backend->release(session, true);
+    free((void *)session->parked.data);
+    session->parked = (struct bytes){0};
+}
+
+thneed_status session_reset(thneed_session *session)
+{
+    release_all(session);
+    session->next_stage = session->next_command = session->frame = 0;
+    session->is_released = false;
+    thneed_status status = session_allocate(session);
+    if (status == THNEED_OK)
+        ports_feed_loops(session, true);
+    session->failed = status != THNEED_OK;
+    return status;
+}
+
+thneed_status thneed_session_reset(thneed_session *session)
+{
+    return GUARDED(session, session_reset(session));
+}
+
+void thneed_session_destroy(thneed_session *session)
+{
+    if (!session || !session_enter(session))
+        return;
+    release_all(session);
+    session->backend->close(session);
+    arena_free(&session->arena);
+    free(session);
+}

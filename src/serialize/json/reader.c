@@ -1,0 +1,196 @@
+#include "serialize/json/reader.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A written header takes over 16 bytes an item and 4 a value, so any that fits its size limit fits these. */
+enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 24, MAX_VALUES = 1 << 26 };
+static const double MAX_NUMBER = 1e15; /* cJSON prints larger integers inexactly */
+
+/* cJSON takes \u0000, and a \u without four digits, for the end of the string. */
+static bool cuts_string(const uint8_t *escape, const uint8_t *end)
+{
+    char digits[5] = "";
+    memcpy(digits, escape + 1, min_size(4, (size_t)(end - escape - 1)));
+    return *escape == 'u' && (strspn(digits, "0123456789abcdefABCDEF") < 4 || strspn(digits, "0") == 4);
+}
+
+static thneed_status fail_at_nul(void)
+{
+    return FAIL(THNEED_ERROR_FORMAT, "its header holds a NUL or a broken escape, expected JSON");
+}
+
+thneed_status json_check_limits(struct bytes text)
+{
+    size_t commas[MAX_DEPTH + 1] = {0}, depth = 0, values = 0;
+    bool in_string = false;
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end; at++) {
+        if (*at == '\\' && at + 1 < end && at[1]) {
+            if (cuts_string(++at, end))
+                return fail_at_nul();
+        } else if (*at == 0) {
+            return fail_at_nul();
+        } else if (*at == '"' || in_string) {
+            in_string ^= *at == '"';
+        } else if (*at == ']' || *at == '}') {
+            depth -= depth > 0;
+        } else if (*at == ',' || *at == '[' || *at == '{') {
+            if (*at != ',' && ++depth > MAX_DEPTH)
+                return FAIL(THNEED_ERROR_FORMAT, "its header nests deeper than the limit of %d", MAX_DEPTH);
+            commas[depth] = *at == ',' ? commas[depth] + 1 : 0;
+            if (commas[depth] == MAX_ITEMS)
+                return FAIL(THNEED_ERROR_FORMAT, "a list in its header is longer than the limit of %d",
+                            MAX_ITEMS);
+            if (++values > MAX_VALUES)
+                return FAIL(THNEED_ERROR_FORMAT, "its header has more values than the limit of %d",
+                            MAX_VALUES);
+        }
+    }
+    return THNEED_OK;
+}
+
+static thneed_status check_keys(const cJSON *value, const cJSON *map)
+{
+    size_t keys = 0;
+    for (const cJSON *child = value->child; child; child = child->next) {
+        bool has_key = child->string && value != map;
+        if (has_key && ++keys > MAX_KEYS)
+            return FAIL(THNEED_ERROR_FORMAT, "an object in its header has more than %d keys", MAX_KEYS);
+        if (has_key && json_find(value, child->string) != child)
+            return FAIL(THNEED_ERROR_FORMAT, "its header has the key \"%s\" twice", child->string);
+        TRY(check_keys(child, map));
+    }
+    return THNEED_OK;
+}
+
+thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* parsing writes a global of cJSON's */
+    *root = NULL;
+    TRY(json_check_limits(text));
+    char *copy = strndup((const char *)text.data, text.size);
+    if (!copy)
+        return FAIL_MEMORY();
+    const char *end = copy;
+    pthread_mutex_lock(&lock);
+    errno = 0;
+    *root = cJSON_ParseWithOpts(copy, &end, true);
+    bool lacks_memory = errno == ENOMEM;
+    pthread_mutex_unlock(&lock);
+    thneed_status status =
+        *root          ? check_keys(*root, map_key ? json_find(*root, map_key) : NULL)
+        : lacks_memory ? FAIL_MEMORY()
+                       : FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %td on", end - copy);
+    free(copy);
+    return status;
+}
+
+void json_fail(struct json_reader *reader, const cJSON *value, const char *expected)
+{
+    if (reader->status != THNEED_OK)
+        return;
+    if (value->string)
+        reader->status = FAIL(THNEED_ERROR_FORMAT, "\"%s\" must be %s", value->string, expected);
+    else
+        reader->status = FAIL(THNEED_ERROR_FORMAT, "it must be %s", expected);
+}
+
+/* False, having failed if need be, unless the value is there and passed its test. */
+static bool usable(struct json_reader *reader, const cJSON *value, bool passed, const char *expected)
+{
+    if (value && !passed)
+        json_fail(reader, value, expected);
+    return value && reader->status == THNEED_OK;
+}
+
+static void *allocate(struct json_reader *reader, size_t count, size_t size)
+{
+    void *memory = arena_allocate(reader->arena, count, size);
+    if (!memory)
+        reader->status = FAIL_MEMORY();
+    return memory;
+}
+
+const cJSON *json_find(const cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const cJSON *json_need(struct json_reader *reader, const cJSON *object, const char *key)
+{
+    const cJSON *value = json_find(object, key);
+    if (!value && reader->status == THNEED_OK)
+        reader->status = FAIL(THNEED_ERROR_FORMAT, "\"%s\" is missing", key);
+    return value;
+}
+
+size_t json_size(struct json_reader *reader, const cJSON *value)
+{
+    double number = cJSON_IsNumber(value) ? value->valuedouble : -1;
+    bool whole =
+        number >= 0 && number < MAX_NUMBER && number < (double)SIZE_MAX && number == (double)(size_t)number;
+    return usable(reader, value, whole, "a whole number below 10^15") ? (size_t)number : 0;
+}
+
+bool json_flag(struct json_reader *reader, const cJSON *value)
+{
+    return usable(reader, value, cJSON_IsBool(value), "true or false") && cJSON_IsTrue(value);
+}
+
+const char *json_text(struct json_reader *reader, const cJSON *value)
+{
+    if (!usable(reader, value, cJSON_IsString(value), "a string"))
+        return "";
+    size_t length = strlen(value->valuestring);
+    char *text = allocate(reader, length + 1, 1);
+    return text ? memcpy(text, value->valuestring, length) : "";
+}
+
+struct bytes json_hex(struct json_reader *reader, const cJSON *value)
+{
+    static const char digits[] = "0123456789abcdef";
+    const char *text = cJSON_IsString(value) ? value->valuestring : "?";
+    size_t length = strspn(text, digits);
+    if (!usable(reader, value, text[length] == 0 && length % 2 == 0, "bytes in lower-case hexadecimal"))
+        return (struct bytes){0};
+    uint8_t *bytes = allocate(reader, length / 2, 1);
+    for (size_t i = 0; bytes && i < length; i++)
+        bytes[i / 2] = (uint8_t)(bytes[i / 2] << 4 | (strchr(digits, text[i]) - digits));
+    return (struct bytes){bytes, bytes ? length / 2 : 0};
+}
+
+size_t json_choice(struct json_reader *reader, const cJSON *value, const char *const *names, size_t count)
+{
+    if (!usable(reader, value, cJSON_IsString(value), "a string"))
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(value->valuestring, names[i]) == 0)
+            return i;
+    reader->status = FAIL(THNEED_ERROR_FORMAT, "\"%s\" is no known %s", value->valuestring,
+                          value->string ? value->string : "name");
+    return 0;
+}
+
+size_t json_sizes(struct json_reader *reader, const cJSON *value, size_t *sizes, size_t limit)
+{
+    if (!usable(reader, value, cJSON_IsArray(value) && (size_t)cJSON_GetArraySize(value) <= limit,
+                "a short array"))
+        return 0;
+    size_t count = 0;
+    for (const cJSON *item = value->child; item; item = item->next)
+        sizes[count++] = json_size(reader, item);
+    return count;
+}
+
+void *json_room(struct json_reader *reader, const cJSON *value, size_t item_size, size_t *count)
+{
+    *count = 0;
+    if (!usable(reader, value, cJSON_IsArray(value), "an array"))
+        return NULL;
+    size_t needed = (size_t)cJSON_GetArraySize(value);
+    void *items = allocate(reader, needed, item_size);
+    *count = items ? needed : 0;
+    return items;
+}
