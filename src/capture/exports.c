@@ -1,8 +1,38 @@
-/* The OpenCL API as symbols, for linked apps and for use as a drop-in libOpenCL.so. */
-#include "capture/hooks.h"
-#include "capture/parameters.h"
+/* The way in through symbols: the OpenCL API, for linked apps and for use as a drop-in libOpenCL.so. */
+#include "capture/hooks/dispatch.h"
+#include "capture/hooks/install.h"
+#include "capture/layer.h"
+#include "capture/library.h"
 
-#include <stddef.h>
+#include <pthread.h>
+
+static cl_icd_dispatch library;
+static const cl_icd_dispatch *chosen = &library;
+static _Thread_local bool is_choosing;
+
+static void choose_table(void)
+{
+    if (!library_load(&library))
+        return;
+    /* A loader sets up its layers at its first call. */
+    cl_uint platforms;
+    is_choosing = true;
+    if (library.clGetPlatformIDs)
+        library.clGetPlatformIDs(0, NULL, &platforms);
+    is_choosing = false;
+    if (!layer_is_active())
+        chosen = hooks_install(&library, sizeof library / sizeof(void *));
+}
+
+/* Where a call goes: to the hooks, or past them if the layer will see it anyway. */
+static const cl_icd_dispatch *next_table(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (is_choosing)
+        return &library;
+    pthread_once(&once, choose_table);
+    return chosen;
+}
 
 static void report_absence(cl_int *code)
 {
@@ -13,21 +43,21 @@ static void report_absence(cl_int *code)
 #define ENTRY(result, name, ...)                                                                             \
     EXPORT result name(MAP(DECLARE, __VA_ARGS__))                                                            \
     {                                                                                                        \
-        const cl_icd_dispatch *table = route();                                                              \
+        const cl_icd_dispatch *table = next_table();                                                         \
         if (table->name)                                                                                     \
             return table->name(MAP(PASS, __VA_ARGS__));                                                      \
         report_absence(_Generic(p1, cl_int * : p1, default : NULL));                                         \
         return _Generic((result)0, cl_int : CL_INVALID_OPERATION, default : NULL);                           \
     }
-#include "capture/entry_points.h"
+#include "capture/hooks/entry_points.h"
 
 EXPORT cl_int clUnloadCompiler(void)
 {
-    return route()->clUnloadCompiler ? route()->clUnloadCompiler() : CL_INVALID_OPERATION;
+    return next_table()->clUnloadCompiler ? next_table()->clUnloadCompiler() : CL_INVALID_OPERATION;
 }
 
 EXPORT void clSVMFree(cl_context context, void *pointer)
 {
-    if (route()->clSVMFree)
-        route()->clSVMFree(context, pointer);
+    if (next_table()->clSVMFree)
+        next_table()->clSVMFree(context, pointer);
 }

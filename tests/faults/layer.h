@@ -2,8 +2,7 @@
 #pragma once
 
 #include "../apps/layer_entry.h"
-#include "capture/hooks.h"
-#include "capture/parameters.h"
+#include "capture/hooks/dispatch.h"
 
 static const cl_icd_dispatch *next;
 static void wrap_all(cl_icd_dispatch *table);

@@ -1,0 +1,6 @@
+/* Kernels' arguments, and samplers. */
+#pragma once
+
+#include "capture/hooks/dispatch.h"
+
+void hook_arguments(cl_icd_dispatch *table);

@@ -1,0 +1,119 @@
+#include "capture/hooks/launches.h"
+
+#include "capture/hooks/call.h"
+#include "capture/state/distiller.h"
+#include "capture/state/driver.h"
+#include "capture/state/kernels.h"
+#include "capture/state/programs.h"
+
+#include <stdlib.h>
+
+struct launch_call {
+    struct call call;
+    cl_kernel kernel;
+    cl_uint argument_count;
+    cl_int count_code; /* a failure is the shim's only if the launch then succeeds */
+};
+
+static void begin_launch(struct launch_call *launch)
+{
+    if (recorder_is_over())
+        return;
+    launch->count_code = driver.clGetKernelInfo(launch->kernel, CL_KERNEL_NUM_ARGS,
+                                                sizeof launch->argument_count, &launch->argument_count, NULL);
+    if (launch->count_code != CL_SUCCESS || !recorder_enter())
+        return;
+    const struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
+    for (size_t i = 0; kernel && i < launch->argument_count; i++) {
+        const struct memory_object *object = object_find(kernel->objects.items[i]);
+        if (object && object->id == kernel->arguments.items[i].values[0])
+            call_uses(&launch->call, kernel->objects.items[i], 0, SIZE_MAX);
+    }
+    recorder_leave();
+}
+
+/* The caller frees the name. A failure ends the recording. */
+static char *identify_kernel(const struct launch_call *launch, cl_program *program)
+{
+    size_t size = 0;
+    if (!driver_succeeded(launch->count_code, "clGetKernelInfo") ||
+        !ASK(clGetKernelInfo, launch->kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), program, NULL) ||
+        !ASK(clGetKernelInfo, launch->kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
+        return NULL;
+    char *name = recorder_check(calloc(size + 1, 1));
+    if (name && ASK(clGetKernelInfo, launch->kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL))
+        return name;
+    free(name);
+    return NULL;
+}
+
+static void set_geometry(struct record_command *record, cl_uint dimensions, const size_t *offset,
+                         const size_t *global, const size_t *local)
+{
+    record->launch.dimensions = dimensions;
+    for (size_t axis = 0; axis < min_size(dimensions, 3); axis++) {
+        record->launch.offset[axis] = offset ? offset[axis] : 0;
+        record->launch.global[axis] = global ? global[axis] : 0;
+        record->launch.local[axis] = local ? local[axis] : 0;
+        if (record->launch.global[axis] == 0)
+            record->type = COMMAND_MARKER;
+    }
+}
+
+static void record_launch(struct launch_call *launch, cl_program program, const char *name)
+{
+    static bool has_launched;
+    if (!has_launched)
+        distiller_claim_output();
+    has_launched = true;
+    struct app_command *command = &launch->call.command;
+    command->record.launch.program = program_id(program);
+    command->record.launch.name = record_text(name);
+    const struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
+    if (!command->record.launch.program) {
+        recorder_refuse("a built-in kernel, or a program that no recorded call built");
+    } else if (kernel) {
+        command->arguments = kernel->arguments.items;
+        command->argument_count = launch->argument_count;
+        call_record(&launch->call);
+    }
+}
+
+static cl_int end_launch(struct launch_call *launch, cl_int code)
+{
+    cl_program program = NULL;
+    char *name = code == CL_SUCCESS ? identify_kernel(launch, &program) : NULL;
+    if (call_succeeded(&launch->call, code)) {
+        record_launch(launch, program, name);
+        call_end(&launch->call);
+    }
+    free(name);
+    return code;
+}
+
+static cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                           const size_t *global, const size_t *local, WAITING)
+{
+    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, 0, CL_SUCCESS};
+    begin_launch(&launch);
+    cl_int code = driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
+                                                wait_list, launch.call.event);
+    if (code == CL_SUCCESS)
+        set_geometry(&launch.call.command.record, dimensions, offset, global, local);
+    return end_launch(&launch, code);
+}
+
+static cl_int launch_task(cl_command_queue queue, cl_kernel kernel, WAITING)
+{
+    static const size_t one = 1;
+    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, 0, CL_SUCCESS};
+    begin_launch(&launch);
+    set_geometry(&launch.call.command.record, 1, NULL, &one, &one);
+    return end_launch(&launch, driver.clEnqueueTask(queue, kernel, wait_count, wait_list, launch.call.event));
+}
+
+void hook_launches(cl_icd_dispatch *table)
+{
+    HOOK(clEnqueueNDRangeKernel, launch_range);
+    HOOK(clEnqueueTask, launch_task);
+}

@@ -1,0 +1,6 @@
+/* Kernel launches. */
+#pragma once
+
+#include "capture/hooks/dispatch.h"
+
+void hook_launches(cl_icd_dispatch *table);

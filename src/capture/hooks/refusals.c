@@ -1,0 +1,51 @@
+#include "capture/hooks/refusals.h"
+
+#include "capture/state/driver.h"
+
+#define SVM "shared virtual memory (SVM)"
+#define OPENGL "memory shared with OpenGL"
+#define EGL "an EGL image or dma-buf import"
+
+/* Every entry point gets a wrapper, and the compiler drops those that REFUSE does not name. */
+#define ENTRY(result_type, name, ...)                                                                        \
+    static const char *feature_of_##name;                                                                    \
+    __attribute__((unused)) static result_type refuse_##name(MAP(DECLARE, __VA_ARGS__))                      \
+    {                                                                                                        \
+        result_type result = driver.name(MAP(PASS, __VA_ARGS__));                                            \
+        if (_Generic(result, cl_int : !result, default : result))                                            \
+            recorder_refuse("%s, through %s", feature_of_##name, #name);                                     \
+        return result;                                                                                       \
+    }
+#include "capture/hooks/entry_points.h"
+
+#define REFUSE(name, feature) (feature_of_##name = (feature), HOOK(name, refuse_##name))
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device,
+                                     const cl_queue_properties *properties, cl_int *code)
+{
+    cl_command_queue queue = driver.clCreateCommandQueueWithProperties(context, device, properties, code);
+    for (; queue && properties && properties[0]; properties += 2)
+        if (properties[0] == CL_QUEUE_PROPERTIES && properties[1] & CL_QUEUE_ON_DEVICE)
+            recorder_refuse("device-side enqueue, through a queue made with CL_QUEUE_ON_DEVICE");
+    return queue;
+}
+
+void hook_refusals(cl_icd_dispatch *table)
+{
+    REFUSE(clSetKernelArgSVMPointer, SVM);
+    REFUSE(clSetKernelExecInfo, SVM);
+    REFUSE(clEnqueueSVMMemcpy, SVM);
+    REFUSE(clEnqueueSVMMemFill, SVM);
+    REFUSE(clCreatePipe, "pipes");
+    REFUSE(clEnqueueNativeKernel, "a native kernel");
+    REFUSE(clSetProgramSpecializationConstant, "a specialization constant");
+    REFUSE(clCreateFromGLBuffer, OPENGL);
+    REFUSE(clCreateFromGLTexture, OPENGL);
+    REFUSE(clCreateFromGLTexture2D, OPENGL);
+    REFUSE(clCreateFromGLTexture3D, OPENGL);
+    REFUSE(clCreateFromGLRenderbuffer, OPENGL);
+    REFUSE(clEnqueueAcquireGLObjects, OPENGL);
+    REFUSE(clCreateFromEGLImageKHR, EGL);
+    REFUSE(clEnqueueAcquireEGLObjectsKHR, EGL);
+    HOOK(clCreateCommandQueueWithProperties, create_queue);
+}

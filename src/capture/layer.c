@@ -1,0 +1,46 @@
+#include "capture/layer.h"
+
+#include "capture/hooks/dispatch.h"
+#include "capture/hooks/install.h"
+#include "capture/state/driver.h"
+#include "capture/state/settings.h"
+
+#include <CL/cl_layer.h>
+#include <stddef.h>
+#include <string.h>
+
+static bool is_active;
+
+bool layer_is_active(void)
+{
+    return is_active;
+}
+
+EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_needed)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char layer_name[] = "thneed capture";
+    size_t needed = name == CL_LAYER_NAME ? sizeof layer_name : sizeof version;
+    if ((name != CL_LAYER_NAME && name != CL_LAYER_API_VERSION) || (value && size < needed))
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, name == CL_LAYER_NAME ? (const void *)layer_name : &version, needed);
+    if (size_needed)
+        *size_needed = needed;
+    return CL_SUCCESS;
+}
+
+EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
+                          const cl_icd_dispatch **own)
+{
+    /* The shim's own calls reach this far into the table. */
+    if (count <= offsetof(cl_icd_dispatch, clReleaseEvent) / sizeof(void *))
+        return CL_INVALID_VALUE;
+    /* Listed twice, or asked by a second loader: one table cannot sit above two others. */
+    if (!below || !own_count || !own || driver.clGetPlatformIDs || !settings()->use_layer)
+        return CL_INVALID_VALUE;
+    *own_count = (cl_uint)min_size(count, sizeof driver / sizeof(void *));
+    *own = hooks_install(below, *own_count);
+    is_active = true;
+    return CL_SUCCESS;
+}

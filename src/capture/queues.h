@@ -1,6 +1,0 @@
-#pragma once
-
-#include "capture/recorder.h"
-
-/* Fills in the calling thread, the queue and its device. Asks the driver, and takes the lock itself. */
-void describe_queue(cl_command_queue queue, struct record_command *record);

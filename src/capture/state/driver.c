@@ -1,0 +1,10 @@
+#include "capture/state/driver.h"
+
+cl_icd_dispatch driver;
+
+bool driver_succeeded(cl_int code, const char *function)
+{
+    if (code != CL_SUCCESS)
+        recorder_fail("%s failed (%d)", function, code);
+    return code == CL_SUCCESS;
+}

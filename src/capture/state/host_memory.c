@@ -1,0 +1,79 @@
+#include "capture/state/host_memory.h"
+
+#include "capture/state/recorder.h"
+
+#include <CL/cl.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct host_memory host_linear(const void *pointer, size_t size)
+{
+    return (struct host_memory){pointer, linear_box(0, size)};
+}
+
+struct host_memory host_image(const void *pointer, const struct image_layout *image, const size_t extent[3],
+                              size_t row_pitch, size_t slice_pitch)
+{
+    size_t origin[3] = {0}, bytes[3] = {extent[0] * image_pixel_size(image), extent[1], extent[2]};
+    /* The layers of a 1D array are rows to us, but slices to OpenCL. */
+    if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        return (struct host_memory){pointer,
+                                    buffer_box(origin, bytes, slice_pitch ? slice_pitch : row_pitch, 0)};
+    return (struct host_memory){pointer, buffer_box(origin, bytes, row_pitch, slice_pitch)};
+}
+
+static size_t row_count(const struct box *box)
+{
+    return box->extent[1] * box->extent[2];
+}
+
+static const uint8_t *row_start(const struct host_memory *memory, size_t row)
+{
+    const struct box *box = &memory->box;
+    return memory->base + box->origin[0] + row / box->extent[1] * box->slice_pitch +
+           row % box->extent[1] * box->row_pitch;
+}
+
+/* Row by row, since tiles of one picture interleave without touching. */
+bool host_overlaps(const struct host_memory *a, const struct host_memory *b)
+{
+    for (size_t i = 0, j = 0; i < row_count(&a->box) && j < row_count(&b->box);) {
+        uintptr_t one = (uintptr_t)row_start(a, i), other = (uintptr_t)row_start(b, j);
+        if (one + a->box.extent[0] <= other)
+            i++;
+        else if (other + b->box.extent[0] <= one)
+            j++;
+        else
+            return true;
+    }
+    return false;
+}
+
+bool host_covers(const struct host_memory *outer, const struct host_memory *inner)
+{
+    for (size_t i = 0, j = 0; j < row_count(&inner->box); j++) {
+        uintptr_t start = (uintptr_t)row_start(inner, j), end = start + inner->box.extent[0];
+        while (i < row_count(&outer->box) && (uintptr_t)row_start(outer, i) + outer->box.extent[0] < end)
+            i++;
+        if (i == row_count(&outer->box) || (uintptr_t)row_start(outer, i) > start)
+            return false;
+    }
+    return true;
+}
+
+/* Always through a copy: the checksum must hold even if another thread writes to the memory meanwhile. */
+uint64_t host_snapshot(const struct host_memory *memory)
+{
+    /* What ended the recording may be that this is not memory as we know it. */
+    if (recorder_is_over())
+        return 0;
+    size_t row_size = memory->box.extent[0], size = row_size * row_count(&memory->box);
+    uint8_t *packed = recorder_check(malloc(size));
+    if (!packed)
+        return 0;
+    for (size_t row = 0; row < row_count(&memory->box); row++)
+        memcpy(packed + row * row_size, row_start(memory, row), row_size);
+    uint64_t blob = journal_add_blob(&journal, (struct bytes){packed, size});
+    free(packed);
+    return blob;
+}

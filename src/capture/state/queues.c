@@ -1,0 +1,57 @@
+#include "capture/state/queues.h"
+
+#include "capture/state/driver.h"
+#include "capture/state/registry.h"
+
+static struct registry device_ids;
+static uint64_t device_count;
+
+static uint64_t known_device(cl_device_id device)
+{
+    if (!recorder_enter())
+        return 0;
+    const uint64_t *entry = registry_find(&device_ids, device);
+    uint64_t id = entry ? *entry : 0;
+    recorder_leave();
+    return id;
+}
+
+static uint64_t record_device(cl_device_id device)
+{
+    char platform_name[1024] = "", device_name[1024] = "", version[1024] = "";
+    cl_platform_id platform = NULL;
+    if (!ASK(clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) ||
+        !ASK(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL) ||
+        !ASK(clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof device_name - 1, device_name, NULL) ||
+        !ASK(clGetDeviceInfo, device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL) ||
+        !recorder_enter())
+        return 0;
+    uint64_t *entry = registry_get(&device_ids, device, sizeof *entry);
+    if (entry && !*entry) {
+        struct record_device record = {record_text(platform_name), 0, 0};
+        record.device_name = record_text(device_name);
+        record.driver_version = record_text(version);
+        RECORD(RECORD_DEVICE, record);
+        *entry = ++device_count;
+    }
+    uint64_t id = entry ? *entry : 0;
+    recorder_leave();
+    return id;
+}
+
+void describe_queue(cl_command_queue queue, struct record_command *record)
+{
+    static _Thread_local uint64_t thread;
+    static _Atomic uint64_t thread_count;
+    cl_device_id device = NULL;
+    cl_command_queue_properties properties = 0;
+    if (!ASK(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL) ||
+        !ASK(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL))
+        return;
+    record->thread = thread ? thread : (thread = ++thread_count);
+    record->queue = (uintptr_t)queue;
+    record->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    record->device = known_device(device);
+    if (!record->device)
+        record->device = record_device(device);
+}

@@ -1,0 +1,209 @@
+#include "capture/state/recorder.h"
+
+#include "base/number.h"
+#include "capture/state/distiller.h"
+#include "capture/state/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const uint64_t DEFAULT_JOURNAL_LIMIT = (uint64_t)16 << 30;
+
+enum phase { NOT_STARTED, STARTING, RECORDING, OVER };
+
+struct journal_writer journal;
+static _Atomic enum phase phase;
+/* Recursive, since refusing takes it too, as does an exit from a signal handler. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static size_t lock_depth;
+static int holders_cancel_state;
+static bool is_forked_child, has_inherited_recording;
+
+/* Writing the journal is a cancellation point, and a thread that ended there would keep the lock. */
+static void take_lock(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_mutex_lock(&lock);
+    if (lock_depth++ == 0)
+        holders_cancel_state = state;
+}
+
+static void release_lock(void)
+{
+    int state = --lock_depth == 0 ? holders_cancel_state : PTHREAD_CANCEL_DISABLE;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(state, &state);
+}
+
+static void stop(enum ending ending)
+{
+    if (phase != RECORDING)
+        return;
+    phase = OVER;
+    journal_close(&journal, ending);
+    if (journal.error > 0)
+        fprintf(stderr, "thneed: warning: the recording stopped early: cannot write the journal: %s\n",
+                journal.error == EBADF ? "the app closed its descriptor" : strerror(journal.error));
+    distiller_notify_end(journal.error > 0 || ending == ENDING_FAILURE);
+}
+
+static bool start(void)
+{
+    if (settings()->error) {
+        fprintf(stderr, "thneed: no model written: cannot set up the capture: %s\n",
+                strerror(settings()->error));
+        return false;
+    }
+    size_t limit = 0;
+    const char *limit_text = getenv("THNEED_JOURNAL_LIMIT");
+    if (limit_text && (!parse_count(limit_text, &limit) || limit == 0)) {
+        fprintf(stderr,
+                "thneed: no model written: THNEED_JOURNAL_LIMIT is \"%s\", expected a size such as 500M\n",
+                limit_text);
+        return false;
+    }
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s.%d" RECORDING_SUFFIX, settings()->output, getpid());
+    /* The same number may be in use: by this process before an exec, or in another container. */
+    for (int other = 1; access(path, F_OK) == 0; other++)
+        snprintf(path, sizeof path, "%s.%d-%d" RECORDING_SUFFIX, settings()->output, getpid(), other);
+    journal_create(&journal, path, limit ? limit : DEFAULT_JOURNAL_LIMIT);
+    RECORD(RECORD_START, (struct record_text){record_text(program_invocation_short_name)});
+    if (journal.error > 0)
+        fprintf(stderr, "thneed: no model written: cannot write %s: %s\n", path, strerror(journal.error));
+    else if (distiller_start(path))
+        return true;
+    journal_close(&journal, ENDING_FAILURE);
+    unlink(path);
+    return false;
+}
+
+bool recorder_enter(void)
+{
+    if (phase == OVER)
+        return false;
+    take_lock();
+    if (phase == NOT_STARTED) {
+        phase = STARTING;
+        phase = start() ? RECORDING : OVER;
+    }
+    if (phase == RECORDING)
+        return true;
+    release_lock();
+    return false;
+}
+
+bool recorder_enter_even_if_over(void)
+{
+    if (!has_inherited_recording)
+        take_lock();
+    return !has_inherited_recording;
+}
+
+void recorder_leave(void)
+{
+    if (journal.error)
+        stop(journal.error == JOURNAL_FULL ? ENDING_LIMIT : ENDING_FAILURE);
+    release_lock();
+}
+
+bool recorder_is_over(void)
+{
+    return phase == OVER;
+}
+
+void recorder_checkpoint(void)
+{
+    if (phase != RECORDING || journal.buffered == 0)
+        return;
+    journal_flush(&journal);
+    if (!journal.error && distiller_has_enough())
+        stop(ENDING_ASKED);
+}
+
+uint64_t record_text(const char *text)
+{
+    return journal_add_blob(&journal, bytes_of_text(text));
+}
+
+void recorder_refuse(const char *format, ...)
+{
+    if (!recorder_enter())
+        return;
+    char what[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    RECORD(RECORD_REFUSAL, (struct record_text){record_text(what)});
+    stop(ENDING_ASKED);
+    recorder_leave();
+}
+
+void recorder_fail(const char *format, ...)
+{
+    if (!recorder_enter())
+        return;
+    char why[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "thneed: warning: the recording stopped early: %s\n", why);
+    stop(ENDING_FAILURE);
+    recorder_leave();
+}
+
+void *recorder_check(void *allocated)
+{
+    if (!allocated)
+        recorder_fail("out of host memory");
+    return allocated;
+}
+
+/* A child forked before any OpenCL call may record on its own. One forked later must leave ours alone. */
+static void after_fork_in_child(void)
+{
+    is_forked_child = true;
+    has_inherited_recording = phase != NOT_STARTED;
+    if (has_inherited_recording)
+        phase = OVER;
+    distiller_disconnect();
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+static void report_no_work(void)
+{
+    char kept_journal[PATH_MAX + 32];
+    snprintf(kept_journal, sizeof kept_journal, "%s.journal", settings()->output);
+    bool a_child_recorded = output_has_changed() || access(kept_journal, F_OK) == 0;
+    if (settings()->is_first_process && !is_forked_child && !a_child_recorded)
+        dprintf(STDERR_FILENO, "thneed: no model written: no OpenCL work was seen in %s\n",
+                program_invocation_short_name);
+}
+
+/* Makes no OpenCL call: the driver may be gone by now. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (phase == NOT_STARTED) {
+        phase = OVER;
+        if (settings()->error)
+            start(); /* which says so */
+        else
+            report_no_work();
+    } else if (recorder_enter()) {
+        stop(ENDING_EXIT);
+        recorder_leave();
+    }
+    distiller_wait();
+}
