@@ -132,32 +132,35 @@ uint64_t record_text(const char *text)
     return journal_add_blob(&journal, bytes_of_text(text));
 }
 
-void recorder_refuse(const char *format, ...)
-{
-    if (!recorder_enter())
-        return;
-    char what[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(what, sizeof what, format, arguments);
-    va_end(arguments);
-    RECORD(RECORD_REFUSAL, (struct record_text){record_text(what)});
-    stop(ENDING_ASKED);
-    recorder_leave();
-}
-
-void recorder_fail(const char *format, ...)
+/* A refusal goes into the journal, and the distiller reports it. */
+static void stop_because(enum ending ending, const char *format, va_list arguments)
 {
     if (!recorder_enter())
         return;
     char why[256];
+    vsnprintf(why, sizeof why, format, arguments);
+    if (ending == ENDING_FAILURE)
+        fprintf(stderr, "thneed: warning: the recording stopped early: %s\n", why);
+    else
+        RECORD(RECORD_REFUSAL, (struct record_text){record_text(why)});
+    stop(ending);
+    recorder_leave();
+}
+
+void recorder_refuse(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
+    stop_because(ENDING_ASKED, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "thneed: warning: the recording stopped early: %s\n", why);
-    stop(ENDING_FAILURE);
-    recorder_leave();
+}
+
+void recorder_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    stop_because(ENDING_FAILURE, format, arguments);
+    va_end(arguments);
 }
 
 void *recorder_check(void *allocated)
