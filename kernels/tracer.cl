@@ -4,7 +4,7 @@
 #define MANY 0xffffffffU
 #define READS_ANYWHERE 1
 #define WRITES_ANYWHERE 2
-#define STRAYS 4
+#define OUT_OF_BOUNDS 4
 
 typedef struct {
     long readers, writers, certain, size, extent[3], pitch[3], padding[6];
@@ -53,7 +53,7 @@ static bool is_inside(CONTEXT, long place, long start, long size, bool is_certai
         return true;
     /* Where data decides, the kernel's own bounds check may be among what was taken out. */
     if (is_certain || (start < shape->parameters[place].size && start + size > 0))
-        raise_flag(HERE, place, STRAYS);
+        raise_flag(HERE, place, OUT_OF_BOUNDS);
     return false;
 }
 

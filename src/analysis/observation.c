@@ -32,25 +32,25 @@ struct watch {
 };
 
 /* A view that the launch may write, during one run. */
-struct suspect {
+struct watched_view {
     const struct view *view;
     struct finding *finding;
     size_t granule;
     uint8_t *before, *after, *trial;
 };
-typedef LIST(struct suspect) suspect_list;
+typedef LIST(struct watched_view) watched_view_list;
 
 static bool is_observed(const struct analysis *analysis, size_t command)
 {
     return analysis->types[command] && !analysis->effects[command].is_traced;
 }
 
-static span_set differences(struct arena *arena, const struct suspect *suspect, const uint8_t *a,
+static span_set differences(struct arena *arena, const struct watched_view *watched, const uint8_t *a,
                             const uint8_t *b)
 {
     span_set spans = {0};
-    for (size_t start = 0, size = suspect->view->size; start < size; start += suspect->granule) {
-        size_t end = min_size(start + suspect->granule, size), at = start;
+    for (size_t start = 0, size = watched->view->size; start < size; start += watched->granule) {
+        size_t end = min_size(start + watched->granule, size), at = start;
         while (at < end && a[at] == b[at])
             at++;
         if (at < end)
@@ -62,18 +62,17 @@ static span_set differences(struct arena *arena, const struct suspect *suspect, 
 static bool holds_role(const thneed_model *model, const struct view *view, enum role role)
 {
     EACH (range, model->allocations.items[view->allocation].ranges)
-        if (range->role == role &&
-            spans_overlap(view_span(view), (struct span){range->offset, range->offset + range->size}))
+        if (range->role == role && spans_overlap(view_span(view), range_span(range)))
             return true;
     return false;
 }
 
-static suspect_list find_suspects(struct arena *arena, const struct watch *watch, size_t command)
+static watched_view_list find_views(struct arena *arena, const struct watch *watch, size_t command)
 {
     const thneed_model *model = watch->analysis->model;
     const struct effect *effect = &watch->analysis->effects[command];
     const struct launch *launch = &model->commands.items[command].launch;
-    suspect_list suspects = {0};
+    watched_view_list views = {0};
     EACH (footprint, effect->footprints) {
         const struct view *view = &model->views.items[footprint->view];
         if (!footprint->writes.count ||
@@ -83,15 +82,15 @@ static suspect_list find_suspects(struct arena *arena, const struct watch *watch
         while (launch->arguments.items[argument].kind != ARGUMENT_VIEW ||
                launch->arguments.items[argument].view != footprint->view)
             argument++;
-        *APPEND(arena, suspects) =
-            (struct suspect){view,
-                             &watch->findings[command][INDEX_IN(effect->footprints, footprint)],
-                             thneed_type_size(watch->analysis->types[command][argument]),
-                             NEW(arena, uint8_t, view->size),
-                             NEW(arena, uint8_t, view->size),
-                             NEW(arena, uint8_t, view->size)};
+        *APPEND(arena, views) =
+            (struct watched_view){view,
+                                  &watch->findings[command][INDEX_IN(effect->footprints, footprint)],
+                                  thneed_type_size(watch->analysis->types[command][argument]),
+                                  NEW(arena, uint8_t, view->size),
+                                  NEW(arena, uint8_t, view->size),
+                                  NEW(arena, uint8_t, view->size)};
     }
-    return suspects;
+    return views;
 }
 
 static thneed_status read_view(thneed_session *session, const struct view *view, uint8_t *bytes)
@@ -104,28 +103,29 @@ static thneed_status write_view(thneed_session *session, const struct view *view
     return session_write(session, view->allocation, view_span(view), bytes);
 }
 
-/* Adds to what was written. The suspect was read if its old bytes changed any result. */
+/* Adds to what was written. The view was read if its old bytes changed any result. */
 static thneed_status run_flipped(struct arena *arena, thneed_session *session, size_t command,
-                                 suspect_list suspects, const struct suspect *suspect, span_set *written)
+                                 watched_view_list views, const struct watched_view *watched,
+                                 span_set *written)
 {
-    const struct view *view = suspect->view;
+    const struct view *view = watched->view;
     uint8_t *flipped = NEW(arena, uint8_t, view->size);
     for (size_t i = 0; i < view->size; i++)
-        flipped[i] = flipped_byte(suspect->after[i], i);
-    EACH (other, suspects)
+        flipped[i] = flipped_byte(watched->after[i], i);
+    EACH (other, views)
         TRY(write_view(session, other->view, other->before));
     TRY(write_view(session, view, flipped));
     TRY(session_enqueue_command(session, command));
-    EACH (other, suspects)
+    EACH (other, views)
         TRY(read_view(session, other->view, other->trial));
-    *written = spans_union(arena, *written, differences(arena, suspect, suspect->trial, flipped));
-    EACH (other, suspects) {
+    *written = spans_union(arena, *written, differences(arena, watched, watched->trial, flipped));
+    EACH (other, views) {
         span_set influenced = differences(arena, other, other->trial, other->after);
-        suspect->finding->is_read |=
-            other == suspect ? spans_meet(influenced, *written) : influenced.count > 0;
+        watched->finding->is_read |=
+            other == watched ? spans_meet(influenced, *written) : influenced.count > 0;
         TRY(write_view(session, other->view, other->after));
     }
-    suspect->finding->flips++;
+    watched->finding->flips++;
     return THNEED_OK;
 }
 
@@ -144,19 +144,19 @@ static void add_to_finding(struct watch *watch, struct arena *scratch, struct fi
 static thneed_status watch_launch(struct watch *watch, struct arena *arena, thneed_session *session,
                                   size_t command)
 {
-    suspect_list suspects = find_suspects(arena, watch, command);
-    EACH (suspect, suspects)
-        TRY(read_view(session, suspect->view, suspect->before));
+    watched_view_list views = find_views(arena, watch, command);
+    EACH (watched, views)
+        TRY(read_view(session, watched->view, watched->before));
     TRY(session_enqueue_command(session, command));
-    EACH (suspect, suspects)
-        TRY(read_view(session, suspect->view, suspect->after));
-    EACH (suspect, suspects) {
-        span_set written = differences(arena, suspect, suspect->before, suspect->after);
-        bool holds_nothing = !watch->is_defined[suspect->view->allocation] &&
-                             !holds_role(session->model, suspect->view, ROLE_STATE);
-        if (watch->may_flip && (written.count || suspect->finding->written.count || holds_nothing))
-            TRY(run_flipped(arena, session, command, suspects, suspect, &written));
-        add_to_finding(watch, arena, suspect->finding, written);
+    EACH (watched, views)
+        TRY(read_view(session, watched->view, watched->after));
+    EACH (watched, views) {
+        span_set written = differences(arena, watched, watched->before, watched->after);
+        bool holds_nothing = !watch->is_defined[watched->view->allocation] &&
+                             !holds_role(session->model, watched->view, ROLE_STATE);
+        if (watch->may_flip && (written.count || watched->finding->written.count || holds_nothing))
+            TRY(run_flipped(arena, session, command, views, watched, &written));
+        add_to_finding(watch, arena, watched->finding, written);
     }
     return THNEED_OK;
 }
@@ -229,7 +229,7 @@ static void take_findings(struct arena *arena, struct analysis *analysis, struct
 }
 
 thneed_status observe_launches(struct arena *arena, struct analysis *analysis, const char *device,
-                               double patience)
+                               double timeout)
 {
     static const struct watch attempts[] = {{.perturbation = PERTURB_VALUES, .may_flip = true},
                                             {.perturbation = PERTURB_NOTHING, .may_flip = true},
@@ -238,7 +238,7 @@ thneed_status observe_launches(struct arena *arena, struct analysis *analysis, c
     for (size_t command = 0; command < model->commands.count; command++)
         EACH (footprint, analysis->effects[command].footprints)
             if (is_observed(analysis, command))
-                patience +=
+                timeout +=
                     (double)(spans_size(footprint->writes) * count_frames(model)) / SLOWEST_BYTES_PER_SECOND;
     struct bytes reply;
     thneed_status status = THNEED_ERROR_DEVICE;
@@ -246,7 +246,7 @@ thneed_status observe_launches(struct arena *arena, struct analysis *analysis, c
         struct watch watch = attempts[i];
         watch.analysis = analysis;
         analysis->saw_changes_only = !watch.may_flip;
-        status = child_run(device, patience, watch_in_child, &watch, arena, &reply);
+        status = child_run(device, timeout, watch_in_child, &watch, arena, &reply);
     }
     TRY_WITHIN(status, "watching the launches");
     take_findings(arena, analysis, reply);

@@ -61,63 +61,45 @@ thneed_type *find_argument_types(struct arena *arena, const thneed_model *model,
     return types;
 }
 
-typedef void unknown_visitor(const struct launch *launch, size_t argument, thneed_type *type, void *data);
-
-static size_t visit_unknown_types(const struct analysis *analysis, unknown_visitor *visit, void *data)
-{
-    size_t count = 0;
-    EACH (command, analysis->model->commands) {
-        thneed_type *types = analysis->types[INDEX_IN(analysis->model->commands, command)];
-        for (size_t i = 0; types && i < command->launch.arguments.count; i++) {
-            if (types[i] || command->launch.arguments.items[i].kind != ARGUMENT_VIEW)
-                continue;
-            count++;
-            if (visit)
-                visit(&command->launch, i, &types[i], data);
-        }
-    }
-    return count;
-}
-
-struct question {
-    struct context *context;
-    const thneed_model *model;
-    cl_program *programs;
-    FILE *reply;
+struct unknown_type {
+    const struct launch *launch;
+    size_t argument;
+    thneed_type *type;
 };
 
-static void put_type(const struct launch *launch, size_t argument, thneed_type *type, void *data)
-{
-    const struct question *question = data;
-    *type = driver_parameter_type(question->context, question->model, question->programs, launch, argument);
-    REPLY_PUT(question->reply, *type);
-}
-
-static void take_type(const struct launch *launch, size_t argument, thneed_type *type, void *reply)
-{
-    (void)launch;
-    (void)argument;
-    REPLY_TAKE(reply, *type);
-}
+struct question {
+    const thneed_model *model;
+    LIST(struct unknown_type) unknowns;
+};
 
 static thneed_status ask_in_child(struct context *context, const void *data, FILE *reply)
 {
-    const struct analysis *analysis = data;
-    struct question question = {context, analysis->model,
-                                NEW(&context->arena, cl_program, analysis->model->programs.count), reply};
-    visit_unknown_types(analysis, put_type, &question);
+    const struct question *question = data;
+    cl_program *programs = NEW(&context->arena, cl_program, question->model->programs.count);
+    EACH (unknown, question->unknowns) {
+        thneed_type type =
+            driver_parameter_type(context, question->model, programs, unknown->launch, unknown->argument);
+        REPLY_PUT(reply, type);
+    }
     return THNEED_OK;
 }
 
 thneed_status ask_driver_for_types(struct arena *arena, struct analysis *analysis, const char *device,
-                                   double patience)
+                                   double timeout)
 {
-    if (visit_unknown_types(analysis, NULL, NULL) == 0)
+    struct question question = {.model = analysis->model};
+    EACH (command, analysis->model->commands) {
+        thneed_type *types = analysis->types[INDEX_IN(analysis->model->commands, command)];
+        for (size_t i = 0; types && i < command->launch.arguments.count; i++)
+            if (!types[i] && command->launch.arguments.items[i].kind == ARGUMENT_VIEW)
+                *APPEND(arena, question.unknowns) = (struct unknown_type){&command->launch, i, &types[i]};
+    }
+    if (question.unknowns.count == 0)
         return THNEED_OK;
     struct bytes reply;
-    thneed_status status = child_run(device, patience, ask_in_child, analysis, arena, &reply);
-    if (status == THNEED_OK)
-        visit_unknown_types(analysis, take_type, &reply);
+    thneed_status status = child_run(device, timeout, ask_in_child, &question, arena, &reply);
+    for (size_t i = 0; status == THNEED_OK && i < question.unknowns.count; i++)
+        REPLY_TAKE(&reply, *question.unknowns.items[i].type);
     /* A type that the driver does not tell stays unknown, and is shown as that. */
     return status == THNEED_ERROR_MEMORY ? status : THNEED_OK;
 }

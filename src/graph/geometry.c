@@ -115,3 +115,10 @@ size_t box_size(const struct box *box, const struct image_layout *image)
         size = multiply_sizes(size, box->extent[axis]);
     return size;
 }
+
+void image_pitches(const struct image_layout *image, size_t pitches[3])
+{
+    pitches[0] = image_pixel_size(image);
+    pitches[1] = image->row_pitch ? image->row_pitch : pitches[0] * image->extent[0];
+    pitches[2] = pitches[1] * image->extent[1];
+}

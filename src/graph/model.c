@@ -199,33 +199,3 @@ size_t command_next_view(const struct command *command, size_t *cursor)
         return command->operation == OP_READ ? command->source.view : command->target.view;
     return position == 1 && command->operation == OP_COPY ? command->source.view : NONE;
 }
-
-void command_rename_view(struct command *command, size_t old, size_t new, size_t shift)
-{
-    if (command->operation == OP_LAUNCH) {
-        EACH (argument, command->launch.arguments)
-            if (argument->kind == ARGUMENT_VIEW && argument->view == old)
-                argument->view = new;
-        return;
-    }
-    struct region *regions[] = {&command->source, &command->target};
-    bool is_used[] = {command->operation == OP_READ || command->operation == OP_COPY,
-                      command->operation != OP_READ};
-    for (size_t i = 0; i < COUNT_OF(regions); i++)
-        if (is_used[i] && regions[i]->view == old) {
-            regions[i]->view = new;
-            regions[i]->box.origin[0] += shift;
-        }
-}
-
-void launch_choose_groups(struct launch *launch, size_t items, size_t width)
-{
-    for (size_t axis = 0; axis < launch->dimensions; axis++) {
-        /* Some GPUs take no more than 64 along the third axis. */
-        size_t size = min_size(items, axis == 0 ? width : axis == 2 ? PORTABLE_GROUP_SIZE : items);
-        while (size > 1 && launch->global[axis] % size)
-            size--;
-        launch->local[axis] = items ? size : 0;
-        items /= max_size(size, 1);
-    }
-}

@@ -191,12 +191,5 @@ static inline bool command_runs_in_frame(const thneed_model *model, const struct
     return !command->phase || command->phase - 1 == frame % model->phase_count;
 }
 
-enum { PORTABLE_GROUP_SIZE = 64 };
-/* Groups of at most this many work-items that divide the launch, with at most `width` along the first axis.
- */
-void launch_choose_groups(struct launch *launch, size_t items, size_t width);
-
 /* The views that a command names, one for each cursor value from 0; NONE after the last. */
 size_t command_next_view(const struct command *command, size_t *cursor);
-/* A transfer's bytes lie that much further into the new view. */
-void command_rename_view(struct command *command, size_t old, size_t new, size_t shift);

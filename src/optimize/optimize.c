@@ -1,11 +1,32 @@
 /* The passes in their order, and the judgment of each. */
+#include "optimize/optimize.h"
+
+#include "analysis/dataflow/liveness.h"
+#include "analysis/effects/analyzed_model.h"
+#include "analysis/launches/first_run.h"
+#include "analysis/launches/reporter.h"
+#include "analysis/launches/tracing.h"
 #include "base/clock.h"
-#include "optimize/dataflow/bindings.h"
-#include "optimize/passes/swap.h"
-#include "optimize/runs/check.h"
-#include "optimize/runs/intake.h"
+#include "kernel/import/clang.h"
+#include "optimize/core/eligibility.h"
+#include "optimize/core/optimizer.h"
+#include "optimize/core/reference.h"
+#include "optimize/core/user_kernels.h"
+#include "optimize/memory/bindings.h"
+#include "optimize/memory/read_only.h"
+#include "optimize/passes/bake.h"
+#include "optimize/passes/dead.h"
+#include "optimize/passes/fold.h"
+#include "optimize/passes/fuse.h"
+#include "optimize/passes/kernels.h"
+#include "optimize/passes/local_sizes.h"
+#include "optimize/passes/memory.h"
+#include "optimize/passes/merge.h"
+#include "optimize/passes/submit.h"
+#include "optimize/passes/widen.h"
 #include "serialize/model/format.h"
 #include "trial/launch_hashes.h"
+#include "trial/testbed.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,15 +37,18 @@ static const struct pass {
     double share;   /* of the time that is left; 0 for one so quick that it always runs */
     bool has_raced; /* each of its changes has won a race of its own */
 } passes[PASS_COUNT] = {
-    {"kernels", swap_kernels, 0.6, true}, {"dead", drop_dead_commands, 0, false},
-    {"fold", fold_constants, 0, false},   {"merge", merge_launches, 0.3, true},
-    {"fuse", fuse_launches, 0.2, true},   {"widen", widen_launches, 0.8, true},
-    {"bake", bake_scalars, 0.5, true},    {"local", search_local_sizes, 0.9, true},
-    {"memory", plan_memory, 0, false},    {"submit", choose_way_to_submit, 1, true},
+    {"kernels", try_user_kernels, 0.6, true}, {"dead", drop_dead_commands, 0, false},
+    {"fold", fold_constants, 0, false},       {"merge", merge_launches, 0.3, true},
+    {"fuse", fuse_launches, 0.2, true},       {"widen", widen_launches, 0.8, true},
+    {"bake", bake_scalars, 0.5, true},        {"local", search_local_sizes, 0.9, true},
+    {"memory", plan_memory, 0, false},        {"submit", choose_way_to_submit, 1, true},
 };
 
-/* Of the budget, for the judgment of the last passes and of the file; and of the rest, for the survey. */
-static const double FINISHING_SHARE = 0.1, SURVEY_SHARE = 0.5;
+/* Of the budget, for the judgment of the last passes and of the file; and of the rest, for tracing. */
+static const double FINISHING_SHARE = 0.1, TRACING_SHARE = 0.5;
+
+/* Of the budget, for a race of whole frames. Without regard to timing, the last race only fills the table. */
+static const double RACE_SHARE = 0.01, MIN_RACE_SECONDS = 0.3, TOKEN_RACE_SECONDS = 0.01;
 
 /* Where memory happens to lie makes two sessions of one model differ by some percent. */
 static const double MAX_COST_OF_SIZE = 1.1;
@@ -52,86 +76,134 @@ static bool is_smaller(const thneed_model *new, const thneed_model *old)
 static void begin_step(struct optimizer *optimizer, const char *name, double share, double end)
 {
     double now = clock_seconds();
-    optimizer->step = name;
     optimizer->deadline = share > 0 ? now + (end - now) * share : INFINITY;
-    show_progress(optimizer, 0, 0);
+    reporter_begin(optimizer->reporter, name);
 }
 
-/* Gives why the new version is not kept, or NULL. */
-static const char *judge(struct optimizer *optimizer, const struct pass *pass, const thneed_model *old,
+/* Gives why the new model is not kept, or NULL. */
+static const char *judge(const struct optimizer *optimizer, const struct pass *pass, const thneed_model *old,
                          thneed_model *new, double *ratio)
 {
-    if (model_validate(new) != THNEED_OK || complete_binaries(optimizer, new) != THNEED_OK ||
-        check_results(optimizer, new) != THNEED_OK) {
-        note(optimizer, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
+    if (model_validate(new) != THNEED_OK ||
+        testbed_take_binaries(optimizer->arena, optimizer->testbed, new) != THNEED_OK ||
+        reference_check(optimizer->arena, optimizer->reference, new) != THNEED_OK) {
+        note(optimizer->reporter, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its check";
     }
-    if (optimizer->options->ignores_timing)
+    if (optimizer->ignores_timing)
         return NULL;
-    struct timing timings[2];
-    if (race_models(optimizer, (const thneed_model *[]){old, new}, 2, timings) != THNEED_OK) {
-        note(optimizer, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
+    struct race_result race;
+    if (testbed_race(optimizer->arena, optimizer->testbed, old, new, optimizer->race_seconds, &race) !=
+        THNEED_OK) {
+        note(optimizer->reporter, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its race";
     }
-    if (timings[1].is_slower &&
-        (timings[1].ratio > MAX_COST_OF_SIZE || pass->has_raced || !is_smaller(new, old)))
+    if (race.is_slower && (race.ratio > MAX_COST_OF_SIZE || pass->has_raced || !is_smaller(new, old)))
         return "made the frame slower";
-    if (!timings[1].is_faster && !pass->has_raced && !is_smaller(new, old))
+    if (!race.is_faster && !pass->has_raced && !is_smaller(new, old))
         return "gained nothing";
-    *ratio = timings[1].ratio;
+    *ratio = race.ratio;
     return NULL;
 }
 
-static struct pass_outcome run_pass(struct optimizer *optimizer, const struct pass *pass,
-                                    struct version *version)
+static struct pass_outcome run_pass(const struct optimizer *optimizer, const struct pass *pass,
+                                    struct analyzed_model *analyzed)
 {
     if (!has_time(optimizer))
         return (struct pass_outcome){.verdict = OUT_OF_TIME};
-    struct version next = version_copy(optimizer->arena, version);
+    struct analyzed_model next = analyzed_copy(optimizer->arena, analyzed);
     struct pass_outcome outcome = {pass->run(optimizer, &next),
                                    .verdict = has_time(optimizer) ? "nothing to gain" : OUT_OF_TIME};
     if (outcome.changes == 0)
         return outcome;
-    version_tidy(optimizer->arena, &next);
+    analyzed_tidy(optimizer->arena, &next);
     double ratio = 1;
-    outcome.verdict = judge(optimizer, pass, &version->model, &next.model, &ratio);
+    outcome.verdict = judge(optimizer, pass, &analyzed->model, &next.model, &ratio);
     if (!outcome.verdict) {
-        *version = next;
-        optimizer->frame_seconds *= ratio;
+        *analyzed = next;
+        optimizer->testbed->frame_seconds *= ratio;
     }
     return outcome;
 }
 
-static void run_passes(struct optimizer *optimizer, struct version *version, double end,
-                       struct optimize_outcome *outcome)
+/* For the passes that follow, and with a word on the launches that they cannot work on. */
+static void analyze(const struct optimizer *optimizer, struct analyzed_model *analyzed, double budget)
+{
+    if (!clang_runs(optimizer->arena, &optimizer->kernels->clang)) {
+        note(optimizer->reporter,
+             "%s does not run, so only the passes that need no source apply. Install it, or set THNEED_CLANG",
+             clang_command());
+        return;
+    }
+    struct tracing tracing = {optimizer->arena,    optimizer->testbed,  optimizer->kernels,
+                              optimizer->reporter, optimizer->deadline, .timeout = budget / 3};
+    trace_launches(&tracing, analyzed);
+    explain_obstacles(optimizer->eligibility, analyzed);
+    size_t launches = 0, untraced = 0;
+    for (size_t i = 0; i < analyzed->effects.count; i++) {
+        bool is_launch = analyzed->model.commands.items[i].operation == OP_LAUNCH;
+        launches += is_launch;
+        untraced += is_launch && !analyzed->effects.items[i].is_traced;
+    }
+    if (untraced)
+        note(optimizer->reporter,
+             "%zu of %zu launches could not be analyzed, and get only the passes that need no source (%s)",
+             untraced, launches, has_time(optimizer) ? "--verbose says why" : "a larger --budget would help");
+}
+
+static void run_passes(struct optimizer *optimizer, const struct optimize_options *options,
+                       struct analyzed_model *analyzed, double end, struct pass_outcome *outcomes)
 {
     for (size_t i = 0; i < PASS_COUNT; i++) {
         begin_step(optimizer, passes[i].name, passes[i].share, end);
-        outcome->passes[i] = optimizer->options->is_skipped[i] ? (struct pass_outcome){.verdict = "skipped"}
-                                                               : run_pass(optimizer, &passes[i], version);
-        outcome->passes[i].after = figures_of(&version->model, optimizer->frame_seconds);
+        outcomes[i] = options->is_skipped[i] ? (struct pass_outcome){.verdict = "skipped"}
+                                             : run_pass(optimizer, &passes[i], analyzed);
+        outcomes[i].after = figures_of(&analyzed->model, optimizer->testbed->frame_seconds);
         /* Only now are the kernels known that the other passes work on. */
-        if (passes[i].run == swap_kernels &&
-            memchr(&optimizer->options->is_skipped[i + 1], false, PASS_COUNT - i - 1)) {
-            begin_step(optimizer, "analysis", SURVEY_SHARE, end);
-            survey_launches(optimizer, version);
+        if (passes[i].run == try_user_kernels &&
+            memchr(&options->is_skipped[i + 1], false, PASS_COUNT - i - 1)) {
+            begin_step(optimizer, "analysis", TRACING_SHARE, end);
+            analyze(optimizer, analyzed, options->budget);
         }
     }
+    for (size_t i = 0; i < PASS_COUNT; i++)
+        if (outcomes[i].verdict == OUT_OF_TIME) {
+            note(optimizer->reporter,
+                 "the budget ended before the pass %s did, so a larger --budget may gain more",
+                 passes[i].name);
+            break;
+        }
+}
+
+/* Adds what the passes have worked without. */
+static thneed_status finish_model(const struct optimizer *optimizer, struct analyzed_model *analyzed)
+{
+    struct arena *arena = optimizer->arena;
+    *analyzed = analyzed_copy(arena, analyzed);
+    if (optimizer->tolerance > 0) /* whoever runs the file may not be who made it */
+        *APPEND(arena, analyzed->model.warnings) = arena_format(
+            arena, "it was optimized with a tolerance of %g, so its outputs need not be the app's bytes",
+            optimizer->tolerance);
+    mark_read_only(arena, analyzed);
+    update_bindings(arena, analyzed);
+    analyzed->model.is_optimized = true;
+    return record_launch_hashes_apart(arena, optimizer->testbed->device.choice, &analyzed->model);
 }
 
 /* As replay will meet it: from the file, with its binaries. */
-static thneed_status prove_file(struct optimizer *optimizer, const thneed_model *original, const char *path,
-                                struct optimize_outcome *outcome)
+static thneed_status prove_file(const struct optimizer *optimizer, const thneed_model *original,
+                                const char *path, struct optimize_outcome *outcome)
 {
     thneed_model *written;
     TRY(thneed_model_load(path, &written));
-    struct timing timings[2];
-    thneed_status status = check_results(optimizer, written);
+    struct race_result race;
+    thneed_status status = reference_check(optimizer->arena, optimizer->reference, written);
     if (status == THNEED_OK)
-        status = race_models(optimizer, (const thneed_model *[]){original, written}, 2, timings);
+        status = testbed_race(optimizer->arena, optimizer->testbed, original, written,
+                              optimizer->race_seconds, &race);
     if (status == THNEED_OK) {
-        outcome->before = figures_of(original, timings[0].seconds);
-        outcome->after = figures_of(written, timings[0].seconds * timings[1].ratio);
+        outcome->before = figures_of(original, race.seconds[BASELINE]);
+        outcome->after = figures_of(written, race.seconds[BASELINE] * race.ratio);
     }
     thneed_model_destroy(written);
     return status;
@@ -140,43 +212,43 @@ static thneed_status prove_file(struct optimizer *optimizer, const thneed_model 
 thneed_status optimize(thneed_model *model, const struct optimize_options *options, struct pending_file *file,
                        struct optimize_outcome *outcome)
 {
-    struct optimizer optimizer = {&model->arena, .options = options};
+    struct arena *arena = &model->arena;
     double end = clock_seconds() + options->budget * (1 - FINISHING_SHARE);
-    if (options->kernel_folder)
-        TRY(read_kernel_folder(&optimizer, model));
-    struct version version;
-    begin_step(&optimizer, "first runs", 0, end);
-    TRY(take_in(&optimizer, model, &version));
-    TRY_WITHIN(complete_binaries(&optimizer, &version.model), "taking the binaries");
-    TRY_WITHIN(take_reference(&optimizer, &version.model), "running the model");
-    thneed_model original = version.model;
-    double first_seconds = optimizer.frame_seconds;
-    run_passes(&optimizer, &version, end - 2 * first_seconds, outcome); /* the last race runs the original */
+    struct user_kernels user_kernels = {.folder = options->kernel_folder};
+    if (user_kernels.folder)
+        TRY(read_user_kernels(arena, model, &user_kernels));
 
-    for (size_t i = 0; i < PASS_COUNT; i++)
-        if (outcome->passes[i].verdict == OUT_OF_TIME) {
-            note(&optimizer, "the budget ended before the pass %s did, so a larger --budget may gain more",
-                 passes[i].name);
-            break;
-        }
-    begin_step(&optimizer, "last check", 0, end);
-    version = version_copy(optimizer.arena, &version);
-    if (options->tolerance > 0) /* whoever runs the file may not be who made it */
-        *APPEND(optimizer.arena, version.model.warnings) = arena_format(
-            optimizer.arena,
-            "it was optimized with a tolerance of %g, so its outputs need not be the app's bytes",
-            options->tolerance);
-    mark_constants(optimizer.arena, &version);
-    update_bindings(optimizer.arena, &version);
-    outcome->peak_live_bytes = peak_live_bytes(optimizer.arena, &version);
-    outcome->checked_frames = optimizer.reference->frame_count;
+    struct reporter reporter = {options->tell, options->show_progress, .is_verbose = options->is_verbose};
+    struct testbed testbed;
+    struct analyzed_model analyzed;
+    struct reference reference = {&testbed, .tolerance = options->tolerance};
+    reporter_begin(&reporter, "first runs");
+    TRY(first_run(arena, options->device, model, &testbed, &analyzed));
+    TRY_WITHIN(testbed_take_binaries(arena, &testbed, &analyzed.model), "taking the binaries");
+    TRY_WITHIN(reference_take(arena, &reporter, &analyzed.model, options->budget, &reference),
+               "running the model");
+    thneed_model original = analyzed.model;
+    double first_seconds = testbed.frame_seconds;
 
-    version.model.is_optimized = true;
-    TRY_WITHIN(record_launch_hashes_apart(optimizer.arena, optimizer.device, &version.model),
-               "checking the result");
+    struct kernel_cache kernels = {arena, .reporter = &reporter};
+    struct eligibility eligibility = {&kernels, options->tolerance > 0,
+                                      .divides_exactly = testbed.device.is_cpu};
+    double race_seconds =
+        options->ignores_timing ? TOKEN_RACE_SECONDS : fmax(options->budget * RACE_SHARE, MIN_RACE_SECONDS);
+    struct optimizer optimizer = {arena,         &reporter,
+                                  &testbed,      &kernels,
+                                  &eligibility,  &reference,
+                                  &user_kernels, options->tolerance,
+                                  race_seconds,  .ignores_timing = options->ignores_timing};
+    /* The last race runs the original. */
+    run_passes(&optimizer, options, &analyzed, end - 2 * first_seconds, outcome->passes);
 
+    reporter_begin(&reporter, "last check");
+    TRY_WITHIN(finish_model(&optimizer, &analyzed), "checking the result");
+    outcome->peak_live_bytes = peak_live_bytes(arena, &analyzed);
+    outcome->checked_frames = reference.frame_count;
     TRY(pending_file_open_regular(options->output, file));
-    TRY(model_write(&version.model, file));
+    TRY(model_write(&analyzed.model, file));
     TRY_WITHIN(prove_file(&optimizer, &original, file->temporary_path, outcome), "checking the result");
     /* The passes' times are products of ratios, and so are measured against this one. */
     for (size_t i = 0; i < PASS_COUNT; i++)

@@ -1,5 +1,4 @@
-/* From a model to a faster and smaller one with the same results. docs/optimize.md gives each pass's reason.
- */
+/* From a model to a faster and smaller one with the same results. See docs/optimize.md. */
 #pragma once
 
 #include "graph/model.h"

@@ -1,10 +1,10 @@
-/* Reads much of a session's memory through a small room. It waits once for many reads, since a wait costs far
- * more than a small read. Each read has the bytes as they were after the commands enqueued before it. */
+/* Reads much of a session's memory through a small buffer. It waits once for many reads, since a wait costs
+ * far more than a small read. Each read has the bytes as they were after the commands enqueued before it. */
 #pragma once
 
 #include "replay/core/session.h"
 
-/* Larger spans make the room grow, so callers that can should cut them to this size. */
+/* Larger spans make the buffer grow, so callers that can should cut them to this size. */
 enum { FETCH_SIZE = 512 * 1024, MAX_PENDING_FETCHES = 512 };
 
 struct fetched {
@@ -20,14 +20,14 @@ struct fetcher {
     thneed_status (*take)(void *data, const struct fetched *fetched);
     void *data;
 
-    uint8_t *room;
-    size_t room_size, used, count;
+    uint8_t *buffer;
+    size_t buffer_size, used, count;
     struct fetched pending[MAX_PENDING_FETCHES];
 };
 
 /* From the object that the allocation has in the present frame. An image only moves whole. */
 THNEED_CHECKED thneed_status fetch(struct fetcher *fetcher, size_t tag, size_t allocation, struct span span);
-/* Completes the reads, unless the status is a failure, and frees the room. Gives the first failure. */
+/* Completes the reads, unless the status is a failure, and frees the buffer. Gives the first failure. */
 THNEED_CHECKED thneed_status fetcher_end(struct fetcher *fetcher, thneed_status status);
 
 /* The first part of the span that is worth a read of its own. */

@@ -1,17 +1,25 @@
-/* Timing contestants against the first, in interleaved rounds, on a machine that may be busy. */
+/* Times a candidate against a baseline in interleaved rounds, in a child, on a machine that may be busy. */
 #pragma once
 
-#include "base/arena.h"
+#include "replay/opencl/context.h"
 
-struct timing {
-    double seconds, ratio;
-    bool is_faster, is_slower; /* than the first, beyond noise */
+enum contestant { BASELINE, CANDIDATE, CONTESTANT_COUNT };
+
+struct race {
+    /* In the child: sets up both contestants, and gives what `run` needs. */
+    thneed_status (*prepare)(struct context *context, const void *data, void **prepared);
+    /* Does the contestant's work so many times over, and waits. */
+    thneed_status (*run)(void *prepared, enum contestant contestant, size_t times);
+    const void *data;
+    double seconds; /* about how long to go on while the result is close */
 };
 
-/* Does the contestant's work so many times over, and waits. */
-typedef thneed_status contestant_runner(void *data, size_t contestant, size_t times);
+struct race_result {
+    double seconds[CONTESTANT_COUNT];
+    double ratio;              /* of the candidate's time to the baseline's */
+    bool is_faster, is_slower; /* the candidate, beyond noise */
+};
 
-/* Gives a timing for each, in about that many seconds. The arena must end the process when it is exhausted.
- */
-THNEED_CHECKED thneed_status run_race(struct arena *arena, contestant_runner *run, void *data, size_t count,
-                                      double limit, struct timing *timings);
+/* device and timeout are as for child_start. */
+THNEED_CHECKED thneed_status race_run(struct arena *arena, const char *device, double timeout,
+                                      const struct race *race, struct race_result *result);

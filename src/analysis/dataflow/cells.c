@@ -30,9 +30,9 @@ static void sort_without_repeats(index_list *cuts)
 }
 
 /* For each allocation, the offsets at which its cells begin, and its size. */
-static index_list **find_cuts(struct arena *arena, const struct version *version)
+static index_list **find_cuts(struct arena *arena, const struct analyzed_model *analyzed)
 {
-    const thneed_model *model = &version->model;
+    const thneed_model *model = &analyzed->model;
     index_list *lists = NEW(arena, index_list, model->allocations.count);
     index_list **cuts = NEW(arena, index_list *, model->allocations.count);
     for (size_t i = 0; i < model->allocations.count; i++)
@@ -46,7 +46,7 @@ static index_list **find_cuts(struct arena *arena, const struct version *version
             *APPEND(arena, *own) = range->offset;
         *APPEND(arena, *own) = allocation->size;
     }
-    EACH (effect, version->effects)
+    EACH (effect, analyzed->effects)
         EACH (footprint, effect->footprints) {
             const struct view *view = &model->views.items[footprint->view];
             add_cuts(arena, cuts[view->allocation], footprint->reads, view->offset);
@@ -86,7 +86,7 @@ static span_set in_cells(struct arena *arena, const index_list *cuts, size_t fir
 static void add_touch(struct arena *arena, struct cells *cells, index_list *const *cuts, size_t command,
                       const struct footprint *footprint)
 {
-    const struct view *view = &cells->version->model.views.items[footprint->view];
+    const struct view *view = &cells->analyzed->model.views.items[footprint->view];
     const index_list *own = cuts[view->allocation];
     struct span all = cells->of_allocation[view->allocation];
     struct touch *touch = APPEND(arena, cells->touches[command]);
@@ -97,7 +97,7 @@ static void add_touch(struct arena *arena, struct cells *cells, index_list *cons
                             in_cells(arena, own, all.start, footprint->reads, view->offset),
                             in_cells(arena, own, all.start, footprint->writes, view->offset),
                             in_cells(arena, own, all.start, footprint->overwrites, view->offset)};
-    if (footprint->strays) {
+    if (footprint->is_out_of_bounds) {
         touch->reads = spans_of(arena, all);
         touch->writes = footprint->writes.count ? touch->reads : touch->writes;
     }
@@ -112,11 +112,11 @@ static void describe_cells(struct cell *cells, const struct allocation *allocati
     }
 }
 
-struct cells cells_cut(struct arena *arena, const struct version *version)
+struct cells cells_cut(struct arena *arena, const struct analyzed_model *analyzed)
 {
-    const thneed_model *model = &version->model;
-    index_list **cuts = find_cuts(arena, version);
-    struct cells cells = {.version = version,
+    const thneed_model *model = &analyzed->model;
+    index_list **cuts = find_cuts(arena, analyzed);
+    struct cells cells = {.analyzed = analyzed,
                           .of_allocation = NEW(arena, struct span, model->allocations.count),
                           .touches = NEW(arena, touch_list, model->commands.count)};
     for (size_t i = 0; i < model->allocations.count; i++) {
@@ -126,9 +126,9 @@ struct cells cells_cut(struct arena *arena, const struct version *version)
     cells.items = NEW(arena, struct cell, cells.count);
     for (size_t i = 0; i < model->allocations.count; i++)
         describe_cells(cells.items + cells.of_allocation[i].start, &model->allocations.items[i], cuts[i]);
-    EACH (effect, version->effects)
+    EACH (effect, analyzed->effects)
         EACH (footprint, effect->footprints)
-            add_touch(arena, &cells, cuts, INDEX_IN(version->effects, effect), footprint);
+            add_touch(arena, &cells, cuts, INDEX_IN(analyzed->effects, effect), footprint);
     return cells;
 }
 

@@ -2,10 +2,10 @@
  * that is exact to the byte needs only an array with an entry for each cell. */
 #pragma once
 
-#include "analysis/version.h"
+#include "analysis/effects/analyzed_model.h"
 
-/* A footprint, in cells. One that strays reads all of its allocation, and may write all of it if it writes.
- */
+/* A footprint, in cells. One that is out of bounds reads all of its allocation, and may write all of it if
+ * it writes. */
 struct touch {
     size_t number; /* among all of the frame's touches */
     size_t command, allocation;
@@ -20,7 +20,7 @@ struct cell {
 };
 
 struct cells {
-    const struct version *version;
+    const struct analyzed_model *analyzed;
     struct cell *items;
     size_t count;
     struct span *of_allocation; /* the members of a rotation are cut alike */
@@ -28,8 +28,8 @@ struct cells {
     size_t touch_count;
 };
 
-/* Valid until the version's commands or footprints change. */
-struct cells cells_cut(struct arena *arena, const struct version *version);
+/* Valid until the model's commands or footprints change. */
+struct cells cells_cut(struct arena *arena, const struct analyzed_model *analyzed);
 
 #define EACH_CELL(cell, set)                                                                                 \
     EACH (cell##_run, set)                                                                                   \

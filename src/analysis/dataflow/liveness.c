@@ -1,6 +1,6 @@
 #include "analysis/dataflow/liveness.h"
 
-#include "optimize/optimizer.h"
+#include "base/table.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static void carry_backwards(struct liveness *liveness)
 {
     const struct cells *cells = &liveness->cells;
     memcpy(liveness->at_end, liveness->at_start, cells->count);
-    EACH (rotation, cells->version->model.rotations)
+    EACH (rotation, cells->analyzed->model.rotations)
         for (size_t i = 0; i < rotation->count; i++) {
             struct span taker = cells->of_allocation[rotation->items[i]];
             struct span giver = cells->of_allocation[rotation->items[(i + 1) % rotation->count]];
@@ -43,7 +43,7 @@ static void step_backwards(const touch_list *touches, bool *is_live)
 static bool scan_frame(struct liveness *liveness, size_t phase, bool *is_live)
 {
     const struct cells *cells = &liveness->cells;
-    const thneed_model *model = &cells->version->model;
+    const thneed_model *model = &cells->analyzed->model;
     bool has_grown = false;
     memcpy(is_live, liveness->at_end, cells->count);
     for (size_t command = model->commands.count; command-- > 0;) {
@@ -64,7 +64,7 @@ static bool scan_frame(struct liveness *liveness, size_t phase, bool *is_live)
 /* The format has no empty stages, and callers count on their number. Gives whether one was empty. */
 static bool fill_an_empty_stage(struct liveness *liveness)
 {
-    const thneed_model *model = &liveness->cells.version->model;
+    const thneed_model *model = &liveness->cells.analyzed->model;
     for (size_t first = 0, end = 0; first < model->commands.count; first = end) {
         while (end < model->commands.count &&
                model->commands.items[end].stage == model->commands.items[first].stage)
@@ -76,15 +76,16 @@ static bool fill_an_empty_stage(struct liveness *liveness)
 }
 
 /* It starts from nothing and grows, so commands that only feed each other never become needed. */
-struct liveness liveness_find(struct arena *arena, const struct version *version, const bool *may_drop)
+struct liveness liveness_find(struct arena *arena, const struct analyzed_model *analyzed,
+                              const bool *may_drop)
 {
-    const thneed_model *model = &version->model;
-    struct cells cells = cells_cut(arena, version);
+    const thneed_model *model = &analyzed->model;
+    struct cells cells = cells_cut(arena, analyzed);
     struct liveness liveness = {cells, find_phases(arena, model), NEW(arena, bool, model->commands.count),
                                 NEW(arena, bool, cells.count), NEW(arena, bool, cells.count)};
     for (size_t i = 0; i < model->commands.count; i++)
         liveness.is_needed[i] = !may_drop || !may_drop[i] || model->commands.items[i].operation == OP_READ ||
-                                version->effects.items[i].is_pinned;
+                                analyzed->effects.items[i].is_pinned;
     for (size_t cell = 0; cell < cells.count; cell++)
         liveness.at_start[cell] = cells.items[cell].role == ROLE_STATE;
     bool *is_live = NEW(arena, bool, cells.count);
@@ -97,55 +98,55 @@ struct liveness liveness_find(struct arena *arena, const struct version *version
     return liveness;
 }
 
-struct gauge {
+struct tally {
     const struct cell *cells;
     bool *is_live;
     size_t bytes;
 };
 
-static void gauge_set(struct gauge *gauge, size_t cell, bool is_live)
+static void set_live(struct tally *tally, size_t cell, bool is_live)
 {
-    if (gauge->is_live[cell] != is_live && gauge->cells[cell].role == ROLE_SCRATCH)
-        gauge->bytes += is_live ? gauge->cells[cell].size : -gauge->cells[cell].size;
-    gauge->is_live[cell] = is_live;
+    if (tally->is_live[cell] != is_live && tally->cells[cell].role == ROLE_SCRATCH)
+        tally->bytes += is_live ? tally->cells[cell].size : -tally->cells[cell].size;
+    tally->is_live[cell] = is_live;
 }
 
-static void gauge_reads(struct gauge *gauge, const touch_list *touches)
+static void set_reads_live(struct tally *tally, const touch_list *touches)
 {
     EACH (touch, *touches)
         EACH_CELL (cell, touch->reads)
-            gauge_set(gauge, cell, true);
+            set_live(tally, cell, true);
 }
 
 /* While a command runs, both what it reads and what it leaves are live. */
-static size_t peak_in_phase(const struct liveness *liveness, size_t phase, struct gauge *gauge)
+static size_t peak_in_phase(const struct liveness *liveness, size_t phase, struct tally *tally)
 {
     const struct cells *cells = &liveness->cells;
-    const thneed_model *model = &cells->version->model;
+    const thneed_model *model = &cells->analyzed->model;
     for (size_t cell = 0; cell < cells->count; cell++)
-        gauge_set(gauge, cell, liveness->at_end[cell]);
-    size_t peak = gauge->bytes;
+        set_live(tally, cell, liveness->at_end[cell]);
+    size_t peak = tally->bytes;
     for (size_t command = model->commands.count; command-- > 0;) {
         if (!runs_in_phase(&model->commands.items[command], phase))
             continue;
-        gauge_reads(gauge, &cells->touches[command]);
-        peak = max_size(peak, gauge->bytes);
+        set_reads_live(tally, &cells->touches[command]);
+        peak = max_size(peak, tally->bytes);
         EACH (touch, cells->touches[command])
             EACH_CELL (cell, touch->overwrites)
-                gauge_set(gauge, cell, false);
-        gauge_reads(gauge, &cells->touches[command]);
+                set_live(tally, cell, false);
+        set_reads_live(tally, &cells->touches[command]);
     }
     return peak;
 }
 
-size_t peak_live_bytes(struct arena *arena, const struct version *version)
+size_t peak_live_bytes(struct arena *arena, const struct analyzed_model *analyzed)
 {
     struct arena scratch = {.exhausted = arena->exhausted};
-    struct liveness liveness = liveness_find(&scratch, version, NULL);
-    struct gauge gauge = {liveness.cells.items, NEW(&scratch, bool, liveness.cells.count), 0};
+    struct liveness liveness = liveness_find(&scratch, analyzed, NULL);
+    struct tally tally = {liveness.cells.items, NEW(&scratch, bool, liveness.cells.count), 0};
     size_t peak = 0;
     EACH (phase, liveness.phases)
-        peak = max_size(peak, peak_in_phase(&liveness, *phase, &gauge));
+        peak = max_size(peak, peak_in_phase(&liveness, *phase, &tally));
     arena_free(&scratch);
     return peak;
 }

@@ -14,9 +14,13 @@ struct liveness {
     bool *at_start, *at_end; /* for each cell. The end is before the rotations. */
 };
 
-/* Every command is needed but those with may_drop set, which may be NULL. Of those, the reads and the pinned
- * are, one in each stage, and all that may write a live byte. */
-struct liveness liveness_find(struct arena *arena, const struct version *version, const bool *may_drop);
+/* Every command is needed but those with may_drop set, which may be NULL. Of those, these still are:
+ * reads, launches with side effects, one command in each stage, and all that may write a live byte. */
+struct liveness liveness_find(struct arena *arena, const struct analyzed_model *analyzed,
+                              const bool *may_drop);
+
+/* The most bytes of scratch that hold a value which will still be used, at any moment of a frame. */
+size_t peak_live_bytes(struct arena *arena, const struct analyzed_model *analyzed);
 
 static inline bool runs_in_phase(const struct command *command, size_t phase)
 {

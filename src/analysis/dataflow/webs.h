@@ -8,8 +8,8 @@
 struct web {
     size_t allocation;
     LIST(const struct touch *) touches; /* in the frame's order */
-    /* It takes bytes from before the frame, leaves some for after it, or strays. An allocation has at most
-     * one such web. */
+    /* It takes bytes from before the frame, leaves some for after it, or goes out of bounds. An allocation
+     * has at most one such web. */
     bool is_resident;
 };
 typedef LIST(struct web) web_list;

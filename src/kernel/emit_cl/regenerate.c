@@ -1,5 +1,9 @@
 #include "kernel/emit_cl/regenerate.h"
 
+#include "kernel/emit_cl/expression.h"
+#include "kernel/emit_cl/statements.h"
+#include "kernel/text.h"
+
 #define TEXT(...) arena_format(writer->arena, __VA_ARGS__)
 
 static const char *parameter_text(const struct bundle_writer *writer, struct signature *signature,

@@ -1,5 +1,7 @@
 #include "kernel/emit_cl/signature.h"
 
+#include "kernel/ir/opencl_types.h"
+
 static bool are_one_slot(const struct slot *slot, const struct parameter *parameter,
                          const struct argument *argument)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/model.h"
-#include "kernel/ir/expression.h"
+#include "kernel/ir/ir.h"
 
 struct slot {
     struct parameter parameter;

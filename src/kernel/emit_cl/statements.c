@@ -1,5 +1,7 @@
-/* One value of a bundle as OpenCL C. The kernel has `id0` to `id2`, of member 0, and `member`, of lane 0. */
-#include "kernel/emit_cl/regenerate.h"
+#include "kernel/emit_cl/statements.h"
+
+#include "kernel/emit_cl/expression.h"
+#include "kernel/ir/opencl_types.h"
 
 #include <inttypes.h>
 
@@ -106,8 +108,8 @@ const char *operand_text(const struct bundle_writer *writer, const struct value 
     return vector_of(writer->arena, type, lanes, length);
 }
 
-/* Through a type that may alias any other, since LLVM is free to read memory as another type than the source.
- */
+/* Through a type that may alias any other, since LLVM is free to read memory as another type than
+ * the source. */
 static void write_access(const struct bundle_writer *writer, const struct value *access, const char *number,
                          const char *pointer)
 {

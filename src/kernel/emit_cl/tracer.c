@@ -1,9 +1,11 @@
 #include "kernel/emit_cl/tracer.h"
 
 #include "base/embed.h"
+#include "kernel/emit_cl/expression.h"
 #include "kernel/ir/accesses.h"
 #include "kernel/ir/dependence.h"
-#include "kernel/ir/expression.h"
+#include "kernel/ir/opencl_types.h"
+#include "kernel/text.h"
 
 EMBED_TEXT(tracer_prelude, "kernels/tracer.cl");
 
@@ -133,7 +135,7 @@ static void write_detour(const struct writer *writer, size_t from, const size_t 
         if (is_reached[block])
             write_values(writer, block);
     while (from != NONE && dependence->is_uncertain[from])
-        from = dependence->rejoin[from];
+        from = dependence->postdominator[from];
     write_jump(writer, NONE, from);
 }
 
@@ -145,7 +147,8 @@ static void write_branch(const struct writer *writer, const struct value *branch
         return;
     }
     if (leaves_by_data(writer->kernel, dependence, branch->block)) {
-        write_detour(writer, dependence->rejoin[branch->block], branch->targets.items, branch->targets.count);
+        write_detour(writer, dependence->postdominator[branch->block], branch->targets.items,
+                     branch->targets.count);
         return;
     }
     for (size_t i = branch->targets.count; i-- > 0;) {
@@ -190,7 +193,7 @@ static void write_kernel(const struct writer *writer)
             continue;
         fprintf(writer->out, "block%zu:;\n", block);
         write_values(writer, block);
-        write_branch(writer, LAST(writer->kernel->blocks.items[block].values));
+        write_branch(writer, terminator(writer->kernel, block));
     }
     fputs("end:\n"
           "    if (has_written) {\n"

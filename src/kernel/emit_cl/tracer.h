@@ -9,7 +9,7 @@
 #define TRACER_NAME "trace"
 #define MANY_ITEMS UINT32_MAX
 
-enum { READS_ANYWHERE = 1, WRITES_ANYWHERE = 2, STRAYS = 4 };
+enum { READS_ANYWHERE = 1, WRITES_ANYWHERE = 2, OUT_OF_BOUNDS = 4 };
 
 /* As in kernels/tracer.cl. */
 struct traced_parameter {

@@ -1,5 +1,9 @@
 #include "kernel/emit_cl/wrapper.h"
 
+#include "kernel/emit_cl/expression.h"
+#include "kernel/ir/opencl_types.h"
+#include "kernel/text.h"
+
 #include <inttypes.h>
 
 struct writer {
@@ -49,8 +53,8 @@ static void write_queries(const struct writer *writer)
             writer->prefix);
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
         const char *name = queries[i], *texts[3];
-        /* Compilers for CPUs make their loops from this, and the groups of such a kernel stay as they were.
-         */
+        /* Compilers for CPUs make their loops from this, and the groups of such a kernel stay as
+         * they were. */
         if (writer->wrapping->kernel->cooperates && strcmp(name, "get_local_id") == 0)
             continue;
         for (size_t axis = 0; axis < 3; axis++)
@@ -139,7 +143,7 @@ static const char *argument_text(struct writer *writer, size_t place)
 void write_callee(struct arena *arena, FILE *out, const struct kernel *kernel, const struct program *program)
 {
     /* As functions, the program's other kernels cost neither time to compile nor room in the binary. */
-    bool demotes = kernel->has_plain_neighbors;
+    bool demotes = kernel->can_demote_kernels;
     struct bytes source = program->units.items[0].code;
     /* The wrapper's own parameters carry this. Oclgrind cannot run what LLVM leaves where it inlines it. */
     fputs("#define restrict\n#define __restrict\n#define __restrict__\n", out);

@@ -1,5 +1,4 @@
-/* A kernel that calls the original, from the original's own source, with its scalars and sizes as constants.
- */
+/* A kernel that calls the original, from its own source, with its scalars and sizes as constants. */
 #pragma once
 
 #include "kernel/emit_cl/signature.h"

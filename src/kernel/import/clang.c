@@ -2,11 +2,12 @@
 
 #include "base/process.h"
 #include "kernel/import/guard.h"
-#include "kernel/ir/ir.h"
-#include "kernel/ir/options.h"
+#include "kernel/options.h"
+#include "kernel/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -78,10 +79,13 @@ static word_list command_with(struct arena *arena, const char *options)
     return command;
 }
 
-const char *clang_list_macros(struct arena *arena)
+bool clang_runs(struct arena *arena, struct clang_cache *cache)
 {
     const char *macros, *errors;
-    return run(arena, command_with(arena, "-E -dM"), "", &macros, &errors) == 0 ? macros : NULL;
+    if (!cache->was_probed && run(arena, command_with(arena, "-E -dM"), "", &macros, &errors) == 0)
+        cache->macros = macros;
+    cache->was_probed = true;
+    return cache->macros != NULL;
 }
 
 static thneed_status compile(struct arena *arena, const char *macros, const struct program *program,
@@ -98,12 +102,13 @@ static thneed_status compile(struct arena *arena, const char *macros, const stru
     word_list options = read_options(arena, program_source_options(program));
     add_options(arena, &command, options);
     struct bytes code = program->units.items[0].code;
-    const char *source =
-        guard_source(&(struct guard){arena, macros, options}, arena_copy(arena, code.data, code.size));
-    const char *errors;
-    if (run(arena, command, source, module, &errors) == 0)
+    const char *source = arena_copy(arena, code.data, code.size), *errors;
+    int status =
+        run(arena, command, guard_source(&(struct guard){arena, macros, options}, source), module, &errors);
+    if (status == 0)
         return THNEED_OK;
-    if (strstr(errors, DRIVER_MARK))
+    /* If it compiles as it was written, then the guard has stopped it. */
+    if (status > 0 && run(arena, command, source, module, &errors) == 0)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "its source depends on the driver's macros");
     const char *error = strstr(errors, "error: ");
     error = error ? error + strlen("error: ") : "it did not finish";
@@ -111,13 +116,15 @@ static thneed_status compile(struct arena *arena, const char *macros, const stru
                 (int)strcspn(error, "\n"), error);
 }
 
-thneed_status clang_compile(struct arena *arena, struct clang_cache *cache, const char *macros,
-                            const struct program *program, const char **module)
+thneed_status clang_compile(struct arena *arena, struct clang_cache *cache, const struct program *program,
+                            const char **module)
 {
+    if (!clang_runs(arena, cache))
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "%s does not run", clang_command());
     uint64_t key = program_identity(program);
     if (table_get(&cache->by_program, key) == NONE) {
         struct compilation new = {0};
-        if (compile(arena, macros, program, &new.module) != THNEED_OK)
+        if (compile(arena, cache->macros, program, &new.module) != THNEED_OK)
             new = (struct compilation){.problem = arena_format(arena, "%s", thneed_last_error())};
         table_set(&cache->by_program, arena, key, cache->compilations.count);
         *APPEND(arena, cache->compilations) = new;

@@ -10,14 +10,15 @@ struct compilation {
 
 /* Starts as zeros. With it, each program goes through clang once, even one that fails. */
 struct clang_cache {
+    bool was_probed;
+    const char *macros; /* that clang predefines; NULL if it does not run */
     LIST(struct compilation) compilations;
     struct table by_program;
 };
 
 /* THNEED_CLANG, or else clang-15. */
 const char *clang_command(void);
-/* NULL if it does not run. */
-const char *clang_list_macros(struct arena *arena);
+bool clang_runs(struct arena *arena, struct clang_cache *cache);
 /* Fails for a program that has no single source, or whose code depends on the driver that builds it. */
-THNEED_CHECKED thneed_status clang_compile(struct arena *arena, struct clang_cache *cache, const char *macros,
+THNEED_CHECKED thneed_status clang_compile(struct arena *arena, struct clang_cache *cache,
                                            const struct program *program, const char **module);

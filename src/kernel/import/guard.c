@@ -1,8 +1,11 @@
 #include "kernel/import/guard.h"
 
-#include "kernel/ir/expression.h"
+#include "kernel/text.h"
 
 #include <ctype.h>
+
+/* No compiler takes this, in a conditional or in code. */
+#define DRIVER_MARK "@driver"
 
 static bool is_letter_of_name(char letter)
 {
@@ -56,8 +59,8 @@ static bool is_defined_in(const struct guard *guard, const char *source, const c
     return found && !is_letter_of_name(found[strlen(definition)]);
 }
 
-/* Such as __x86_64__, _WIN32 and __has_builtin, which clang leaves undefined for SPIR or answers for itself.
- */
+/* Such as __x86_64__, _WIN32 and __has_builtin, which clang leaves undefined for SPIR or answers
+ * for itself. */
 static bool may_name_target(const struct guard *guard, const char *source, const char *name)
 {
     return (*name == '_' || strcmp(name, "linux") == 0 || strcmp(name, "unix") == 0) &&
@@ -96,8 +99,8 @@ static bool is_driver_macro(const struct guard *guard, const char *source, const
            (may_be_drivers && !is_set_by_options(guard, name));
 }
 
-/* The length of the backslash and line break that join two lines, or 0. Compilers allow blanks between them.
- */
+/* The length of the backslash and line break that join two lines, or 0. Compilers allow blanks
+ * between them. */
 static size_t splice_length(const char *at)
 {
     size_t length = *at == '\\' ? 1 + strspn(at + 1, " \t\r") : 0;

@@ -1,10 +1,7 @@
 /* What is proven of a source as clang sees it would not hold where a driver's macros lead to other code. */
 #pragma once
 
-#include "kernel/ir/options.h"
-
-/* No compiler takes this, in a conditional or in code. */
-#define DRIVER_MARK "@driver"
+#include "base/arena.h"
 
 struct guard {
     struct arena *arena;

@@ -1,6 +1,7 @@
-/* What OpenCL's builtins and LLVM's intrinsics mean. */
-#include "kernel/import/ir_reader.h"
-#include "kernel/ir/expression.h"
+#include "kernel/import/ir_calls.h"
+
+#include "kernel/ir/opencl_types.h"
+#include "kernel/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

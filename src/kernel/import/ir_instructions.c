@@ -1,5 +1,7 @@
-/* One instruction, from after its result's name. Branches and phis name blocks by LLVM's numbers for now. */
-#include "kernel/import/ir_reader.h"
+#include "kernel/import/ir_instructions.h"
+
+#include "kernel/import/ir_calls.h"
+#include "kernel/text.h"
 
 static void add_operand(struct ir_reader *reader, struct value *value, struct value *operand)
 {

@@ -1,5 +1,10 @@
-/* A kernel's signature and blocks, out of a module's text. */
-#include "kernel/import/ir_reader.h"
+#include "kernel/import/ir_kernel.h"
+
+#include "base/table.h"
+#include "kernel/import/ir_instructions.h"
+#include "kernel/import/ir_tokens.h"
+#include "kernel/ir/accesses.h"
+#include "kernel/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -100,7 +105,7 @@ static void read_blocks(struct ir_reader *reader, struct table *block_by_number)
 static void number_blocks(const struct kernel *kernel, size_t block, size_t *places, size_t *left)
 {
     places[block] = NONE;
-    const index_list *targets = &LAST(kernel->blocks.items[block].values)->targets;
+    const index_list *targets = &terminator(kernel, block)->targets;
     for (size_t i = targets->count; i-- > 0;)
         if (places[targets->items[i]] == 0)
             number_blocks(kernel, targets->items[i], places, left);
@@ -149,31 +154,31 @@ static void restore_remainder(struct value *value)
     }
 }
 
-enum doubt { DOUBT_NONE, DOUBT_DISCARDED, DOUBT_EXTENDED };
+enum exposure { EXPOSURE_NONE, EXPOSURE_DISCARDED, EXPOSURE_EXTENDED };
 
 /* LLVM computes both sides of a select, so the one that is discarded may overflow after all. That matters
  * where its sign is extended, since one work-item's value may then stand in for its neighbors'. */
-static void doubt_promises(struct value *value, enum doubt doubt, enum doubt *doubts)
+static void drop_overflow_flags(struct value *value, enum exposure exposure, enum exposure *exposures)
 {
     if (value->opcode == IR_ADDRESS || is_named(value, "sext") || is_named(value, "ashr"))
-        doubt = DOUBT_EXTENDED;
+        exposure = EXPOSURE_EXTENDED;
     bool was_asked_for = value->opcode == IR_PHI || value->opcode == IR_LOAD || value->call != CALL_PURE;
-    if (doubts[value->index] >= doubt || was_asked_for)
+    if (exposures[value->index] >= exposure || was_asked_for)
         return;
-    doubts[value->index] = doubt;
-    value->cannot_overflow &= doubt != DOUBT_EXTENDED;
+    exposures[value->index] = exposure;
+    value->cannot_overflow &= exposure != EXPOSURE_EXTENDED;
     EACH (operand, value->operands)
-        doubt_promises(*operand, doubt, doubts);
+        drop_overflow_flags(*operand, exposure, exposures);
 }
 
-static void doubt_discarded_values(struct arena *arena, const struct kernel *kernel)
+static void let_discarded_values_overflow(struct arena *arena, const struct kernel *kernel)
 {
-    enum doubt *doubts = NEW(arena, enum doubt, kernel->values.count);
+    enum exposure *exposures = NEW(arena, enum exposure, kernel->values.count);
     EACH (item, kernel->values) {
         const struct value *value = *item;
         bool may_discard = value->opcode == IR_SELECT || is_named(value, "freeze");
         for (size_t i = value->opcode == IR_SELECT; may_discard && i < value->operands.count; i++)
-            doubt_promises(OPERAND(value, i), DOUBT_DISCARDED, doubts);
+            drop_overflow_flags(OPERAND(value, i), EXPOSURE_DISCARDED, exposures);
     }
 }
 
@@ -189,7 +194,7 @@ thneed_status ir_read_kernel(struct arena *arena, const char *module, const char
     static const char requirement[] = "reqd_";
     kernel->uses_groups = memmem(line, strcspn(line, "\n"), requirement, strlen(requirement));
     kernel->has_side_effects = kernel->has_variables = strstr(module, " addrspace(1) global ");
-    kernel->has_plain_neighbors =
+    kernel->can_demote_kernels =
         !strstr(module, " addrspace(3) global ") && !strstr(module, requirement) && !strstr(module, "_hint ");
     if (kernel->parameters.count > MAX_PARAMETERS)
         ir_refuse(&reader, "more than 64 parameters");
@@ -201,6 +206,6 @@ thneed_status ir_read_kernel(struct arena *arena, const char *module, const char
         return FAIL(THNEED_ERROR_UNSUPPORTED, "it has %s", reader.problem);
     EACH (value, kernel->values)
         restore_remainder(*value);
-    doubt_discarded_values(arena, kernel);
+    let_discarded_values_overflow(arena, kernel);
     return ir_describe(kernel);
 }

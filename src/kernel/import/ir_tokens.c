@@ -1,5 +1,6 @@
-/* Words, types and operands. */
-#include "kernel/import/ir_reader.h"
+#include "kernel/import/ir_tokens.h"
+
+#include "kernel/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -45,13 +46,19 @@ void ir_expect(struct ir_reader *reader, const char *text)
         refuse_text(reader);
 }
 
-const char *ir_read_word(struct ir_reader *reader)
+static const char *peek_word(struct ir_reader *reader)
 {
     skip_spaces(reader);
-    const char *start = reader->at;
-    while (is_word_letter(*reader->at))
-        reader->at++;
-    const char *word = arena_copy(reader->arena, start, (size_t)(reader->at - start));
+    size_t length = 0;
+    while (is_word_letter(reader->at[length]))
+        length++;
+    return arena_copy(reader->arena, reader->at, length);
+}
+
+const char *ir_read_word(struct ir_reader *reader)
+{
+    const char *word = peek_word(reader);
+    reader->at += strlen(word);
     if (!*word)
         refuse_text(reader);
     return word;
@@ -80,46 +87,18 @@ static void skip_parentheses(struct ir_reader *reader)
 
 bool ir_skip_attributes(struct ir_reader *reader)
 {
-    static const char *const words[] = {"nsw",
-                                        "nuw",
-                                        "exact",
-                                        "inbounds",
-                                        "noundef",
-                                        "nocapture",
-                                        "readonly",
-                                        "writeonly",
-                                        "readnone",
-                                        "noalias",
-                                        "nonnull",
-                                        "zeroext",
-                                        "signext",
-                                        "immarg",
-                                        "returned",
-                                        "fast",
-                                        "reassoc",
-                                        "nnan",
-                                        "ninf",
-                                        "nsz",
-                                        "arcp",
-                                        "contract",
-                                        "afn",
-                                        "spir_func",
-                                        "fastcc",
-                                        "spir_kernel",
-                                        "nofree",
-                                        "dereferenceable",
-                                        "dereferenceable_or_null"};
+    static const char attributes[] =
+        " align nsw nuw exact inbounds noundef nocapture readonly writeonly readnone noalias nonnull zeroext "
+        "signext immarg returned fast reassoc nnan ninf nsz arcp contract afn spir_func fastcc spir_kernel "
+        "nofree dereferenceable dereferenceable_or_null ";
     bool has_nsw = false;
-    for (size_t i = 0; i < COUNT_OF(words);) {
-        if (ir_accept(reader, "align"))
+    for (const char *word; is_among(word = peek_word(reader), attributes);) {
+        reader->at += strlen(word);
+        has_nsw |= strcmp(word, "nsw") == 0;
+        if (strcmp(word, "align") == 0)
             ir_read_number(reader);
-        else if (!ir_accept(reader, words[i++]))
-            continue;
-        else
-            has_nsw |= i == 1;
         if (*reader->at == '(')
             skip_parentheses(reader);
-        i = 0;
     }
     return has_nsw;
 }
@@ -255,28 +234,24 @@ struct value *ir_integer(struct ir_reader *reader, unsigned bits, uint64_t numbe
     return constant;
 }
 
+union double_bits {
+    uint64_t bits;
+    double number;
+};
+
 /* LLVM writes a float as the double of the same value. */
-static uint64_t narrow_to_float(uint64_t wide)
+static uint32_t narrow_to_float(union double_bits wide)
 {
-    if ((wide >> 52 & 0x7ff) == 0x7ff)
-        return (wide >> 63) << 31 | 0x7f800000 | (wide >> 29 & 0x7fffff);
-    union {
-        uint64_t bits;
-        double number;
-    } from = {wide};
-    union {
-        float number;
-        uint32_t bits;
-    } to = {(float)from.number};
-    return to.bits;
+    if ((wide.bits >> 52 & 0x7ff) == 0x7ff)
+        return (uint32_t)((wide.bits >> 63) << 31 | 0x7f800000 | (wide.bits >> 29 & 0x7fffff));
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)wide.number}, sizeof bits);
+    return bits;
 }
 
 static uint64_t read_float(struct ir_reader *reader, unsigned bits)
 {
-    union {
-        uint64_t bits;
-        double number;
-    } wide;
+    union double_bits wide;
     char *end;
     if (starts_with(reader->at, "0x"))
         wide.bits = strtoull(reader->at + (bits == 16 ? strlen("0xH") : 0), &end, 16);
@@ -286,7 +261,7 @@ static uint64_t read_float(struct ir_reader *reader, unsigned bits)
         refuse_text(reader);
     else
         reader->at = end;
-    return bits == 32 ? narrow_to_float(wide.bits) : wide.bits;
+    return bits == 32 ? narrow_to_float(wide) : wide.bits;
 }
 
 static bool accept_zero(struct ir_reader *reader)

@@ -1,7 +1,6 @@
-/* Where pointers lead, and what is done through them. */
 #include "kernel/ir/accesses.h"
 
-#include "kernel/ir/expression.h"
+#include "kernel/ir/opencl_types.h"
 
 static size_t call_sites(const struct value *call, struct access_site *sites)
 {

@@ -1,4 +1,4 @@
-/* How a value touches memory. */
+/* Where pointers lead, and what is done through them. */
 #pragma once
 
 #include "kernel/ir/ir.h"
@@ -14,3 +14,6 @@ struct access_site {
 enum { MAX_SITES = 16 };
 
 size_t value_access_sites(const struct value *value, struct access_site sites[MAX_SITES]);
+
+/* Follows the pointers and fills in the kernel's flags. */
+THNEED_CHECKED thneed_status ir_describe(struct kernel *kernel);

@@ -1,13 +1,8 @@
 #include "kernel/ir/dependence.h"
 
-#include "kernel/ir/expression.h"
+#include "kernel/ir/opencl_types.h"
 
 enum { MAX_BLOCKS = 2000 };
-
-static const struct value *last_of(const struct kernel *kernel, size_t block)
-{
-    return LAST(kernel->blocks.items[block].values);
-}
 
 /* passes[b * count + c] tells whether every path from b passes c. */
 static void find_passed_blocks(const struct kernel *kernel, bool *passes)
@@ -18,8 +13,8 @@ static void find_passed_blocks(const struct kernel *kernel, bool *passes)
         changed = false;
         for (size_t block = count; block-- > 0;)
             for (size_t other = 0; other < count; other++) {
-                bool always = last_of(kernel, block)->targets.count > 0;
-                EACH (target, last_of(kernel, block)->targets)
+                bool always = terminator(kernel, block)->targets.count > 0;
+                EACH (target, terminator(kernel, block)->targets)
                     always &= passes[*target * count + other];
                 always |= other == block;
                 changed |= passes[block * count + other] != always;
@@ -28,21 +23,21 @@ static void find_passed_blocks(const struct kernel *kernel, bool *passes)
     }
 }
 
-static size_t *find_rejoins(struct arena *arena, const struct kernel *kernel)
+static size_t *find_postdominators(struct arena *arena, const struct kernel *kernel)
 {
     size_t count = kernel->blocks.count;
-    size_t *rejoins = NEW(arena, size_t, count), *depths = NEW(arena, size_t, count);
+    size_t *nearest = NEW(arena, size_t, count), *depths = NEW(arena, size_t, count);
     bool *passes = NEW(arena, bool, count *count);
     find_passed_blocks(kernel, passes);
     for (size_t pair = 0; pair < count * count; pair++)
         depths[pair / count] += passes[pair];
     for (size_t block = 0; block < count; block++) {
-        rejoins[block] = NONE;
+        nearest[block] = NONE;
         for (size_t other = 0; other < count; other++)
             if (passes[block * count + other] && depths[other] + 1 == depths[block])
-                rejoins[block] = other;
+                nearest[block] = other;
     }
-    return rejoins;
+    return nearest;
 }
 
 void reach_blocks(const struct kernel *kernel, size_t block, const bool *through, bool *is_reached)
@@ -50,13 +45,13 @@ void reach_blocks(const struct kernel *kernel, size_t block, const bool *through
     if (!through[block] || is_reached[block])
         return;
     is_reached[block] = true;
-    EACH (target, last_of(kernel, block)->targets)
+    EACH (target, terminator(kernel, block)->targets)
         reach_blocks(kernel, *target, through, is_reached);
 }
 
 bool leaves_by_data(const struct kernel *kernel, const struct dependence *dependence, size_t block)
 {
-    const struct value *last = last_of(kernel, block);
+    const struct value *last = terminator(kernel, block);
     return dependence->is_uncertain[block] ||
            (last->operands.count && !dependence->is_fixed[OPERAND(last, 0)->index]);
 }
@@ -85,8 +80,8 @@ static bool is_phi_fixed(const struct kernel *kernel, const struct dependence *d
     return !dependence->is_uncertain[phi->block];
 }
 
-/* Two parameters may be given the same buffer, so only pointers from one of them compare as their offsets do.
- */
+/* Two parameters may be given the same buffer, so only pointers from one of them compare as their
+ * offsets do. */
 static bool compares_offsets(const struct value *comparison)
 {
     uint64_t roots = OPERAND(comparison, 0)->roots | OPERAND(comparison, 1)->roots;
@@ -161,10 +156,10 @@ static bool spread_over_blocks(const struct kernel *kernel, struct dependence *d
         if (!leaves_by_data(kernel, dependence, block))
             continue;
         for (size_t other = 0; other < count; other++) {
-            through[other] = other != dependence->rejoin[block];
+            through[other] = other != dependence->postdominator[block];
             is_reached[other] = false;
         }
-        EACH (target, last_of(kernel, block)->targets)
+        EACH (target, terminator(kernel, block)->targets)
             reach_blocks(kernel, *target, through, is_reached);
         for (size_t other = 0; other < count; other++) {
             changed |= is_reached[other] && !dependence->is_uncertain[other];
@@ -179,8 +174,9 @@ thneed_status find_dependence(struct arena *arena, const struct kernel *kernel, 
 {
     if (kernel->blocks.count > MAX_BLOCKS)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "it has more than %d blocks", MAX_BLOCKS);
-    *dependence = (struct dependence){NEW(arena, bool, kernel->values.count),
-                                      NEW(arena, bool, kernel->blocks.count), find_rejoins(arena, kernel)};
+    *dependence =
+        (struct dependence){NEW(arena, bool, kernel->values.count), NEW(arena, bool, kernel->blocks.count),
+                            find_postdominators(arena, kernel)};
     memset(dependence->is_fixed, true, kernel->values.count);
     bool *scratch = NEW(arena, bool, 2 * kernel->blocks.count);
     while (spread_over_values(kernel, launch, dependence) || spread_over_blocks(kernel, dependence, scratch))

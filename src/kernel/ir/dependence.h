@@ -6,9 +6,9 @@
 #include "kernel/ir/ir.h"
 
 struct dependence {
-    bool *is_fixed;     /* for each value: it follows from ids, sizes and recorded scalars alone */
-    bool *is_uncertain; /* for each block: data decides whether or how often it runs */
-    size_t *rejoin;     /* for each block, the nearest that every path from it reaches, or NONE */
+    bool *is_fixed;        /* for each value: it follows from ids, sizes and recorded scalars alone */
+    bool *is_uncertain;    /* for each block: data decides whether or how often it runs */
+    size_t *postdominator; /* for each block, the nearest that every path from it reaches, or NONE */
 };
 
 THNEED_CHECKED thneed_status find_dependence(struct arena *arena, const struct kernel *kernel,

@@ -1,7 +1,7 @@
-/* Arithmetic on what is known of integers. */
-#include "kernel/ir/lanes.h"
+#include "kernel/ir/facts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Bounds and steps beyond this count as unknown, so that sums of them cannot overflow. */
 static const int64_t HUGE_NUMBER = INT64_C(1) << 61;
@@ -220,8 +220,8 @@ static struct fact unlimited(const char *name, unsigned bits, struct fact a, str
 struct fact fact_binary(const char *name, unsigned bits, bool cannot_overflow, struct fact a, struct fact b,
                         size_t count)
 {
-    /* The compiler's promise covers only results that are used, so it counts only where bounds tell nothing.
-     */
+    /* The compiler's promise covers only results that are used, so it counts only where bounds
+     * tell nothing. */
     bool is_trusted = cannot_overflow && (is(name, "add") || is(name, "sub")) &&
                       (is_unbounded(bits, a) || is_unbounded(bits, b));
     return fitted(bits, unlimited(name, bits, a, b, count), is_trusted);

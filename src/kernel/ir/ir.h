@@ -108,10 +108,10 @@ struct kernel {
     bool cooperates;  /* through barriers, local memory, atomics or group functions */
     bool uses_groups; /* asks about its group, calls a group function, or requires a size */
     bool has_local_variables;
-    bool has_variables;       /* in its program, which last from launch to launch */
-    bool has_side_effects;    /* it prints, or its program has variables */
-    bool can_be_regenerated;  /* all of it can be written as OpenCL C again */
-    bool has_plain_neighbors; /* every kernel of its program would also compile as a function */
+    bool has_variables;      /* in its program, which last from launch to launch */
+    bool has_side_effects;   /* it prints, or its program has variables */
+    bool can_be_regenerated; /* all of it can be written as OpenCL C again */
+    bool can_demote_kernels; /* every kernel of its program would also compile as a function */
 };
 
 static inline bool is_named(const struct value *value, const char *name)
@@ -119,24 +119,10 @@ static inline bool is_named(const struct value *value, const char *name)
     return value->name && strcmp(value->name, name) == 0;
 }
 
-static inline bool starts_with(const char *text, const char *start)
+/* The branch or the return that ends it. */
+static inline const struct value *terminator(const struct kernel *kernel, size_t block)
 {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* `words` has a space before and after each. */
-static inline bool is_among(const char *word, const char *words)
-{
-    for (const char *at = words; *word && (at = strstr(at + 1, word)) != NULL;)
-        if (at[-1] == ' ' && at[strlen(word)] == ' ')
-            return true;
-    return false;
+    return LAST(kernel->blocks.items[block].values);
 }
 
 #define OPERAND(value, place) ((value)->operands.items[place])
-
-/* Fails, with the reason, on whatever it does not fully understand. */
-THNEED_CHECKED thneed_status ir_read_kernel(struct arena *arena, const char *module, const char *name,
-                                            struct kernel *kernel);
-/* Follows the pointers and fills in the kernel's flags. */
-THNEED_CHECKED thneed_status ir_describe(struct kernel *kernel);

@@ -1,7 +1,8 @@
 #include "kernel/ir/rounding.h"
 
 #include "kernel/ir/dependence.h"
-#include "kernel/ir/options.h"
+#include "kernel/options.h"
+#include "kernel/text.h"
 
 static bool is_zero(const struct value *value)
 {
@@ -97,8 +98,8 @@ static bool is_open_conversion(const struct value *value)
     return (is_cast || is_call) && !is_to_int && !is_named(OPERAND(value, 0), "clamp");
 }
 
-const char *find_fragile_rounding(struct arena *arena, const struct kernel *kernel,
-                                  const struct launch *launch, const char *options, bool divides_exactly)
+const char *find_rounding_risk(struct arena *arena, const struct kernel *kernel, const struct launch *launch,
+                               const char *options, bool divides_exactly)
 {
     bool is_relaxed = relaxes_arithmetic(options);
     struct dependence dependence;

@@ -1,6 +1,7 @@
-/* Gives a launch a kernel of its own, with its scalars and sizes as constants, its buffers marked as not
- * aliasing, and without the work-items that write nothing. */
-#include "optimize/search/wrap.h"
+#include "optimize/passes/bake.h"
+
+#include "optimize/generate/wrap.h"
+#include "optimize/search/search.h"
 
 enum { EXACT, RELAXED };
 
@@ -10,11 +11,12 @@ static bool propose(const struct request *request, struct proposal *proposal)
     return true;
 }
 
-size_t bake_scalars(struct optimizer *optimizer, struct version *version)
+size_t bake_scalars(const struct optimizer *optimizer, struct analyzed_model *analyzed)
 {
-    struct search search = {.variant_count = optimizer->options->tolerance > 0 ? 2 : 1, .propose = propose};
-    for (size_t i = 0; i < version->effects.count; i++)
-        if (!version->effects.items[i].is_specialized && wrappable_kernel(optimizer, version, i))
-            *APPEND(optimizer->arena, search.runs) = (struct run){i, 1};
-    return search_sites(optimizer, version, &search);
+    struct search search = {.variant_count = optimizer->tolerance > 0 ? 2 : 1, .propose = propose};
+    for (size_t i = 0; i < analyzed->effects.count; i++)
+        if (!is_generated(optimizer->eligibility, analyzed, i) &&
+            wrappable_kernel(optimizer->eligibility, analyzed, i))
+            *APPEND(optimizer->arena, search.sequences) = (struct sequence){i, 1};
+    return search_hotspots(optimizer, analyzed, &search);
 }

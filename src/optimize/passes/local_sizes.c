@@ -1,6 +1,9 @@
-/* Tries other local sizes where the work-items are independent, so that no grouping can change a result. */
-#include "analysis/survey/readings.h"
-#include "optimize/search/wrap.h"
+#include "optimize/passes/local_sizes.h"
+
+#include "graph/edit.h"
+#include "optimize/generate/wrap.h"
+#include "optimize/search/proposal.h"
+#include "optimize/search/search.h"
 
 /* None is larger than what other drivers run too. With no items, the driver chooses. */
 static const struct {
@@ -12,17 +15,19 @@ static bool propose(const struct request *request, struct proposal *proposal)
     const struct launch *launch = requested_launch(request, 0);
     *proposal = (struct proposal){*launch, *requested_effect(request, 0)};
     /* A generated kernel keeps the app's groups as constants, and a wrapper lends that to any other. */
-    const struct kernel *kernel = proposal->effect.is_specialized
-                                      ? NULL
-                                      : read_kernel(request->optimizer, &request->version->model, launch);
+    const struct kernel *kernel =
+        is_generated(request->optimizer->eligibility, request->analyzed, request->sequence.first)
+            ? NULL
+            : read_kernel(request->optimizer->kernels, &request->analyzed->model, launch);
     if (kernel && kernel->uses_groups) {
-        if (!wrappable_kernel(request->optimizer, request->version, request->run.first))
+        if (!wrappable_kernel(request->optimizer->eligibility, request->analyzed, request->sequence.first))
             return false;
         *proposal = propose_wrapper(request, false);
     }
-    launch_choose_groups(&proposal->launch,
-                         min_size(shapes[request->variant].items, request->optimizer->max_group_size),
-                         shapes[request->variant].width);
+    launch_choose_groups(
+        &proposal->launch,
+        min_size(shapes[request->variant].items, request->optimizer->testbed->device.max_group_size),
+        shapes[request->variant].width);
     return memcmp(proposal->launch.local, launch->local, sizeof launch->local) != 0;
 }
 
@@ -34,17 +39,17 @@ static void drop_binary(struct program *program, size_t target)
         *binary = program->binaries.items[--program->binaries.count];
 }
 
-size_t search_local_sizes(struct optimizer *optimizer, struct version *version)
+size_t search_local_sizes(const struct optimizer *optimizer, struct analyzed_model *analyzed)
 {
-    struct version before = version_copy(optimizer->arena, version);
-    struct search search = {independent_launches(optimizer->arena, version), COUNT_OF(shapes), propose,
+    struct analyzed_model before = analyzed_copy(optimizer->arena, analyzed);
+    struct search search = {independent_launches(optimizer->arena, analyzed), COUNT_OF(shapes), propose,
                             false};
-    size_t changes = search_sites(optimizer, version, &search);
-    EACH (run, search.runs) {
-        const struct launch *launch = &version->model.commands.items[run->first].launch;
-        if (memcmp(launch->local, before.model.commands.items[run->first].launch.local,
+    size_t changes = search_hotspots(optimizer, analyzed, &search);
+    EACH (sequence, search.sequences) {
+        const struct launch *launch = &analyzed->model.commands.items[sequence->first].launch;
+        if (memcmp(launch->local, before.model.commands.items[sequence->first].launch.local,
                    sizeof launch->local) != 0)
-            drop_binary(&version->model.programs.items[launch->program], optimizer->target);
+            drop_binary(&analyzed->model.programs.items[launch->program], optimizer->testbed->target);
     }
     return changes;
 }

@@ -1,6 +1,9 @@
-/* Makes one launch of consecutive launches of a kernel, of which none touches what another writes. */
+#include "optimize/passes/merge.h"
+
 #include "kernel/emit_cl/wrapper.h"
-#include "optimize/search/wrap.h"
+#include "optimize/generate/wrap.h"
+#include "optimize/search/proposal.h"
+#include "optimize/search/search.h"
 
 /* Each distinct buffer is a parameter, and each scalar that differs may be a table in constant memory. */
 enum { MAX_MERGED_PARAMETERS = 60, MAX_MERGED_LAUNCHES = 1024 };
@@ -18,19 +21,20 @@ static bool are_alike(const struct kernel *kernel, const struct command *first, 
     return are;
 }
 
-static size_t count_run(struct optimizer *optimizer, const struct version *version, size_t first)
+static size_t count_sequence(const struct optimizer *optimizer, const struct analyzed_model *analyzed,
+                             size_t first)
 {
-    const struct kernel *kernel = wrappable_kernel(optimizer, version, first);
-    const struct command *commands = version->model.commands.items;
+    const struct kernel *kernel = wrappable_kernel(optimizer->eligibility, analyzed, first);
+    const struct command *commands = analyzed->model.commands.items;
     struct arena scratch = {.exhausted = optimizer->arena->exhausted};
-    struct effect sum = version->effects.items[first];
+    struct effect sum = analyzed->effects.items[first];
     size_t next = first + 1;
-    for (; kernel && next < min_size(version->effects.count, first + MAX_MERGED_LAUNCHES); next++) {
-        const struct effect *effect = &version->effects.items[next];
-        if (!wrappable_kernel(optimizer, version, next) ||
+    for (; kernel && next < min_size(analyzed->effects.count, first + MAX_MERGED_LAUNCHES); next++) {
+        const struct effect *effect = &analyzed->effects.items[next];
+        if (!wrappable_kernel(optimizer->eligibility, analyzed, next) ||
             !are_alike(kernel, &commands[first], &commands[next]) ||
             states_other_type(&commands[first], &commands[next]) ||
-            effects_conflict(&scratch, &version->model, &sum, effect))
+            effects_conflict(&scratch, &analyzed->model, &sum, effect))
             break;
         sum = effect_in_sequence(&scratch, &sum, effect);
         if (sum.footprints.count + kernel->parameters.count > MAX_MERGED_PARAMETERS)
@@ -46,13 +50,13 @@ static bool propose(const struct request *request, struct proposal *proposal)
     return true;
 }
 
-size_t merge_launches(struct optimizer *optimizer, struct version *version)
+size_t merge_launches(const struct optimizer *optimizer, struct analyzed_model *analyzed)
 {
     struct search search = {.variant_count = 1, .propose = propose};
-    for (size_t first = 0, count; first < version->effects.count; first += count) {
-        count = count_run(optimizer, version, first);
+    for (size_t first = 0, count; first < analyzed->effects.count; first += count) {
+        count = count_sequence(optimizer, analyzed, first);
         if (count > 1)
-            *APPEND(optimizer->arena, search.runs) = (struct run){first, count};
+            *APPEND(optimizer->arena, search.sequences) = (struct sequence){first, count};
     }
-    return search_sites(optimizer, version, &search);
+    return search_hotspots(optimizer, analyzed, &search);
 }

@@ -1,7 +1,11 @@
-/* Lets one work-item do the work of several that take the same branches. What they share is then computed and
- * loaded once, their sums no longer wait for each other, and each keeps its own order of operations. */
-#include "optimize/search/families.h"
-#include "optimize/search/relayout.h"
+#include "optimize/passes/widen.h"
+
+#include "kernel/emit_cl/regenerate.h"
+#include "optimize/generate/families.h"
+#include "optimize/generate/generated.h"
+#include "optimize/generate/relayout.h"
+#include "optimize/search/proposal.h"
+#include "optimize/search/search.h"
 
 /* What promises less is not worth a compilation. */
 static const double MAX_COST = 0.87;
@@ -16,31 +20,34 @@ static const struct variant variants[] = {
 
 static bool propose_widened(const struct request *request, struct arena *scratch, struct proposal *proposal)
 {
-    struct optimizer *optimizer = request->optimizer;
+    const struct optimizer *optimizer = request->optimizer;
     const struct variant *variant = &variants[request->variant];
-    struct bundle plain = {rewritable_kernel(optimizer, request->version, request->run.first),
-                           requested_launch(request, 0), .contracts = variant->contracts};
+    struct bundle plain = {
+        rewritable_kernel(optimizer->eligibility, request->analyzed, request->sequence.first),
+        requested_launch(request, 0), .contracts = variant->contracts};
     if (!plain.kernel)
         return false;
     const struct choice *choice = choose_family(
-        request, scratch, plain, optimizer->is_cpu ? variant->cpu_width : variant->gpu_width, variant->rank);
+        request, scratch, plain, optimizer->testbed->device.is_cpu ? variant->cpu_width : variant->gpu_width,
+        variant->rank);
     if (!choice && request->variant == 0)
-        explain(optimizer, "launch %zu (%s) has no work-items that are sure to take the same branches",
-                model_launch_number(&request->version->model, request->run.first), plain.launch->kernel);
-    if (!choice || (choice->cost > MAX_COST && !optimizer->options->ignores_timing))
+        explain(
+            optimizer->reporter, "launch %zu (%s) has no work-items that are sure to take the same branches",
+            model_launch_number(&request->analyzed->model, request->sequence.first), plain.launch->kernel);
+    if (!choice || (choice->cost > MAX_COST && !optimizer->ignores_timing))
         return false;
     struct bundle bundle = choice->bundle;
     size_t extent[3];
     needed_extent(request, extent);
     pack_weights(request, &bundle);
-    struct generated generated = regenerate(scratch, &request->version->model, &bundle, 1, extent);
+    struct generated generated = regenerate(scratch, &request->analyzed->model, &bundle, 1, extent);
     generated.launch.kernel = arena_format(request->arena, "%s", generated.launch.kernel);
     DETACH(request->arena, generated.launch.arguments);
-    *proposal = propose_generated(request, generated, regenerated_options(request));
+    *proposal = propose_regenerated(request, generated);
     return true;
 }
 
-/* The analyses of all families are large, and a site may have thousands of launches. */
+/* The analyses of all families are large, and a hotspot may have thousands of launches. */
 static bool propose(const struct request *request, struct proposal *proposal)
 {
     struct arena scratch = {.exhausted = request->arena->exhausted};
@@ -49,9 +56,9 @@ static bool propose(const struct request *request, struct proposal *proposal)
     return has_proposal;
 }
 
-size_t widen_launches(struct optimizer *optimizer, struct version *version)
+size_t widen_launches(const struct optimizer *optimizer, struct analyzed_model *analyzed)
 {
-    struct search search = {independent_launches(optimizer->arena, version),
-                            COUNT_OF(variants) - (optimizer->options->tolerance == 0), propose, false};
-    return search_sites(optimizer, version, &search);
+    struct search search = {independent_launches(optimizer->arena, analyzed),
+                            COUNT_OF(variants) - (optimizer->tolerance == 0), propose, false};
+    return search_hotspots(optimizer, analyzed, &search);
 }

@@ -1,16 +1,18 @@
-/* Running a candidate beside its site's launches, apart from the rest of the frame. */
+/* Running a candidate beside its hotspot's launches, apart from the rest of the frame. */
 #pragma once
 
-#include "optimize/search/site.h"
+#include "optimize/search/hotspot.h"
+#include "trial/child.h"
 
 struct trial {
     const struct optimizer *optimizer;
     const thneed_model *model;
-    const struct site *site;
+    const struct hotspot *hotspot;
     const struct launch *candidate;
 };
 
-/* Replies whether the candidate leaves the same bytes as the run. */
-child_job compare_in_trial;
-/* Replies with the timings of the site's best, or else its run, and of the candidate. */
-child_job race_in_trial;
+/* The child replies whether the candidate leaves the same bytes as the hotspot's sequence. */
+struct child trial_start_comparison(const struct trial *trial);
+/* Against the hotspot's best, or else its sequence. */
+THNEED_CHECKED thneed_status trial_race(struct arena *arena, const struct trial *trial,
+                                        struct race_result *result);

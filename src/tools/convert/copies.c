@@ -1,6 +1,9 @@
-/* Copies and fills as launches of kernels/transfers.cl. */
+#include "tools/convert/copies.h"
+
 #include "base/embed.h"
-#include "tools/convert/lowering.h"
+#include "base/half.h"
+#include "graph/edit.h"
+#include "tools/convert/programs.h"
 
 #include <CL/cl.h>
 #include <math.h>
@@ -104,17 +107,17 @@ thneed_status add_copy(struct lowering *lowering, struct region to, struct regio
     return add_copy(lowering, to, between);
 }
 
-/* A fill may cut a color off where a kernel rounds it to the nearest half. */
+/* A fill may truncate a color where a kernel rounds it to the nearest half. Drivers also differ on ties,
+ * subnormals and NaNs. */
 static bool may_round_differently(struct bytes color)
 {
-    enum { FIRST_BIT_CUT_OFF = 1 << 12 };
+    static const double SMALLEST_NORMAL_HALF = 0x1p-14;
     for (size_t offset = 0; offset < color.size; offset += sizeof(float)) {
         float channel;
-        uint32_t bits;
         memcpy(&channel, color.data + offset, sizeof channel);
-        memcpy(&bits, &channel, sizeof bits);
-        bool is_normal_half = fabsf(channel) >= 0x1p-14F && fabsf(channel) < 0x1p16F;
-        if (is_normal_half ? (bits & FIRST_BIT_CUT_OFF) != 0 : channel != 0 && !isinf(channel))
+        double magnitude = fabsf(channel);
+        double rounded = half_to_double(half_from_double(nextafter(magnitude, INFINITY))); /* ties go up */
+        if (isnan(magnitude) || rounded > magnitude || (magnitude > 0 && magnitude < SMALLEST_NORMAL_HALF))
             return true;
     }
     return false;

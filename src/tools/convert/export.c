@@ -2,7 +2,8 @@
 
 #include "replay/core/run.h"
 #include "serialize/openpilot/openpilot.h"
-#include "tools/convert/lowering.h"
+#include "tools/convert/frame.h"
+#include "tools/convert/programs.h"
 #include "trial/binaries.h"
 #include "trial/child.h"
 #include "trial/feed.h"

@@ -1,10 +1,15 @@
-/* The app's own launches. What the format cannot pass to a kernel, an adapter passes: a kernel that calls it.
- */
+#include "tools/convert/launches.h"
+
+#include "graph/edit.h"
+#include "kernel/emit_cl/expression.h"
+#include "kernel/emit_cl/signature.h"
 #include "kernel/emit_cl/wrapper.h"
-#include "kernel/import/clang.h"
-#include "kernel/ir/options.h"
+#include "kernel/import/ir_kernel.h"
+#include "kernel/ir/opencl_types.h"
+#include "kernel/options.h"
+#include "kernel/text.h"
 #include "serialize/openpilot/openpilot.h"
-#include "tools/convert/lowering.h"
+#include "tools/convert/programs.h"
 
 #include <CL/cl.h>
 
@@ -30,11 +35,7 @@ static thneed_status read_launched_kernel(struct lowering *lowering, const struc
 {
     const struct program *program = &lowering->original->programs.items[launch->program];
     const char *module;
-    if (!lowering->clang_macros)
-        lowering->clang_macros = clang_list_macros(lowering->arena);
-    if (!lowering->clang_macros)
-        return FAIL_TO_LOWER("%s does not run", clang_command());
-    TRY(clang_compile(lowering->arena, &lowering->clang_cache, lowering->clang_macros, program, &module));
+    TRY(clang_compile(lowering->arena, &lowering->clang, program, &module));
     TRY(ir_read_kernel(lowering->arena, module, launch->kernel, kernel));
     if (kernel->parameters.count != launch->arguments.count)
         return FAIL_TO_LOWER("its kernel has %zu parameters", kernel->parameters.count);
@@ -53,7 +54,7 @@ static bool may_see_groups(const struct program *program)
 }
 
 /* Loaders always pass a local size. */
-static thneed_status settle_groups(struct lowering *lowering, struct launch *launch)
+static thneed_status choose_local_size(struct lowering *lowering, struct launch *launch)
 {
     static const char problem[] = "it leaves its local size to the driver, which the format cannot";
     struct kernel kernel = {0};
@@ -67,7 +68,7 @@ static thneed_status settle_groups(struct lowering *lowering, struct launch *lau
 
 /* Loaders take every argument of 8 bytes for an id, so local memory of that size gets more. But openpilot's
  * files spell a NULL pointer in the same way, and only a source tells the two apart. */
-static void settle_empty_arguments(struct lowering *lowering, struct launch *launch)
+static void resolve_8_byte_locals(struct lowering *lowering, struct launch *launch)
 {
     const struct program *program = &lowering->original->programs.items[launch->program];
     bool is_foreign =
@@ -86,7 +87,7 @@ static void settle_empty_arguments(struct lowering *lowering, struct launch *lau
 }
 
 /* Be they a number or a NULL pointer, 8 bytes of zeros are what loaders pass for an unknown id. */
-static void settle_zeros(struct launch *launch)
+static void pass_zeros_as_null(struct launch *launch)
 {
     EACH (argument, launch->arguments)
         if (argument->kind == ARGUMENT_SCALAR && argument->scalar.size == OPENPILOT_ID_SIZE &&
@@ -184,10 +185,10 @@ thneed_status lower_launch(struct lowering *lowering, const struct launch *origi
     if (max_size(max_size(launch.global[0], launch.global[1]), launch.global[2]) > INT32_MAX)
         return FAIL_TO_LOWER("it has a work size of 2^31 or more, and the format's sizes are ints");
     if (!launch.local[0])
-        TRY(settle_groups(lowering, &launch));
+        TRY(choose_local_size(lowering, &launch));
     DETACH(lowering->arena, launch.arguments);
-    settle_empty_arguments(lowering, &launch);
-    settle_zeros(&launch);
+    resolve_8_byte_locals(lowering, &launch);
+    pass_zeros_as_null(&launch);
     const char *feature = missing_feature(lowering->original, &launch);
     if (!feature)
         return add_launch(lowering, launch, &lowering->original->programs.items[launch.program]);

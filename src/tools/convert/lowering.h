@@ -2,44 +2,22 @@
  * where that is exact, and refused otherwise. */
 #pragma once
 
-#include "base/table.h"
-#include "graph/model.h"
 #include "kernel/import/clang.h"
 
 struct lowering {
     struct arena *arena; /* ends the process when it is exhausted */
     const thneed_model *original;
-    thneed_model
-        model; /* begins with the original's allocations and views. Its ports are the required ones. */
+    /* Begins with the original's allocations and views. Its ports are the required ones. */
+    thneed_model model;
     struct table names, launch_by_kernel, view_by_allocation;
     size_t launch;             /* the number of the original's that is being lowered */
     index_list first_launches; /* for each program */
 
-    /* From clang, once they are needed */
-    const char *clang_macros;
-    struct clang_cache clang_cache;
+    struct clang_cache clang;
 };
-
-/* The programs keep their options and binaries. */
-THNEED_CHECKED thneed_status lower_model(struct lowering *lowering);
-/* Leaves each program a source without options, or else its one binary. If an option that relaxes arithmetic
- * is lost, *loss names it and its launch, and only a run can tell whether that matters. */
-THNEED_CHECKED thneed_status flatten_programs(struct lowering *lowering, const char **loss);
-
-/* Between this module's files: */
 
 #define FAIL_TO_LOWER(...) FAIL(THNEED_ERROR_UNSUPPORTED, __VA_ARGS__)
 
 /* Both give a view. Without data, the buffer starts as zeros. */
 size_t add_buffer(struct lowering *lowering, size_t size, struct bytes data);
 size_t whole_view(struct lowering *lowering, size_t allocation);
-/* In its code or its options. */
-bool program_mentions(const struct program *program, const char *word);
-/* Gives a launch its program, and a name that no other program's kernel has. */
-THNEED_CHECKED thneed_status add_launch(struct lowering *lowering, struct launch launch,
-                                        const struct program *program);
-THNEED_CHECKED thneed_status add_copy(struct lowering *lowering, struct region to, struct region from);
-THNEED_CHECKED thneed_status add_fill(struct lowering *lowering, struct region to, struct bytes pattern);
-/* input_views has the buffer of each of the original's inputs. */
-THNEED_CHECKED thneed_status lower_launch(struct lowering *lowering, const struct launch *launch,
-                                          const size_t *input_views);

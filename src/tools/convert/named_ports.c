@@ -22,6 +22,26 @@ static thneed_status name_port(thneed_model *model, enum operation operation, co
                               image->type ? image_element_type(image) : THNEED_TYPE_FLOAT32);
 }
 
+/* The reader of this format gives two warnings at most: that it could not find an input, and after that,
+ * that it found no output. */
+static void drop_warning(thneed_model *model, enum operation operation)
+{
+    bool warns_of_output = model->warnings.count && model->outputs.count == 0;
+    if (operation == OP_WRITE && warns_of_output)
+        model->warnings.items[0] = LAST(model->warnings);
+    model->warnings.count = operation == OP_WRITE ? warns_of_output : model->warnings.count - warns_of_output;
+}
+
+static void drop_ports(thneed_model *model, enum operation operation)
+{
+    size_t kept = 0;
+    EACH (command, model->commands)
+        if (command->operation != operation)
+            model->commands.items[kept++] = *command;
+    model->commands.count = kept;
+    (operation == OP_WRITE ? &model->inputs : &model->outputs)->count = 0;
+}
+
 thneed_status name_ports(thneed_model *model, enum operation operation, const char *const *words,
                          size_t count)
 {
@@ -30,17 +50,8 @@ thneed_status name_ports(thneed_model *model, enum operation operation, const ch
     if (!looks_like_openpilot(model->file.bytes))
         return FAIL(THNEED_ERROR_USAGE,
                     "inputs and outputs can be named only for a file in openpilot's format");
-    size_t kept = 0;
-    EACH (command, model->commands)
-        if (command->operation != operation)
-            model->commands.items[kept++] = *command;
-    model->commands.count = kept;
-    (operation == OP_WRITE ? &model->inputs : &model->outputs)->count = 0;
-    kept = 0;
-    EACH (warning, model->warnings)
-        if (!strstr(*warning, operation == OP_WRITE ? "an input " : "the output "))
-            model->warnings.items[kept++] = *warning;
-    model->warnings.count = kept;
+    drop_warning(model, operation);
+    drop_ports(model, operation);
     for (size_t i = 0; i < count; i++)
         TRY_WITHIN(name_port(model, operation, words[i]), "%s", words[i]);
     return THNEED_OK;

@@ -1,7 +1,7 @@
-/* The format finds a program by its kernel's name, and has no build options. */
-#include "kernel/ir/expression.h"
-#include "kernel/ir/options.h"
-#include "tools/convert/lowering.h"
+#include "tools/convert/programs.h"
+
+#include "kernel/options.h"
+#include "kernel/text.h"
 
 #define TEXT(...) arena_format(lowering->arena, __VA_ARGS__)
 

@@ -1,0 +1,28 @@
+/* The device on which children run a model and its variants, and how long they may take. */
+#pragma once
+
+#include "trial/chosen_device.h"
+#include "trial/race.h"
+
+struct testbed {
+    struct chosen_device device;
+    size_t target;     /* this device, among the model's targets */
+    size_t processors; /* how many children may compile at once */
+
+    /* From a first run */
+    double frame_seconds;
+    double timeout; /* after which a child that builds the model and runs some frames has hung */
+};
+
+/* choice is as for a session. Adds the device to the model's targets, unless it is there. */
+THNEED_CHECKED thneed_status testbed_open(struct arena *arena, const char *choice, thneed_model *model,
+                                          struct testbed *testbed);
+/* With time for the programs that have no binary yet. */
+double testbed_timeout(const struct testbed *testbed, const thneed_model *model);
+/* For the programs that lack one. */
+THNEED_CHECKED thneed_status testbed_take_binaries(struct arena *arena, const struct testbed *testbed,
+                                                   thneed_model *model);
+/* Races whole frames, for about that many seconds. */
+THNEED_CHECKED thneed_status testbed_race(struct arena *arena, const struct testbed *testbed,
+                                          const thneed_model *baseline, const thneed_model *candidate,
+                                          double seconds, struct race_result *result);
