@@ -1,5 +1,7 @@
 /* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process. So
- * the work is done in a child, and done again without the experiment that ended it. */
+ * the work is done in a child, and done again without poison if that ended it. */
+#include "distill/distill.h"
+
 #include "base/messages.h"
 #include "base/process.h"
 #include "distill/worker.h"
@@ -10,47 +12,47 @@
 #include <sys/mman.h>
 
 /* Set while the work is under way. A driver's compiler may call exit on a fatal error. */
-static const struct worker *busy_worker;
+static const struct job *running_job;
 
 static void report_early_exit(void)
 {
-    if (busy_worker && !busy_worker->board->experiment && !busy_worker->board->outcome.written)
+    if (running_job && !running_job->progress->is_poisoning && !running_job->progress->outcome.written)
         report("no model written: the driver ended the process that replays the app's commands");
 }
 
 static int be_worker(const void *data)
 {
-    const struct worker *worker = busy_worker = data;
+    const struct job *job = running_job = data;
     atexit(report_early_exit);
-    thneed_status status = work(worker);
-    busy_worker = NULL;
-    if (status != THNEED_OK && !worker->board->experiment)
+    thneed_status status = work(job);
+    running_job = NULL;
+    if (status != THNEED_OK && !job->progress->is_poisoning)
         report("no model written: %s", thneed_last_error());
     exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static void supervise(const struct worker *worker)
+static void supervise(const struct job *job)
 {
-    struct progress_board *board = worker->board;
-    *board = (struct progress_board){.outcome.needs_journal = true};
-    struct process_end end = process_run(be_worker, worker, (struct process_options){.may_crash = true});
+    struct progress *progress = job->progress;
+    *progress = (struct progress){.outcome.needs_journal = true};
+    struct process_end end = process_run(be_worker, job, (struct process_options){.may_crash = true});
     if (end.kind == PROCESS_NOT_STARTED)
         report("no model written: cannot start a process: %s", strerror(end.code));
-    if (end.kind == PROCESS_SIGNALLED && !board->experiment && !board->outcome.written)
+    if (end.kind == PROCESS_SIGNALLED && !progress->is_poisoning && !progress->outcome.written)
         report("no model written: replaying the app's commands ended in a signal: %s", strsignal(end.code));
 }
 
 struct distill_outcome distill(const struct distill_options *options)
 {
     signal(SIGXFSZ, SIG_IGN);
-    struct progress_board *board =
-        mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (board == MAP_FAILED)
+    struct progress *progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (progress == MAP_FAILED)
         exit_out_of_memory();
-    struct worker worker = {options, board, 0};
-    for (supervise(&worker); board->experiment; supervise(&worker))
-        worker.banned |= board->experiment;
-    struct distill_outcome outcome = board->outcome;
-    munmap(board, sizeof *board);
+    supervise(&(struct job){options, true, progress});
+    if (progress->is_poisoning)
+        supervise(&(struct job){options, false, progress});
+    struct distill_outcome outcome = progress->outcome;
+    munmap(progress, sizeof *progress);
     return outcome;
 }

@@ -1,9 +1,11 @@
 /* Follows a growing journal until it holds enough frames or the app is gone. */
+#include "distill/distill.h"
+
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/number.h"
-#include "distill/distill.h"
-#include "distill/period.h"
+#include "distill/frames/reorder.h"
+#include "distill/trace/read.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -60,7 +62,7 @@ static bool look(struct follower *follower)
     bool enough = false;
     if (file_map(follower->options->journal, &file) == THNEED_OK && file.bytes.size != follower->size &&
         trace_read(&arena, file.bytes, &trace) == THNEED_OK) {
-        struct period period = find_period(&trace);
+        struct period period = reorder_into_period(&trace);
         follower->size = file.bytes.size;
         follower->has_launches = trace.operations.count > 0 || trace.refusal;
         enough = is_enough(follower, &trace, &period);

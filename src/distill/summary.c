@@ -1,37 +1,48 @@
+#include "distill/summary.h"
+
 #include "base/messages.h"
 #include "base/number.h"
-#include "distill/draft.h"
 
 enum { MAX_LISTED = 12 };
 
-static const char *describe_port(const struct draft *draft, const thneed_port *port)
+static const char *describe_port(struct arena *arena, const thneed_model *model, const thneed_port *port)
 {
     const char *type = port->type == THNEED_TYPE_UNKNOWN
                            ? ""
-                           : arena_format(draft->arena, ", %s[%zu]", thneed_type_name(port->type),
+                           : arena_format(arena, ", %s[%zu]", thneed_type_name(port->type),
                                           port->size / thneed_type_size(port->type));
-    const char *stage =
-        draft->model.stage_count > 1 ? arena_format(draft->arena, ", stage %zu", port->stage) : "";
-    return arena_format(draft->arena, "%s: %zu byte%s%s%s%s", port->name, port->size, plural(port->size),
-                        type, stage, port->optional ? ", optional" : "");
+    const char *stage = model->stage_count > 1 ? arena_format(arena, ", stage %zu", port->stage) : "";
+    return arena_format(arena, "%s: %zu byte%s%s%s%s", port->name, port->size, plural(port->size), type,
+                        stage, port->optional ? ", optional" : "");
 }
 
-static void print_ports(const struct draft *draft, const channel_list *channels, const port_list *ports)
+static bool is_listed(const struct port_decision *decision, size_t port)
 {
-    EACH (channel, *channels) {
-        if (channel->fate > FATE_OPTIONAL || (channel->port >= MAX_LISTED && channel->fate == FATE_OPTIONAL))
+    return decision->use == PORT_REQUIRED || (decision->use == PORT_OPTIONAL && port < MAX_LISTED);
+}
+
+static void print_ports(struct arena *arena, const struct assembly *assembly)
+{
+    const thneed_model *model = &assembly->model;
+    const struct candidates *candidates = assembly->plan.candidates;
+    EACH (input, candidates->inputs) {
+        size_t index = assembly->input_ports[INDEX_IN(candidates->inputs, input)];
+        if (!is_listed(input_decision(&assembly->plan, input), index))
             continue;
-        const struct port *port = &ports->items[channel->port];
+        const struct port *port = &model->inputs.items[index];
         const char *remark = "";
-        if (channel->argument != NONE)
-            remark = arena_format(draft->arena, ", argument %zu of %s", channel->argument,
-                                  describe_column(draft, channel->column));
-        if (channel->fed_back)
-            remark = arena_format(draft->arena,
+        if (is_scalar(input))
+            remark = arena_format(arena, ", argument %zu of %s", input->argument,
+                                  describe_candidate(candidates, input).text);
+        if (port->info.fed_back)
+            remark = arena_format(arena,
                                   "%s, fed back from the previous frame's %s (replay --close-loop does that)",
-                                  remark, draft->model.outputs.items[port->feedback_output].info.name);
-        report("  %s%s", describe_port(draft, &port->info), remark);
+                                  remark, model->outputs.items[port->feedback_output].info.name);
+        report("  %s%s", describe_port(arena, model, &port->info), remark);
     }
+    for (size_t i = 0; i < candidates->outputs.count; i++)
+        if (is_listed(&assembly->plan.outputs[i], assembly->output_ports[i]))
+            report("  %s", describe_port(arena, model, output_port(assembly, i)));
 }
 
 static size_t stored_weights(const thneed_model *model)
@@ -43,9 +54,8 @@ static size_t stored_weights(const thneed_model *model)
     return size;
 }
 
-static void print_guess(const struct draft *draft)
+static void print_guess(const event_list *uploads)
 {
-    const event_list *uploads = &draft->trace->uploads;
     report("warning: the app ran one frame only, so this is a guess: data given at creation is weights, "
            "later writes "
            "are inputs, and the final reads are outputs");
@@ -54,19 +64,16 @@ static void print_guess(const struct draft *draft)
                is_guessed_input(uploads->items[i]) ? "an input" : "weights");
 }
 
-void print_summary(const struct draft *draft, const char *path)
+void print_summary(struct arena *arena, const char *path, const struct assembly *assembly,
+                   bool is_deterministic, const struct notes *notes)
 {
-    const thneed_model *model = &draft->model;
+    const thneed_model *model = &assembly->model;
+    const struct frames *frames = assembly->plan.candidates->layout->frames;
     size_t launches = model_launch_number(model, model->commands.count);
-    bool exact = true;
-    EACH (output, draft->outputs)
-        exact &= !output->is_erratic;
     report("wrote %s: %zu launch%s of %zu program%s, %zu frame%s verified%s", path, launches,
-           launches == 1 ? "" : "es", model->programs.count, plural(model->programs.count),
-           draft->frame_count, plural(draft->frame_count),
-           exact ? " byte for byte" : " as far as they are deterministic");
-    print_ports(draft, &draft->inputs, &model->inputs);
-    print_ports(draft, &draft->outputs, &model->outputs);
+           launches == 1 ? "" : "es", model->programs.count, plural(model->programs.count), frames->count,
+           plural(frames->count), is_deterministic ? " byte for byte" : " as far as they are deterministic");
+    print_ports(arena, assembly);
     report("  weights %s, state %s, scratch %s (not stored)", format_size(stored_weights(model)).text,
            format_size(model_role_size(model, ROLE_STATE)).text,
            format_size(model_role_size(model, ROLE_SCRATCH)).text);
@@ -74,10 +81,10 @@ void print_summary(const struct draft *draft, const char *path)
         report("warning: %s: the app's CPU code computes there, so the model is in stages, which only the "
                "library can run",
                thneed_model_host_step(model, stage));
-    EACH (note, draft->notes)
-        report("%s", *note);
-    EACH (warning, model->warnings)
+    EACH (remark, notes->remarks)
+        report("%s", *remark);
+    EACH (warning, notes->warnings)
         report("warning: %s", *warning);
-    if (draft->frame_count == 1 && !frame_operation(draft->trace, &draft->frames, 0, 0)->twin)
-        print_guess(draft);
+    if (frames->count == 1 && !frame_operation(frames, 0, 0)->counterpart)
+        print_guess(&frames->trace->uploads);
 }

@@ -3,7 +3,12 @@
  * that begins as a journal does is one instead. Either way, its checksums are put right.
  *
  * It goes through the distiller up to the first model, with zeros for what the set-up would have left. */
-#include "distill/draft.h"
+#include "distill/frames/find.h"
+#include "distill/frames/reorder.h"
+#include "distill/memory/late_writes.h"
+#include "distill/ports/assemble.h"
+#include "distill/prove/roles.h"
+#include "distill/trace/read.h"
 #include "fuzz.h"
 
 #include <stdlib.h>
@@ -62,20 +67,19 @@ static void repair_checksums(uint8_t *journal, size_t size)
     }
 }
 
-static thneed_status give_zeros(struct draft *draft)
+static thneed_status give_zeros(struct arena *arena, const struct layout *layout,
+                                struct initial_bytes *initial)
 {
     /* The set-up copies these without looking. */
-    EACH (snapshot, draft->snapshots) {
-        size_t size = snapshot->span.end - snapshot->span.start;
+    EACH (snapshot, layout->snapshots) {
         CHECK(snapshot->span.start <= snapshot->span.end);
-        CHECK(add_sizes(snapshot->offset, size) <= draft->model.allocations.items[snapshot->allocation].size);
+        CHECK(add_sizes(snapshot->offset, span_size(snapshot->span)) <=
+              allocation_size(layout, snapshot->allocation));
     }
-    size_t total = 0;
-    EACH (allocation, draft->model.allocations) {
-        if ((total = add_sizes(total, allocation->size)) > MAX_MEMORY)
+    for (size_t i = 0, total = 0; i < layout->objects.allocations.count; i++) {
+        if ((total = add_sizes(total, allocation_size(layout, i))) > MAX_MEMORY)
             return FAIL(THNEED_ERROR_MEMORY, "it needs more memory than the fuzzer gives");
-        struct bytes zeros = {NEW(draft->arena, uint8_t, allocation->size), allocation->size};
-        *APPEND(draft->arena, allocation->ranges) = (struct range){0, allocation->size, ROLE_STATE, zeros};
+        initial[i].data = NEW(arena, uint8_t, allocation_size(layout, i));
     }
     return THNEED_OK;
 }
@@ -86,22 +90,24 @@ static thneed_status distill_without_device(struct arena *arena, struct bytes jo
     TRY(trace_read(arena, journal, &trace));
     if (trace.refusal)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "the shim refused: %s", trace.refusal);
-    struct period period = find_period(&trace);
-    struct draft draft = {arena, &trace,
-                          .model = {.targets = trace.objects.targets, .programs = trace.objects.programs}};
-    TRY(find_frames(&trace, &period, &draft.frames));
-    draft.frame_count = draft.frames.places.count;
-    find_columns(&draft);
-    if (draft.frames_to_join || draft.frames_to_skip)
+    struct period period = reorder_into_period(&trace);
+    struct frames frames;
+    TRY(find_frames(&trace, &period, &frames));
+    frame_command_list commands = find_frame_commands(arena, &frames, &(struct notes){.arena = arena});
+    if (recut_is_needed(recut_by_uploads(&frames, &commands)))
         return THNEED_OK;
-    TRY(place_objects(&draft));
-    move_late_writes(&draft);
-    TRY(give_zeros(&draft));
-    find_channels(&draft);
-    if (draft.outputs.count == 0)
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "it has no output");
-    assemble_model(&draft);
-    return model_validate(&draft.model);
+    struct layout layout;
+    TRY(lay_out_memory(arena, &frames, &commands, &layout));
+    layout = move_late_writes(arena, &layout);
+    struct initial_bytes *initial = NEW(arena, struct initial_bytes, layout.objects.allocations.count);
+    TRY(give_zeros(arena, &layout, initial));
+    struct candidates candidates;
+    TRY(find_candidates(arena, &layout, initial, &candidates));
+    struct port_types unknown = {NEW(arena, thneed_type, candidates.inputs.count),
+                                 NEW(arena, thneed_type, candidates.outputs.count)};
+    struct assembly assembly = assemble_model(arena, require_all(arena, &candidates), unknown,
+                                              assign_state(arena, &layout, initial));
+    return model_validate(&assembly.model);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

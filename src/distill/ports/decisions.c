@@ -1,0 +1,306 @@
+#include "distill/ports/decisions.h"
+
+#include "base/table.h"
+
+#include <string.h>
+
+enum { MAX_OFFSETS_TRIED = 4096, MAX_NAMED_DUPLICATES = 12 };
+
+struct decider {
+    const struct candidates *candidates;
+    size_t frame_count;
+    struct port_evidence evidence;
+    bool has_varying_input; /* among those that are used */
+    struct port_plan plan;
+    struct notes *notes;
+};
+
+static bool is_known_to_vary(const struct candidate *input)
+{
+    for (size_t frame = 0; !is_scalar(input) && frame <= input->recorded->sample; frame++)
+        if (input->recorded->events[frame] && input->recorded->events[frame]->stated == STATED_INPUT)
+            return true;
+    return input->varies;
+}
+
+/* Whether the input's bytes may differ in frames to come. Where nothing was seen to vary, any may. */
+static bool may_vary(const struct decider *decider, const struct candidate *input)
+{
+    if (decider->frame_count == 1)
+        return is_scalar(input) || is_guessed_input(candidate_sample(input));
+    return is_known_to_vary(input) ||
+           (!decider->has_varying_input && candidate_sample(input)->stated != STATED_WEIGHT);
+}
+
+/* The recording lacks a late write's last values, which no frame used. */
+static size_t last_known_frame(const struct decider *decider, const struct candidate *candidate)
+{
+    return candidate->is_late ? candidate->recorded->sample : decider->frame_count - 1;
+}
+
+/* Whether, in each frame, the part is the whole's bytes at an offset, of that many frames before. */
+static bool is_part_at(const struct decider *decider, const struct candidate *part,
+                       const struct candidate *whole, size_t offset, size_t lag)
+{
+    if (add_sizes(offset, part->size) > whole->size)
+        return false;
+    for (size_t frame = lag; frame <= last_known_frame(decider, part); frame++) {
+        const uint8_t *one = part->values[frame].data, *other = whole->values[frame - lag].data;
+        if (one && other && memcmp(one, other + offset, part->size) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* The offset, or NONE. Bytes that never vary could be equal by chance. */
+static size_t find_part(const struct decider *decider, const struct candidate *input,
+                        const struct candidate *output, size_t lag)
+{
+    size_t last = last_known_frame(decider, input);
+    struct bytes needle = input->values[last];
+    if (last < lag || !output->values[last - lag].data ||
+        (!is_distinctive(needle) && (!input->varies || last == lag)))
+        return NONE;
+    if (!input->varies && !may_vary(decider, input))
+        return NONE;
+    const uint8_t *start = output->values[last - lag].data, *end = start + output->size, *at = start;
+    for (size_t tried = 0;
+         tried < MAX_OFFSETS_TRIED && (at = memmem(at, (size_t)(end - at), needle.data, needle.size));
+         tried++, at++)
+        if (is_part_at(decider, input, output, (size_t)(at - start), lag) &&
+            (needle.size >= 4 || needle.size == output->size))
+            return (size_t)(at - start);
+    return NONE;
+}
+
+/* Outputs */
+
+static bool uploads_into(const struct decider *decider, const struct candidate *input,
+                         const struct candidate *output)
+{
+    return !is_scalar(input) && input_decision(&decider->plan, input)->use != PORT_DROPPED &&
+           input->view.allocation == output->view.allocation && spans_overlap(input->span, output->span);
+}
+
+/* The app reads back what it has just uploaded there. */
+static bool is_echo(const struct decider *decider, const struct candidate *output)
+{
+    EACH (input, decider->candidates->inputs) {
+        if (input->command > output->command || !uploads_into(decider, input, output))
+            continue;
+        size_t offset =
+            input->is_linear && output->is_linear ? output->box.origin[0] - input->box.origin[0] : 0;
+        /* A flag that is cleared in every frame, and rarely set, is an output all the same. */
+        if (may_vary(decider, input) && is_part_at(decider, output, input, offset, 0))
+            return true;
+    }
+    return false;
+}
+
+static bool holds_state(const struct decider *decider, const struct candidate *output)
+{
+    EACH (range, decider->evidence.allocations[output->view.allocation].ranges)
+        if (range->role == ROLE_STATE && spans_overlap(output->span, range_span(range)))
+            return true;
+    return false;
+}
+
+/* The host had these bytes within reach, but nothing says that it wanted them. */
+static bool is_incidental(const struct decider *decider, const struct candidate *output)
+{
+    const struct candidates *candidates = decider->candidates;
+    const struct layout *layout = candidates->layout;
+    enum crossing crossing = candidate_sample(output)->crossing;
+    if (crossing < CROSSING_MAP)
+        return false;
+    if (crossing == CROSSING_WRITE_MAP ||
+        decider->evidence.is_passed_on[INDEX_IN(candidates->outputs, output)] ||
+        (crossing == CROSSING_SHARED && holds_state(decider, output)))
+        return true;
+    for (size_t later = output->command; later < layout->commands.count; later++)
+        if (operation_touches(layout, &layout->commands.items[later], output))
+            return true;
+    EACH (input, candidates->inputs)
+        if (crossing == CROSSING_MAP && uploads_into(decider, input, output) &&
+            candidate_sample(input)->crossing == crossing)
+            return true;
+    return false;
+}
+
+/* With one frame to go by, a read-back that launches follow is taken for a check that the app makes once. */
+static bool is_guessed_check(const struct layout *layout, const struct candidate *output)
+{
+    for (size_t later = output->command; layout->frames->count == 1 && later < layout->commands.count;
+         later++) {
+        const struct frame_command *command = &layout->commands.items[later].recorded;
+        if (command_sample(command)->command.operation == OP_LAUNCH && host_saw_before(output, command))
+            return true;
+    }
+    return false;
+}
+
+static enum port_use classify_output(const struct decider *decider, const struct candidate *output)
+{
+    if (is_preview(output))
+        return PORT_DROPPED;
+    if (is_echo(decider, output))
+        return candidate_sample(output)->crossing == CROSSING_CALL ? PORT_OPTIONAL : PORT_DROPPED;
+    return is_incidental(decider, output) || is_guessed_check(decider->candidates->layout, output)
+               ? PORT_OPTIONAL
+               : PORT_REQUIRED;
+}
+
+/* A read-back that only returns to the device is no output. */
+static void demote_returned_outputs(struct arena *arena, struct port_plan *plan)
+{
+    const struct candidates *candidates = plan->candidates;
+    size_t *returned = NEW(arena, size_t, candidates->outputs.count);
+    EACH (input, candidates->inputs)
+        if (input_decision(plan, input)->use == PORT_DEVICE_COPY)
+            returned[input_decision(plan, input)->source] += input->size;
+    for (size_t i = 0; i < candidates->outputs.count; i++)
+        if (returned[i] >= candidates->outputs.items[i].size && plan->outputs[i].use == PORT_REQUIRED)
+            plan->outputs[i].use = PORT_OPTIONAL;
+}
+
+static void ensure_an_output(struct port_plan *plan)
+{
+    const struct candidate *last = NULL;
+    EACH (output, plan->candidates->outputs) {
+        enum port_use use = output_use(plan, output);
+        if (use == PORT_REQUIRED)
+            return;
+        if (!is_preview(output) && (!last || output_use(plan, last) == PORT_DROPPED ||
+                                    (use != PORT_DROPPED && output->command > last->command)))
+            last = output;
+    }
+    if (last)
+        plan->outputs[INDEX_IN(plan->candidates->outputs, last)].use = PORT_REQUIRED;
+}
+
+/* Inputs */
+
+static void find_round_trip(const struct decider *decider, const struct candidate *input,
+                            struct port_decision *decision)
+{
+    const struct candidates *candidates = decider->candidates;
+    for (size_t index = candidates->outputs.count; index-- > 0;) {
+        const struct candidate *output = &candidates->outputs.items[index];
+        if (is_preview(output) || output->command > input->command ||
+            !host_saw_before(output, input->recorded))
+            continue;
+        size_t offset = find_part(decider, input, output, 0);
+        if (offset == NONE)
+            continue;
+        *decision = (struct port_decision){PORT_DEVICE_COPY, false, index, offset, decision->effect};
+        add_remark(decider->notes,
+                   "the %zu bytes read back after %s and uploaded again unchanged are copied on the device",
+                   input->size, describe_candidate(candidates, output).text);
+        return;
+    }
+}
+
+static void find_feedback(const struct decider *decider, const struct candidate *input,
+                          struct port_decision *decision)
+{
+    for (size_t index = 0; input->varies && index < decider->candidates->outputs.count; index++) {
+        const struct candidate *output = &decider->candidates->outputs.items[index];
+        size_t offset =
+            output_use(&decider->plan, output) == PORT_DROPPED ? NONE : find_part(decider, input, output, 1);
+        if (offset != NONE) {
+            *decision = (struct port_decision){PORT_REQUIRED, true, index, offset, decision->effect};
+            return;
+        }
+    }
+}
+
+/* The required inputs so far, in lists of those that are equal in the frames that all inputs have. */
+struct originals {
+    struct arena *arena;
+    size_t frame_count;
+    struct table list_by_hash;
+    LIST(index_list) lists;
+    size_t duplicates;
+};
+
+static index_list *find_look_alikes(struct originals *originals, const struct candidate *input)
+{
+    uint64_t hash = 0;
+    for (size_t frame = 0; frame < originals->frame_count; frame++)
+        hash = hash_bytes(hash, (struct bytes){input->values[frame].data, input->size});
+    size_t index = table_get(&originals->list_by_hash, hash);
+    if (index != NONE)
+        return &originals->lists.items[index];
+    table_set(&originals->list_by_hash, originals->arena, hash, originals->lists.count);
+    return APPEND(originals->arena, originals->lists);
+}
+
+static void find_duplicate(const struct decider *decider, struct originals *originals,
+                           const struct candidate *input, struct port_decision *decision)
+{
+    const struct candidates *candidates = decider->candidates;
+    index_list *look_alikes = find_look_alikes(originals, input);
+    /* Two scalars that are equal in just two frames may well be so by chance. */
+    bool can_tell = input->varies && (input->size >= MIN_DISTINCTIVE_SIZE || decider->frame_count > 2);
+    for (size_t i = 0; can_tell && i < look_alikes->count; i++) {
+        const struct candidate *earlier = &candidates->inputs.items[look_alikes->items[i]];
+        if (input_decision(&decider->plan, earlier)->use != PORT_REQUIRED || earlier->size != input->size ||
+            !is_part_at(decider, input, earlier, 0, 0))
+            continue;
+        decision->use = PORT_DUPLICATE;
+        decision->source = look_alikes->items[i];
+        if (originals->duplicates++ < MAX_NAMED_DUPLICATES)
+            add_remark(decider->notes,
+                       "the %zu bytes for %s always equal those for %s, so both are one input", input->size,
+                       describe_candidate(candidates, input).text,
+                       describe_candidate(candidates, earlier).text);
+        return;
+    }
+    *APPEND(originals->arena, *look_alikes) = INDEX_IN(candidates->inputs, input);
+}
+
+static void classify_required_inputs(struct arena *arena, struct decider *decider)
+{
+    const candidate_list *inputs = &decider->candidates->inputs;
+    struct originals originals = {arena, .frame_count = decider->frame_count};
+    EACH (input, *inputs)
+        originals.frame_count = min_size(originals.frame_count, last_known_frame(decider, input) + 1);
+    EACH (input, *inputs) {
+        struct port_decision *decision = &decider->plan.inputs[INDEX_IN(*inputs, input)];
+        if (decision->use == PORT_REQUIRED)
+            find_duplicate(decider, &originals, input, decision);
+        if (decision->use == PORT_REQUIRED && !may_vary(decider, input))
+            decision->use = PORT_OPTIONAL;
+        if (decision->use == PORT_REQUIRED)
+            find_feedback(decider, input, decision);
+    }
+    if (originals.duplicates > MAX_NAMED_DUPLICATES)
+        add_remark(
+            decider->notes,
+            "the bytes for %zu more places always equal those for another, and are one input with them",
+            originals.duplicates - MAX_NAMED_DUPLICATES);
+}
+
+struct port_plan decide_ports(struct arena *arena, const struct candidates *candidates,
+                              struct port_evidence evidence, struct notes *notes)
+{
+    struct decider decider = {candidates, candidates->layout->frames->count, evidence,
+                              .plan = require_all(arena, candidates), .notes = notes};
+    struct port_plan *plan = &decider.plan;
+    for (size_t i = 0; i < candidates->inputs.count; i++) {
+        plan->inputs[i].effect = evidence.effects[i];
+        if (evidence.effects[i] == INPUT_UNUSED)
+            plan->inputs[i].use = PORT_DROPPED;
+        else
+            decider.has_varying_input |= is_known_to_vary(&candidates->inputs.items[i]);
+    }
+    for (size_t i = 0; i < candidates->outputs.count; i++)
+        plan->outputs[i].use = classify_output(&decider, &candidates->outputs.items[i]);
+    for (size_t i = 0; i < candidates->inputs.count; i++)
+        if (plan->inputs[i].use == PORT_REQUIRED && !is_scalar(&candidates->inputs.items[i]))
+            find_round_trip(&decider, &candidates->inputs.items[i], &plan->inputs[i]);
+    demote_returned_outputs(arena, plan);
+    ensure_an_output(plan);
+    classify_required_inputs(arena, &decider);
+    return *plan;
+}

@@ -1,0 +1,151 @@
+#include "distill/prove/first_input.h"
+
+#include "distill/memory/setup.h"
+#include "distill/support/intervals.h"
+
+#include <string.h>
+
+static bool is_same_place(const struct event *write, const struct event *other)
+{
+    return other && write->command.target.view == other->command.target.view &&
+           memcmp(&write->command.target.box, &other->command.target.box, sizeof(struct box)) == 0;
+}
+
+/* Whether the operation, a frame later, gets the first input in the write's place. */
+static bool looks_back(const struct frames *frames, const struct candidate *input, const struct event *write,
+                       size_t place)
+{
+    size_t first_input = input->recorded->events[0]->command.target.view;
+    for (size_t position = 0; position < frames->length; position++) {
+        const struct command *now = &frame_operation(frames, 0, position)->command,
+                             *next = &frame_operation(frames, 1, position)->command;
+        for (size_t operand = 0; frames->places[0][position] == place && operand < operand_count(now);
+             operand++)
+            if (operand_view(now, operand) == write->command.target.view &&
+                operand_view(next, operand) == first_input)
+                return true;
+    }
+    return false;
+}
+
+/* An input that came before the first frame, to prime it. A pool hands the same buffers to weights and state
+ * as well, so there it must also be used as an input is. */
+static bool is_earlier_input(const struct port_plan *plan, const struct candidate *input,
+                             const struct event *write, size_t place)
+{
+    const struct frames *frames = plan->candidates->layout->frames;
+    size_t uses = 0;
+    for (size_t frame = 0; frame < frames->count; frame++)
+        uses += is_same_place(write, input->recorded->events[frame]);
+    if (uses == 0 || write->crossing == CROSSING_CREATION ||
+        write->issued > input->recorded->events[0]->issued)
+        return false;
+    if (place >= frames->places[0][0])
+        return input_decision(plan, input)->effect != INPUT_OVERWRITTEN &&
+               looks_back(frames, input, write, place);
+    return uses == frames->count || frames->trace->operations.items[place]->signature ==
+                                        frame_operation(frames, 0, input->recorded->position)->signature;
+}
+
+/* The write's offset in the input's first bytes, or NONE if it has nothing to do with them. */
+static size_t offset_in_input(const struct port_plan *plan, const struct candidate *input,
+                              const struct event *write, size_t place)
+{
+    const struct event *first = input->recorded->events[0];
+    if (write == first)
+        return 0;
+    if (!is_distinctive(write->data))
+        return NONE;
+    if (is_earlier_input(plan, input, write, place))
+        return 0;
+    const uint8_t *found = memmem(first->data.data, first->data.size, write->data.data, write->data.size);
+    return found ? (size_t)(found - first->data.data) : NONE;
+}
+
+/* Other bytes that the app has used, since kernels may not bear just any. */
+static struct bytes find_stand_in(const struct port_plan *plan, const index_list *inputs,
+                                  const struct event *write, size_t place)
+{
+    EACH (index, *inputs) {
+        const struct candidate *input = &plan->candidates->inputs.items[*index];
+        size_t offset = offset_in_input(plan, input, write, place);
+        for (size_t frame = 1; offset != NONE && frame <= input->recorded->sample; frame++) {
+            const struct event *later = input->recorded->events[frame];
+            if (later && memcmp(later->data.data + offset, write->data.data, write->data.size) != 0)
+                return (struct bytes){later->data.data + offset, write->data.size};
+        }
+    }
+    return (struct bytes){0};
+}
+
+static replacement_list choose_replacements(struct arena *arena, const struct port_plan *plan)
+{
+    const struct frames *frames = plan->candidates->layout->frames;
+    index_list inputs = {0};
+    EACH (input, plan->candidates->inputs)
+        if (input->varies && !is_scalar(input) && brings_new_data(input_decision(plan, input)) &&
+            input->recorded->events[0])
+            *APPEND(arena, inputs) = INDEX_IN(plan->candidates->inputs, input);
+    replacement_list replacements = {0};
+    for (size_t place = 0; place < frame_start(frames, 1); place++)
+        EACH (write, operation_at(frames->trace, place)->before) {
+            struct bytes stand_in = find_stand_in(plan, &inputs, *write, place);
+            if (stand_in.data)
+                *APPEND(arena, replacements) = (struct replacement){*write, stand_in};
+        }
+    return replacements;
+}
+
+struct comparison {
+    const thneed_model *model;
+    struct intervals *uploads; /* for each allocation, bytes that each frame uploads before it uses them */
+    bool differs;
+};
+
+static struct intervals *find_uploads(struct arena *arena, const struct candidates *candidates)
+{
+    struct intervals *uploads = NEW(arena, struct intervals, candidates->layout->objects.allocations.count);
+    EACH (input, candidates->inputs)
+        if (!is_scalar(input) && !input->is_late)
+            intervals_add(arena, &uploads[input->view.allocation],
+                          (struct interval){input->span, INDEX_IN(candidates->inputs, input)});
+    return uploads;
+}
+
+static void compare(void *data, size_t allocation, size_t offset, struct bytes bytes, bool is_journal)
+{
+    (void)is_journal;
+    struct comparison *comparison = data;
+    EACH (range, comparison->model->allocations.items[allocation].ranges) {
+        size_t start = max_size(offset, range->offset),
+               end = min_size(offset + bytes.size, range->offset + range->size);
+        if (range->role == ROLE_SCRATCH || start >= end)
+            continue;
+        struct bytes now = {bytes.data + start - offset, end - start};
+        const uint8_t *then = range->data.size ? range->data.data + start - range->offset : NULL;
+        if (then ? bytes_equal(now, (struct bytes){then, now.size}) : bytes_all_equal(now, 0))
+            continue;
+        for (size_t i = 0; i < now.size && !comparison->differs; i++)
+            comparison->differs = now.data[i] != (then ? then[i] : 0) &&
+                                  intervals_highest(&comparison->uploads[allocation],
+                                                    (struct span){start + i, start + i + 1}) == NONE;
+    }
+}
+
+thneed_status check_first_input(struct arena *arena, struct context *context, const struct assembly *assembly,
+                                struct notes *notes)
+{
+    const struct layout *layout = assembly->plan.candidates->layout;
+    if (layout->frames->count < 2 || layout->frames->skipped > 0)
+        return THNEED_OK;
+    replacement_list replacements = choose_replacements(arena, &assembly->plan);
+    if (replacements.count == 0)
+        return THNEED_OK;
+    struct comparison comparison = {&assembly->model, find_uploads(arena, assembly->plan.candidates), false};
+    TRY(run_setup(context, layout,
+                  (struct setup_request){compare, &comparison, .replacements = replacements}));
+    if (comparison.differs)
+        add_warning(notes, "the app made some of its state or weights from its first input. Replay starts "
+                           "from the recorded result, whatever its own first input is");
+    return THNEED_OK;
+}

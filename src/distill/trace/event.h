@@ -1,0 +1,81 @@
+/* One command as the app ran it: an operation on the device (a launch, copy or fill), or a transfer (a write
+ * or read). */
+#pragma once
+
+#include "graph/model.h"
+#include "serialize/journal/journal.h"
+
+/* What the user, or a second run, says that an upload is. */
+enum stated_use { STATED_NOTHING, STATED_INPUT, STATED_WEIGHT };
+
+typedef LIST(struct event *) event_list;
+
+/* Each transfer is attached to an operation: a write to the next that touches its bytes, a read to the last
+ * that did. So it makes no difference how far ahead an app uploads, or how late it reads. */
+struct event {
+    struct command command; /* its views are the trace's */
+    size_t thread, device;
+    size_t issued; /* its offset in the journal */
+    size_t time;   /* likewise, for when the host had a transfer's bytes */
+
+    /* Operations */
+    event_list before, after;
+    uint64_t signature; /* equal for operations that are alike but for their objects, offsets and scalars */
+
+    /* Transfers. Equal bytes have equal addresses. */
+    enum crossing crossing;
+    struct bytes data, previous;
+    bool first_touch; /* nothing had used these bytes of the device before */
+    enum stated_use stated;
+
+    const struct event *counterpart; /* the same event in a second run */
+};
+
+static inline bool is_transfer(const struct event *event)
+{
+    return event->command.operation == OP_WRITE || event->command.operation == OP_READ;
+}
+
+static inline const struct region *transfer_region(const struct event *transfer)
+{
+    return transfer->command.operation == OP_READ ? &transfer->command.source : &transfer->command.target;
+}
+
+/* Mapped or shared memory that holds what it held when the shim last looked. */
+static inline bool is_unchanged(const struct event *transfer)
+{
+    return transfer->crossing >= CROSSING_MAP && transfer->data.data == transfer->previous.data;
+}
+
+/* reads is the least explicit crossing that counts. */
+bool counts_as_read(const struct event *transfer, enum crossing reads);
+bool reads_back(const struct event *operation, enum crossing reads);
+/* Whether the host gave it bytes that it did not have. */
+bool takes_upload(const struct event *operation);
+/* Whether an upload of a one-frame app is taken for an input. */
+bool is_guessed_input(const struct event *upload);
+
+/* Both hash what the host fed an operation: 0 for nothing. */
+uint64_t hash_uploads(const struct event *operation);
+uint64_t hash_scalars(const struct event *operation);
+
+/* Empty if that argument is no scalar. */
+struct bytes scalar_of(const struct event *launch, size_t argument);
+bool scalar_differs_in_second_run(const struct event *launch, size_t argument);
+bool scalars_differ_in_second_run(const struct event *operation);
+
+/* As long as a message can be. */
+struct description {
+    char text[1024];
+};
+
+/* "launch of conv3x3", "copy" */
+struct description describe_operation(const struct event *operation);
+
+struct placed_event {
+    size_t place, index; /* the index breaks ties */
+    struct event *event;
+};
+
+/* Sorts them by place, and lists the events. Those that are NULL, or whose place is NONE, are left out. */
+event_list sort_events(struct arena *arena, struct placed_event *placed, size_t count);
