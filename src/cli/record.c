@@ -1,7 +1,7 @@
 #include "base/arena.h"
 #include "base/messages.h"
 #include "base/process.h"
-#include "cli/subcommands.h"
+#include "cli/toolbox/subcommands.h"
 #include "serialize/journal/output_stamp.h"
 
 #include <errno.h>

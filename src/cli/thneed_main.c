@@ -1,7 +1,7 @@
 #include "base/bytes.h"
 #include "base/messages.h"
-#include "cli/crash_guard.h"
-#include "cli/subcommands.h"
+#include "cli/toolbox/crash_guard.h"
+#include "cli/toolbox/subcommands.h"
 
 #include <signal.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 #include "cli/compare/diff.h"
 
-#include "cli/compare/differences.h"
-#include "cli/progress.h"
-#include "cli/subcommands.h"
-#include "cli/supply.h"
+#include "base/progress.h"
+#include "cli/toolbox/differences.h"
+#include "cli/toolbox/subcommands.h"
+#include "tools/frames/input_frames.h"
 #include "trial/chosen_device.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What thneed diff found, between its two files. */
 #pragma once
 
-#include "cli/tool.h"
-#include "tools/inspect/pairing.h"
+#include "cli/common/subcommand.h"
+#include "tools/compare/pairing.h"
 
 enum { SIDES = 2 };
 

@@ -1,6 +1,6 @@
 #include "base/number.h"
 #include "cli/compare/diff.h"
-#include "cli/compare/differences.h"
+#include "cli/toolbox/differences.h"
 
 enum { MAX_ROWS = 40, LEADING_ROWS = 10 };
 static const double NOTABLE_GROWTH = 2;

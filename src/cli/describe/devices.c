@@ -1,10 +1,10 @@
 #include "base/number.h"
-#include "cli/grid.h"
-#include "cli/subcommands.h"
-#include "cli/tool.h"
-#include "cli/wording.h"
+#include "cli/common/subcommand.h"
+#include "cli/common/text_table.h"
+#include "cli/toolbox/subcommands.h"
 #include "replay/opencl/support.h"
-#include "tools/inspect/outline.h"
+#include "tools/inspect/labels.h"
+#include "tools/inspect/summary.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What the two forms of thneed info share. */
 #pragma once
 
-#include "cli/tool.h"
-#include "tools/inspect/outline.h"
+#include "cli/common/subcommand.h"
+#include "tools/inspect/summary.h"
 
 struct info {
     struct tool *tool;

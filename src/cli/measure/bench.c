@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "cli/progress.h"
-#include "cli/subcommands.h"
-#include "cli/supply.h"
+#include "base/progress.h"
+#include "cli/toolbox/subcommands.h"
 #include "replay/core/run.h"
-#include "tools/inspect/outline.h"
+#include "tools/frames/input_frames.h"
+#include "tools/inspect/summary.h"
 
 #include <stdlib.h>
 #include <string.h>

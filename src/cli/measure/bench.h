@@ -1,7 +1,7 @@
 /* What thneed bench measures. Times are in seconds. */
 #pragma once
 
-#include "cli/tool.h"
+#include "cli/common/subcommand.h"
 
 enum load_phase { LOAD_FILE, LOAD_DRIVER, LOAD_PROGRAMS, LOAD_SESSION, LOAD_PHASE_COUNT };
 

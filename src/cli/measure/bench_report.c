@@ -1,11 +1,11 @@
 /* The results of thneed bench, as tables or as JSON. */
 #include "base/number.h"
-#include "cli/grid.h"
+#include "cli/common/text_table.h"
 #include "cli/measure/bench.h"
-#include "cli/wording.h"
 #include "replay/opencl/session.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/statistics.h"
+#include "tools/inspect/labels.h"
+#include "tools/measure/statistics.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 /* thneed minmax: each tensor's range over a data set. */
-#include "cli/data_set.h"
+#include "base/progress.h"
 #include "cli/measure/minmax_report.h"
-#include "cli/progress.h"
-#include "cli/subcommands.h"
+#include "cli/toolbox/subcommands.h"
 #include "tools/calibrate/jobs.h"
 #include "tools/calibrate/sharing.h"
+#include "tools/data_set/data_set.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "cli/measure/minmax_report.h"
 
 #include "base/number.h"
-#include "cli/grid.h"
+#include "cli/common/text_table.h"
 
 #include <float.h>
 #include <inttypes.h>

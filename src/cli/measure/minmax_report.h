@@ -1,7 +1,7 @@
 /* What thneed minmax prints. */
 #pragma once
 
-#include "cli/tool.h"
+#include "cli/common/subcommand.h"
 #include "tools/calibrate/ranges.h"
 
 THNEED_CHECKED thneed_status print_ranges(struct tool *tool, const struct ranges *ranges);

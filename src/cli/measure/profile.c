@@ -1,9 +1,9 @@
 #include "cli/measure/profile.h"
 
 #include "base/number.h"
-#include "cli/progress.h"
-#include "cli/subcommands.h"
-#include "cli/supply.h"
+#include "base/progress.h"
+#include "cli/toolbox/subcommands.h"
+#include "tools/frames/input_frames.h"
 
 static const struct usage usage = {
     "Usage: thneed profile MODEL [INPUT] [NAME=FILE]... [options]\n"

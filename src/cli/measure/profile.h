@@ -1,9 +1,9 @@
 /* The ways in which thneed profile shows a timeline. */
 #pragma once
 
-#include "cli/tool.h"
-#include "tools/inspect/outline.h"
-#include "tools/inspect/timeline.h"
+#include "cli/common/subcommand.h"
+#include "tools/inspect/summary.h"
+#include "tools/measure/timeline.h"
 
 struct profile {
     struct tool *tool;

@@ -1,9 +1,9 @@
 /* The results of thneed profile, as tables or as JSON. */
 #include "base/number.h"
-#include "cli/grid.h"
+#include "cli/common/text_table.h"
 #include "cli/measure/profile.h"
-#include "cli/wording.h"
 #include "serialize/model/format.h"
+#include "tools/inspect/labels.h"
 
 #include <math.h>
 #include <stdlib.h>

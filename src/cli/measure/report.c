@@ -1,7 +1,7 @@
-#include "cli/progress.h"
-#include "cli/subcommands.h"
-#include "cli/supply.h"
-#include "cli/tool.h"
+#include "base/progress.h"
+#include "cli/common/subcommand.h"
+#include "cli/toolbox/subcommands.h"
+#include "tools/frames/input_frames.h"
 #include "tools/report/data.h"
 #include "tools/report/page.h"
 

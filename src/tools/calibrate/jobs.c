@@ -1,6 +1,6 @@
 #include "tools/calibrate/jobs.h"
 
-#include "tools/inspect/tensor_reader.h"
+#include "tools/tensors/reader.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "tools/report/data.h"
 
+#include "base/text.h"
 #include "serialize/model/format.h"
 #include "tools/report/flow.h"
-#include "tools/report/text.h"
 
 #include <string.h>
 

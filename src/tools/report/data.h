@@ -3,7 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "serialize/json/writer.h"
-#include "tools/inspect/timeline.h"
+#include "tools/measure/timeline.h"
 
 struct report_subject {
     const char *name;

@@ -1,0 +1,154 @@
+#include "tools/edit/ports.h"
+
+#include "base/number.h"
+#include "serialize/model/format.h"
+#include "tools/inspect/labels.h"
+#include "tools/inspect/places.h"
+
+#include <string.h>
+
+enum { MAX_LISTED = 20 };
+
+thneed_type parse_type(const char *text, bool *is_type)
+{
+    *is_type = true;
+    for (thneed_type type = THNEED_TYPE_UNKNOWN; type <= THNEED_TYPE_FLOAT64; type++)
+        if (strcmp(text, thneed_type_name(type)) == 0 || strcmp(text, opencl_type_names[type]) == 0)
+            return type;
+    *is_type = false;
+    return THNEED_TYPE_UNKNOWN;
+}
+
+size_t *parse_shape(struct arena *arena, const char *text, size_t *rank)
+{
+    size_t *shape = NEW(arena, size_t, MAX_RANK);
+    char *rest = arena_format(arena, "%s", text);
+    *rank = 0;
+    for (const char *size; (size = strsep(&rest, "x,()[] ")) != NULL;)
+        if (*size && (*rank == MAX_RANK || !parse_count(size, &shape[(*rank)++])))
+            return NULL;
+    return *rank ? shape : NULL;
+}
+
+const char *fault_of_name(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || strchr("=/:\x7f", *at))
+            return "a name cannot hold =, /, : or a control character";
+    return *name ? NULL : "the name is empty";
+}
+
+/* Inputs, then outputs. */
+struct ports {
+    thneed_model *model;
+    LIST(thneed_port *) all;
+    word_list old_names;
+};
+
+static size_t find_word(word_list words, const char *wanted)
+{
+    EACH (word, words)
+        if (strcmp(*word, wanted) == 0)
+            return INDEX_IN(words, word);
+    return NONE;
+}
+
+static thneed_status find_port(const struct ports *ports, const char *name, thneed_port **found)
+{
+    word_list names = {0};
+    EACH (port, ports->all)
+        *APPEND(&ports->model->arena, names) = (*port)->name;
+    size_t index = find_word(names, name);
+    index = index == NONE ? find_word(ports->old_names, name) : index;
+    if (index == NONE)
+        return FAIL(THNEED_ERROR_USAGE, "there is no input or output %s, expected one of: %s", name,
+                    list_text(&ports->model->arena, names, MAX_LISTED));
+    *found = ports->all.items[index];
+    return THNEED_OK;
+}
+
+static thneed_status rename_ports(const struct ports *ports, assignment_list names)
+{
+    thneed_port **renamed = NEW(&ports->model->arena, thneed_port *, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        TRY(find_port(ports, names.items[i].target, &renamed[i]));
+    for (size_t i = 0; i < names.count; i++)
+        renamed[i]->name = names.items[i].value;
+    for (size_t i = 0; i < names.count; i++)
+        EACH (other, ports->all)
+            if (*other != renamed[i] && strcmp((*other)->name, renamed[i]->name) == 0)
+                return FAIL(THNEED_ERROR_USAGE, "the name %s is taken", renamed[i]->name);
+    return THNEED_OK;
+}
+
+static thneed_status check_port(struct arena *arena, const thneed_port *port)
+{
+    size_t size = thneed_type_size(port->type);
+    if (port->size % size)
+        return FAIL(THNEED_ERROR_USAGE, "%s has %zu bytes, which is no whole number of %s", port->name,
+                    port->size, thneed_type_name(port->type));
+    for (size_t axis = 0; axis < port->rank; axis++)
+        size = multiply_sizes(size, port->shape[axis]);
+    if (port->rank && size != port->size)
+        return FAIL(THNEED_ERROR_USAGE,
+                    "%s has %zu elements of type %s, expected a --shape with as many, not %s", port->name,
+                    port->size / thneed_type_size(port->type), thneed_type_name(port->type),
+                    sizes_text(arena, port->shape, port->rank));
+    return THNEED_OK;
+}
+
+static bool names_argument(const thneed_model *model, const char *target)
+{
+    return strchr(target, ':') && port_find(&model->inputs, target) == NONE &&
+           port_find(&model->outputs, target) == NONE;
+}
+
+thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_list types,
+                         assignment_list shapes)
+{
+    struct ports ports = {.model = model};
+    port_list *sides[] = {&model->inputs, &model->outputs};
+    for (size_t side = 0; side < COUNT_OF(sides); side++)
+        EACH (port, *sides[side]) {
+            *APPEND(&model->arena, ports.all) = &port->info;
+            *APPEND(&model->arena, ports.old_names) = port->info.name;
+        }
+    thneed_model before = *model;
+    DETACH(&model->arena, before.inputs);
+    DETACH(&model->arena, before.outputs);
+    TRY(rename_ports(&ports, names));
+    thneed_port *port;
+    bool is_type;
+    EACH (type, types)
+        if (!names_argument(&before, type->target)) {
+            TRY(find_port(&ports, type->target, &port));
+            port->type = parse_type(type->value, &is_type);
+        }
+    EACH (shape, shapes) {
+        TRY(find_port(&ports, shape->target, &port));
+        port->shape = parse_shape(&model->arena, shape->value, &port->rank);
+    }
+    EACH (edited, ports.all)
+        TRY(check_port(&model->arena, *edited));
+    return THNEED_OK;
+}
+
+thneed_status edit_argument_types(thneed_model *model, assignment_list types)
+{
+    EACH (type, types) {
+        struct launch_place place;
+        bool is_type;
+        if (!names_argument(model, type->target))
+            continue;
+        TRY_WITHIN(find_place(&model->arena, model, type->target, &place), "--type %s", type->target);
+        EACH (command, place.commands) {
+            struct launch *launch = &model->commands.items[*command].launch;
+            /* A tensor is a view, whichever of its arguments the user names. */
+            EACH (argument, launch->arguments)
+                if (argument->kind == ARGUMENT_VIEW &&
+                    argument->view == launch->arguments.items[place.argument].view)
+                    argument->type = parse_type(type->value, &is_type);
+        }
+    }
+    return THNEED_OK;
+}

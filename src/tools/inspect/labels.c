@@ -1,0 +1,70 @@
+#include "tools/inspect/labels.h"
+
+#include "serialize/model/format.h"
+
+const char *printable_text(struct arena *arena, const char *text)
+{
+    return make_printable(arena_format(arena, "%s", text));
+}
+
+const char *list_text(struct arena *arena, word_list words, size_t limit)
+{
+    const char *text = words.count ? words.items[0] : "none";
+    for (size_t i = 1; i < min_size(words.count, limit); i++)
+        text = arena_format(arena, "%s, %s", text, words.items[i]);
+    return words.count > limit ? arena_format(arena, "%s and %zu more", text, words.count - limit) : text;
+}
+
+const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count)
+{
+    const char *text = "";
+    for (size_t i = 0; i < count; i++)
+        text = arena_format(arena, "%s%s%zu", text, i ? "x" : "", sizes[i]);
+    return text;
+}
+
+const char *local_size_text(struct arena *arena, const struct launch *launch)
+{
+    return launch->local[0] ? sizes_text(arena, launch->local, launch->dimensions) : "auto";
+}
+
+const char *target_text(struct arena *arena, const struct target *target)
+{
+    return printable_text(
+        arena, arena_format(arena, "%s (%s, driver %s)", target->device, target->platform, target->driver));
+}
+
+const char *command_name(struct arena *arena, const thneed_model *model, const struct command *command)
+{
+    if (command->operation == OP_LAUNCH)
+        return command->launch.kernel;
+    if (command->operation != OP_WRITE && command->operation != OP_READ)
+        return operation_names[command->operation];
+    const port_list *ports = command->operation == OP_WRITE ? &model->inputs : &model->outputs;
+    return arena_format(arena, "%s %s", operation_names[command->operation],
+                        ports->items[command->port].info.name);
+}
+
+size_t transfer_size(const thneed_model *model, const struct command *command)
+{
+    return model_region_size(model, command->operation == OP_READ ? &command->source : &command->target);
+}
+
+void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target)
+{
+    PUT_TEXT(json, "name", target->device);
+    PUT_TEXT(json, "platform", target->platform);
+    PUT_TEXT(json, "driver", target->driver);
+}
+
+void put_launch_facts(struct json_writer *writer, cJSON *json, const struct launch *launch, size_t number)
+{
+    PUT_SIZE(json, "launch", number);
+    PUT_TEXT(json, "kernel", launch->kernel);
+    PUT_SIZE(json, "program", launch->program);
+    PUT_SIZES(json, "global", launch->global, launch->dimensions);
+    if (launch->local[0])
+        PUT_SIZES(json, "local", launch->local, launch->dimensions);
+    else
+        PUT(json, "local", cJSON_CreateNull());
+}

@@ -1,0 +1,180 @@
+#include "tools/measure/timeline.h"
+#include "replay/opencl/session.h"
+
+#include "replay/core/run.h"
+#include "tools/measure/statistics.h"
+#include "trial/feed.h"
+
+#include <math.h>
+
+/* A command has several of these if it names emulated images. */
+struct enqueued {
+    size_t command;
+    cl_event event;
+};
+
+struct profiler {
+    struct arena *arena;
+    const struct timeline_request *request;
+    struct timeline *timeline;
+    struct context *context;
+    cl_command_queue queue;
+    thneed_session *session;
+    LIST(struct enqueued) enqueued; /* in the present frame */
+    cl_ulong origin;                /* the start of the first profiled frame */
+};
+
+static cl_event *make_event(void *data)
+{
+    struct profiler *profiler = data;
+    struct enqueued *enqueued = APPEND(profiler->arena, profiler->enqueued);
+    *enqueued = (struct enqueued){profiler->session->next_command, NULL};
+    return &enqueued->event;
+}
+
+static void release_events(struct profiler *profiler)
+{
+    EACH (enqueued, profiler->enqueued)
+        if (enqueued->event)
+            clReleaseEvent(enqueued->event);
+    profiler->enqueued.count = 0;
+}
+
+static thneed_status open_profiled_session(struct profiler *profiler)
+{
+    const thneed_model *model = profiler->timeline->model;
+    TRY(context_create(profiler->request->device, model, &profiler->context));
+    cl_device_id id = profiler->context->device.id;
+    cl_int code;
+    profiler->queue = clCreateCommandQueue(profiler->context->handle, id, CL_QUEUE_PROFILING_ENABLE, &code);
+    TRY_OPENCL(code, "create a profiling queue");
+    thneed_session_options options = {sizeof options, .log = profiler->request->log,
+                                      .queue = profiler->queue};
+    TRY(thneed_session_create(model, &options, &profiler->session));
+    opencl_session(profiler->session)->make_event = make_event;
+    opencl_session(profiler->session)->event_data = profiler;
+    return session_keep_outputs(profiler->session);
+}
+
+static thneed_status describe_session(const struct profiler *profiler)
+{
+    const struct opencl_session *session = opencl_session(profiler->session);
+    struct timeline *timeline = profiler->timeline;
+    struct device device;
+    TRY(device_describe(profiler->arena, session->context->device.id, &device));
+    timeline->device = device.target;
+    timeline->emulates_images = session->emulates;
+    timeline->stored_submission = session->submission;
+    timeline->submission = session->emulates ? SUBMIT_PLAIN : session->submission;
+    return THNEED_OK;
+}
+
+static thneed_status read_clock(cl_event event, cl_profiling_info moment, cl_ulong *nanoseconds)
+{
+    TRY_OPENCL(clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL),
+               "read a command's times");
+    return THNEED_OK;
+}
+
+static double seconds_between(cl_ulong from, cl_ulong to)
+{
+    return to > from ? (double)(to - from) / 1e9 : 0;
+}
+
+static thneed_status keep_frame(struct profiler *profiler)
+{
+    struct timeline *timeline = profiler->timeline;
+    struct timed_frame *frame = APPEND(profiler->arena, timeline->frames);
+    frame->intervals = NEW(profiler->arena, struct interval, timeline->model->commands.count);
+    cl_ulong first = profiler->origin;
+    if (profiler->enqueued.count)
+        TRY(read_clock(profiler->enqueued.items[0].event, CL_PROFILING_COMMAND_START, &first));
+    if (timeline->frames.count == 1)
+        profiler->origin = first;
+    frame->start = seconds_between(profiler->origin, first);
+    EACH (enqueued, profiler->enqueued) {
+        cl_ulong start, end;
+        TRY(read_clock(enqueued->event, CL_PROFILING_COMMAND_START, &start));
+        TRY(read_clock(enqueued->event, CL_PROFILING_COMMAND_END, &end));
+        /* Where a driver lets neighbours overlap, the time that they share counts for the earlier one. */
+        struct interval *interval = &frame->intervals[enqueued->command];
+        if (!interval->has_run)
+            interval->start = fmax(seconds_between(first, start), frame->span);
+        frame->span = interval->end = fmax(seconds_between(first, end), fmax(interval->start, frame->span));
+        interval->has_run = true;
+    }
+    for (size_t i = 0; i < timeline->model->commands.count; i++)
+        frame->busy += frame->intervals[i].end - frame->intervals[i].start;
+    return THNEED_OK;
+}
+
+static thneed_status run_frames(struct profiler *profiler, size_t wanted, bool keeps)
+{
+    const struct timeline_request *request = profiler->request;
+    size_t count = round_up(wanted, profiler->timeline->model->phase_count);
+    for (size_t frame = 0; frame < count; frame++) {
+        request->show_progress(keeps ? "profiling" : "warming up", frame, count);
+        TRY(request->set_inputs(request->data, profiler->session));
+        TRY(session_run_all_stages(profiler->session));
+        if (keeps)
+            TRY(keep_frame(profiler));
+        release_events(profiler);
+    }
+    return THNEED_OK;
+}
+
+static void find_medians(struct arena *arena, struct timeline *timeline)
+{
+    size_t count = timeline->frames.count;
+    double *durations = NEW(arena, double, count), *gaps = NEW(arena, double, count);
+    double *latest_ends = NEW(arena, double, count);
+    timeline->timings = NEW(arena, struct command_time, timeline->model->commands.count);
+    for (size_t command = 0; command < timeline->model->commands.count; command++) {
+        size_t runs = 0;
+        for (size_t frame = 0; frame < count; frame++) {
+            const struct interval *interval = &timeline->frames.items[frame].intervals[command];
+            if (!interval->has_run)
+                continue;
+            durations[runs] = interval->end - interval->start;
+            gaps[runs++] = interval->start - latest_ends[frame];
+            latest_ends[frame] = interval->end;
+        }
+        if (runs)
+            timeline->timings[command] =
+                (struct command_time){sort_for_median(durations, runs), sort_for_median(gaps, runs), runs};
+    }
+    double *spans = NEW(arena, double, count), *busy_times = NEW(arena, double, count);
+    for (size_t frame = 0; frame < count; frame++) {
+        spans[frame] = timeline->frames.items[frame].span;
+        busy_times[frame] = timeline->frames.items[frame].busy;
+    }
+    timeline->span = sort_for_median(spans, count);
+    timeline->busy = sort_for_median(busy_times, count);
+}
+
+static thneed_status measure(struct profiler *profiler)
+{
+    const struct timeline_request *request = profiler->request;
+    request->show_progress("loading", 0, 0);
+    TRY(open_profiled_session(profiler));
+    TRY(describe_session(profiler));
+    TRY(run_frames(profiler, request->warm_up_frames, false));
+    TRY(run_frames(profiler, request->frames, true));
+    find_medians(profiler->arena, profiler->timeline);
+    return THNEED_OK;
+}
+
+thneed_status timeline_measure(struct arena *arena, const thneed_model *model,
+                               const struct timeline_request *request, struct timeline *timeline)
+{
+    *timeline = (struct timeline){.model = model};
+    struct profiler profiler = {arena, request, .timeline = timeline};
+    thneed_status status = measure(&profiler);
+    request->show_progress(NULL, 0, 0);
+    release_events(&profiler);
+    thneed_session_destroy(profiler.session);
+    if (profiler.queue)
+        clReleaseCommandQueue(profiler.queue);
+    context_destroy(profiler.context);
+    return status;
+}

@@ -1,0 +1,210 @@
+/* Reads follow their launches on the queue, and are waited for only when the room is full. */
+#include "tools/tensors/reader.h"
+
+#include "base/messages.h"
+#include "replay/core/memory.h"
+#include "replay/core/run.h"
+#include "trial/flip.h"
+#include "trial/walk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Small enough that the visitor finds the bytes in the processor's cache. */
+enum { USUAL_ROOM = 4 << 20, ALIGNMENT = 64 };
+
+struct tensor_reader {
+    struct arena arena;
+    const struct analysis *analysis;
+    thneed_session *session;
+    struct span *moved; /* for each tensor */
+    uint8_t *room;
+    size_t room_size, room_used;
+    index_list pending; /* tensors, as they lie in the room */
+
+    tensor_visitor *visit;
+    void *data;
+};
+
+static size_t room_for(const struct tensor_reader *reader, size_t tensor)
+{
+    return round_up(reader->moved[tensor].end - reader->moved[tensor].start, ALIGNMENT);
+}
+
+thneed_status tensor_reader_create(const struct analysis *analysis, thneed_session *session,
+                                   struct tensor_reader **created)
+{
+    struct tensor_reader *reader = *created = calloc(1, sizeof *reader);
+    if (!reader)
+        return FAIL_MEMORY();
+    *reader = (struct tensor_reader){{.exhausted = exit_out_of_memory}, analysis, .session = session};
+    reader->moved = NEW(&reader->arena, struct span, analysis->tensors.count);
+    reader->room_size = USUAL_ROOM;
+    EACH (tensor, analysis->tensors) {
+        size_t index = INDEX_IN(analysis->tensors, tensor);
+        struct span hull = spans_hull(spans_union(&reader->arena, tensor->certain, tensor->uncertain));
+        reader->moved[index] = movable_span(analysis->model, tensor->allocation, hull);
+        reader->room_size = max_size(reader->room_size, room_for(reader, index));
+    }
+    reader->room = NEW(&reader->arena, uint8_t, reader->room_size);
+    return THNEED_OK;
+}
+
+void tensor_reader_destroy(struct tensor_reader *reader)
+{
+    if (reader)
+        arena_free(&reader->arena);
+    free(reader);
+}
+
+static thneed_status show(const struct tensor_reader *reader, size_t tensor, span_set written, uint8_t *bytes)
+{
+    size_t size = 0;
+    EACH (span, written) {
+        if (span->start - reader->moved[tensor].start != size)
+            memmove(bytes + size, bytes + span->start - reader->moved[tensor].start, span->end - span->start);
+        size += span->end - span->start;
+    }
+    return reader->visit(reader->data, &(struct tensor_value){
+                                           &reader->analysis->tensors.items[tensor], written, {bytes, size}});
+}
+
+static thneed_status show_pending(struct tensor_reader *reader)
+{
+    index_list pending = reader->pending;
+    reader->pending.count = reader->room_used = 0;
+    TRY(session_wait(reader->session));
+    uint8_t *bytes = reader->room;
+    EACH (tensor, pending) {
+        TRY(show(reader, *tensor, reader->analysis->tensors.items[*tensor].certain, bytes));
+        bytes += room_for(reader, *tensor);
+    }
+    return THNEED_OK;
+}
+
+static thneed_status read_later(struct tensor_reader *reader, size_t tensor)
+{
+    if (reader->room_used + room_for(reader, tensor) > reader->room_size)
+        TRY(show_pending(reader));
+    TRY(session_enqueue_read(reader->session, reader->analysis->tensors.items[tensor].allocation,
+                             reader->moved[tensor], reader->room + reader->room_used));
+    reader->room_used += room_for(reader, tensor);
+    *APPEND(&reader->arena, reader->pending) = tensor;
+    return THNEED_OK;
+}
+
+/* Where the data decide what a launch writes, each frame has to show it. A byte that stays as it was may have
+ * been written all the same, so the launch first runs with other bytes wherever it does not read them. */
+
+/* For each of the launch's tensors, what is moved for it. */
+typedef uint8_t **snapshot;
+
+static thneed_status take_snapshot(const struct tensor_reader *reader, struct arena *arena,
+                                   struct span tensors, snapshot *taken)
+{
+    *taken = NEW(arena, uint8_t *, tensors.end - tensors.start);
+    for (size_t i = tensors.start; i < tensors.end; i++) {
+        uint8_t *bytes = (*taken)[i - tensors.start] = NEW(arena, uint8_t, room_for(reader, i));
+        TRY(session_read(reader->session, reader->analysis->tensors.items[i].allocation, reader->moved[i],
+                         bytes));
+    }
+    return THNEED_OK;
+}
+
+/* Tensors may lie between each other's bytes, so each copy gets the flips of all. */
+static void flip_unread(const struct tensor_reader *reader, struct span tensors, size_t index, uint8_t *bytes)
+{
+    const struct tensor *all = reader->analysis->tensors.items;
+    struct span moved = reader->moved[index];
+    for (size_t other = tensors.start; other < tensors.end; other++)
+        EACH (span, all[other].unread)
+            for (size_t at = max_size(span->start, moved.start);
+                 all[other].allocation == all[index].allocation && at < min_size(span->end, moved.end); at++)
+                bytes[at - moved.start] = flipped_byte(bytes[at - moved.start], at);
+}
+
+static thneed_status restore(const struct tensor_reader *reader, struct span tensors, snapshot bytes)
+{
+    for (size_t i = tensors.start; i < tensors.end; i++)
+        TRY(session_write(reader->session, reader->analysis->tensors.items[i].allocation, reader->moved[i],
+                          bytes[i - tensors.start]));
+    return THNEED_OK;
+}
+
+struct runs {
+    snapshot before, after;
+    snapshot flipped, trial; /* before and after the run with other bytes; NULL if there was none */
+};
+
+static thneed_status run_flipped(const struct tensor_reader *reader, struct arena *arena, size_t command,
+                                 struct runs *runs)
+{
+    struct span tensors = reader->analysis->tensors_of[command];
+    TRY(take_snapshot(reader, arena, tensors, &runs->flipped));
+    for (size_t i = tensors.start; i < tensors.end; i++)
+        flip_unread(reader, tensors, i, runs->flipped[i - tensors.start]);
+    TRY(restore(reader, tensors, runs->flipped));
+    TRY(session_enqueue_command(reader->session, command));
+    TRY(take_snapshot(reader, arena, tensors, &runs->trial));
+    return restore(reader, tensors, runs->before);
+}
+
+static span_set find_written(const struct tensor_reader *reader, struct arena *arena, size_t index,
+                             size_t place, const struct runs *runs)
+{
+    const struct tensor *tensor = &reader->analysis->tensors.items[index];
+    size_t width = thneed_type_size(tensor->type);
+    span_set written = {0};
+    EACH (span, tensor->uncertain)
+        for (size_t start = span->start; start + width <= span->end; start += width) {
+            size_t at = start - reader->moved[index].start;
+            if (memcmp(runs->before[place] + at, runs->after[place] + at, width) != 0 ||
+                (runs->trial && memcmp(runs->flipped[place] + at, runs->trial[place] + at, width) != 0))
+                spans_extend(arena, &written, (struct span){start, start + width});
+        }
+    return spans_union(arena, written, tensor->certain);
+}
+
+static thneed_status run_uncertain(struct tensor_reader *reader, struct arena *arena, size_t command)
+{
+    struct span tensors = reader->analysis->tensors_of[command];
+    bool has_unread = false;
+    for (size_t i = tensors.start; i < tensors.end; i++)
+        has_unread |= reader->analysis->tensors.items[i].unread.count > 0;
+    struct runs runs = {0};
+    TRY(show_pending(reader));
+    TRY(take_snapshot(reader, arena, tensors, &runs.before));
+    if (has_unread && !reader->analysis->effects[command].is_pinned)
+        TRY(run_flipped(reader, arena, command, &runs));
+    TRY(session_enqueue_command(reader->session, command));
+    TRY(take_snapshot(reader, arena, tensors, &runs.after));
+    for (size_t i = tensors.start, place = 0; i < tensors.end; i++, place++)
+        TRY(show(reader, i, find_written(reader, arena, i, place, &runs), runs.after[place]));
+    return THNEED_OK;
+}
+
+static thneed_status run_command(thneed_session *session, size_t command, void *data)
+{
+    struct tensor_reader *reader = data;
+    struct span tensors = reader->analysis->tensors_of[command];
+    for (size_t i = tensors.start; i < tensors.end; i++)
+        if (reader->analysis->tensors.items[i].uncertain.count) {
+            struct arena scratch = {.exhausted = exit_out_of_memory};
+            thneed_status status = run_uncertain(reader, &scratch, command);
+            arena_free(&scratch);
+            return status;
+        }
+    TRY(session_enqueue_command(session, command));
+    for (size_t i = tensors.start; i < tensors.end; i++)
+        TRY(read_later(reader, i));
+    return THNEED_OK;
+}
+
+thneed_status tensor_reader_run(struct tensor_reader *reader, tensor_visitor *visit, void *data)
+{
+    reader->visit = visit;
+    reader->data = data;
+    reader->pending.count = reader->room_used = 0;
+    TRY(walk_frame(reader->session, run_command, reader));
+    return show_pending(reader);
+}
