@@ -1,11 +1,7 @@
 #include "analysis/analysis.h"
 
-#include "analysis/launches/first_run.h"
-#include "analysis/launches/kernel_cache.h"
-#include "analysis/launches/reporter.h"
-#include "analysis/launches/tracing.h"
-#include "analysis/observation.h"
-#include "analysis/types.h"
+#include "analysis/launches/launches.h"
+#include "analysis/refinement.h"
 
 #include <math.h>
 

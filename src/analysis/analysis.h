@@ -14,9 +14,3 @@ THNEED_CHECKED thneed_status analyze_model(struct arena *arena, const thneed_mod
 /* Without a device: each launch counts as reading all that it is given, and as writing what is no weight,
  * unless its source shows otherwise. */
 void analyze_arguments(struct arena *arena, const thneed_model *model, struct analysis *analysis);
-
-/* Only for tools/inspect/slice.c, until it calls model_tidy. */
-struct version {
-    thneed_model model;
-};
-#define version_tidy(arena, version) model_tidy(arena, &(version)->model)

@@ -1,7 +1,7 @@
 /* The result of the analysis that the tools use, and the tensors in it. */
 #pragma once
 
-#include "analysis/effects/effect.h"
+#include "analysis/effects/effects.h"
 #include "kernel/ir/ir.h"
 
 /* What one launch writes through one argument. Spans count from the allocation's start, in whole elements. */

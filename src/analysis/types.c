@@ -1,6 +1,6 @@
-#include "analysis/types.h"
+#include "analysis/refinement.h"
 
-#include "kernel/ir/accesses.h"
+#include "kernel/ir/analyses.h"
 #include "serialize/model/format.h"
 #include "trial/child.h"
 #include "trial/driver_types.h"

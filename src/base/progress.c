@@ -1,4 +1,4 @@
-#include "base/progress.h"
+#include "base/messages.h"
 
 #include "base/clock.h"
 

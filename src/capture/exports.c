@@ -1,8 +1,7 @@
 /* The way in through symbols: the OpenCL API, for linked apps and for use as a drop-in libOpenCL.so. */
 #include "capture/hooks/dispatch.h"
-#include "capture/hooks/install.h"
-#include "capture/layer.h"
-#include "capture/library.h"
+#include "capture/hooks/hooks.h"
+#include "capture/ways_in.h"
 
 #include <pthread.h>
 

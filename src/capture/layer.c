@@ -1,9 +1,8 @@
-#include "capture/layer.h"
+#include "capture/ways_in.h"
 
 #include "capture/hooks/dispatch.h"
-#include "capture/hooks/install.h"
-#include "capture/state/driver.h"
-#include "capture/state/settings.h"
+#include "capture/hooks/hooks.h"
+#include "capture/state/recording.h"
 
 #include <CL/cl_layer.h>
 #include <stddef.h>

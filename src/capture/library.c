@@ -1,8 +1,8 @@
-#include "capture/library.h"
+#include "capture/ways_in.h"
 
 #include "base/bytes.h"
 #include "capture/hooks/dispatch.h"
-#include "capture/state/settings.h"
+#include "capture/state/recording.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

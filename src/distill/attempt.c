@@ -1,16 +1,8 @@
-#include "distill/attempt.h"
+#include "distill/job.h"
 
-#include "distill/memory/late_writes.h"
-#include "distill/poison_guard.h"
-#include "distill/ports/decisions.h"
-#include "distill/ports/repeats.h"
-#include "distill/ports/stages.h"
-#include "distill/prove/audit.h"
-#include "distill/prove/first_input.h"
-#include "distill/prove/programs.h"
-#include "distill/prove/roles.h"
-#include "distill/prove/warm_up.h"
-#include "distill/publish.h"
+#include "distill/memory/memory.h"
+#include "distill/ports/ports.h"
+#include "distill/prove/prove.h"
 #include "replay/opencl/backend.h"
 
 #define RETURN_IF_RECUT(call)                                                                                \

@@ -4,7 +4,7 @@
 
 #include "base/messages.h"
 #include "base/process.h"
-#include "distill/worker.h"
+#include "distill/job.h"
 
 #include <signal.h>
 #include <stdlib.h>

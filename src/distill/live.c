@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/number.h"
-#include "distill/frames/reorder.h"
-#include "distill/trace/read.h"
+#include "distill/frames/frames.h"
+#include "distill/trace/trace.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "distill/poison_guard.h"
+#include "distill/job.h"
 
 #include <fcntl.h>
 #include <unistd.h>

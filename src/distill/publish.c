@@ -1,7 +1,6 @@
-#include "distill/publish.h"
+#include "distill/job.h"
 
-#include "distill/prove/device.h"
-#include "distill/summary.h"
+#include "distill/prove/prove.h"
 #include "replay/opencl/backend.h"
 #include "serialize/journal/output_stamp.h"
 #include "serialize/model/format.h"

@@ -1,4 +1,4 @@
-#include "distill/summary.h"
+#include "distill/job.h"
 
 #include "base/messages.h"
 #include "base/number.h"

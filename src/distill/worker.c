@@ -1,12 +1,9 @@
-#include "distill/worker.h"
+#include "distill/job.h"
 
 #include "base/messages.h"
-#include "distill/attempt.h"
-#include "distill/frames/find.h"
-#include "distill/frames/reorder.h"
-#include "distill/prove/device.h"
-#include "distill/trace/corrections.h"
-#include "distill/trace/read.h"
+#include "distill/frames/frames.h"
+#include "distill/prove/prove.h"
+#include "distill/trace/trace.h"
 #include "replay/opencl/context.h"
 
 enum { MAX_ATTEMPTS = 8 };

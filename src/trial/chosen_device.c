@@ -1,4 +1,4 @@
-#include "trial/chosen_device.h"
+#include "trial/devices.h"
 
 #include "trial/child.h"
 

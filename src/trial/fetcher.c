@@ -1,4 +1,4 @@
-#include "trial/fetcher.h"
+#include "trial/stepping.h"
 
 #include "replay/core/memory.h"
 

@@ -1,12 +1,11 @@
 #include "trial/launch_hashes.h"
 
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "replay/opencl/backend.h"
 #include "trial/child.h"
 #include "trial/feed.h"
-#include "trial/fetcher.h"
-#include "trial/walk.h"
+#include "trial/stepping.h"
 
 /* Many launches on one huge buffer would take minutes to hash. */
 static const uint64_t MAX_BYTES_PER_FRAME = (uint64_t)4 << 30;

@@ -1,6 +1,6 @@
-#include "trial/testbed.h"
+#include "trial/devices.h"
 
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "trial/binaries.h"
 #include "trial/feed.h"
 

@@ -1,4 +1,4 @@
-#include "trial/walk.h"
+#include "trial/stepping.h"
 
 #include "replay/core/ports.h"
 

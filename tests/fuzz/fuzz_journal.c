@@ -3,12 +3,11 @@
  * that begins as a journal does is one instead. Either way, its checksums are put right.
  *
  * It goes through the distiller up to the first model, with zeros for what the set-up would have left. */
-#include "distill/frames/find.h"
-#include "distill/frames/reorder.h"
-#include "distill/memory/late_writes.h"
-#include "distill/ports/assemble.h"
-#include "distill/prove/roles.h"
-#include "distill/trace/read.h"
+#include "distill/frames/frames.h"
+#include "distill/memory/memory.h"
+#include "distill/ports/ports.h"
+#include "distill/prove/prove.h"
+#include "distill/trace/trace.h"
 #include "fuzz.h"
 
 #include <stdlib.h>

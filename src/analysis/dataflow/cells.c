@@ -1,4 +1,4 @@
-#include "analysis/dataflow/cells.h"
+#include "analysis/dataflow/dataflow.h"
 
 #include <stdlib.h>
 #include <string.h>

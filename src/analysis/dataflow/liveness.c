@@ -1,4 +1,4 @@
-#include "analysis/dataflow/liveness.h"
+#include "analysis/dataflow/dataflow.h"
 
 #include "base/table.h"
 

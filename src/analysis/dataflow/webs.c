@@ -1,4 +1,4 @@
-#include "analysis/dataflow/webs.h"
+#include "analysis/dataflow/dataflow.h"
 
 /* Disjoint sets of nodes: one for each touch, then one for what each allocation holds between frames. */
 struct finder {

@@ -1,4 +1,4 @@
-#include "analysis/effects/analyzed_model.h"
+#include "analysis/effects/effects.h"
 
 #include "graph/edit.h"
 

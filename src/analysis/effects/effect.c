@@ -1,4 +1,4 @@
-#include "analysis/effects/effect.h"
+#include "analysis/effects/effects.h"
 
 struct footprint *effect_footprint(const struct effect *effect, size_t view)
 {

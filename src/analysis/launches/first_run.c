@@ -1,14 +1,14 @@
-#include "analysis/launches/first_run.h"
+#include "analysis/launches/launches.h"
 
 #include "base/clock.h"
 #include "graph/edit.h"
 #include "kernel/options.h"
-#include "replay/core/run.h"
-#include "replay/opencl/program.h"
+#include "replay/core/session.h"
+#include "replay/opencl/context.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 #include "trial/launch_hashes.h"
-#include "trial/walk.h"
+#include "trial/stepping.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "analysis/launches/kernel_cache.h"
+#include "analysis/launches/launches.h"
 
-#include "kernel/import/ir_kernel.h"
+#include "kernel/import/import.h"
 
 static const struct kernel *read_or_explain(struct kernel_cache *cache, const struct program *program,
                                             const char *name)

@@ -1,4 +1,4 @@
-#include "analysis/launches/marks.h"
+#include "analysis/launches/shadow.h"
 
 #include "kernel/emit_cl/tracer.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/launches/reporter.h"
+#include "analysis/launches/launches.h"
 
 #include <stdarg.h>
 #include <stdio.h>

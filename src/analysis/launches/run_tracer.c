@@ -1,8 +1,7 @@
-#include "analysis/launches/run_tracer.h"
+#include "analysis/launches/shadow.h"
 
-#include "analysis/launches/marks.h"
 #include "kernel/emit_cl/tracer.h"
-#include "replay/opencl/program.h"
+#include "replay/opencl/context.h"
 
 /* Every device can make a buffer of this many cells. */
 enum { MAX_CELLS = 32 << 20, GROUP_SIZE = 64, MAX_GRANULE = 4 };

@@ -1,6 +1,6 @@
-#include "analysis/launches/tracing.h"
+#include "analysis/launches/launches.h"
 
-#include "analysis/launches/run_tracer.h"
+#include "analysis/launches/shadow.h"
 #include "base/clock.h"
 #include "trial/child.h"
 

@@ -1,9 +1,7 @@
-#include "capture/hooks/arguments.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/state/driver.h"
-#include "capture/state/kernels.h"
-#include "capture/state/objects.h"
-#include "capture/state/registry.h"
+#include "capture/state/recording.h"
+#include "capture/state/handles.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "capture/hooks/call.h"
 
-#include "capture/state/driver.h"
-#include "capture/state/queues.h"
+#include "capture/state/recording.h"
+#include "capture/state/handles.h"
 
 void call_needs_event(struct call *call)
 {

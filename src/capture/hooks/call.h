@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "capture/state/commands.h"
-#include "capture/state/pending.h"
+#include "capture/state/in_flight.h"
 
 struct call {
     cl_command_queue queue;

@@ -1,7 +1,7 @@
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/state/driver.h"
-#include "capture/state/programs.h"
+#include "capture/state/recording.h"
+#include "capture/state/handles.h"
 
 #include <string.h>
 

@@ -1,17 +1,6 @@
-#include "capture/hooks/install.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/hooks/arguments.h"
-#include "capture/hooks/extensions.h"
-#include "capture/hooks/launches.h"
-#include "capture/hooks/maps.h"
-#include "capture/hooks/memory.h"
-#include "capture/hooks/ordering.h"
-#include "capture/hooks/programs.h"
-#include "capture/hooks/refusals.h"
-#include "capture/hooks/transfers.h"
-#include "capture/hooks/waits.h"
-#include "capture/state/driver.h"
-#include "capture/state/settings.h"
+#include "capture/state/recording.h"
 
 #include <string.h>
 

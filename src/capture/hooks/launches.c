@@ -1,10 +1,8 @@
-#include "capture/hooks/launches.h"
+#include "capture/hooks/hooks.h"
 
 #include "capture/hooks/call.h"
-#include "capture/state/distiller.h"
-#include "capture/state/driver.h"
-#include "capture/state/kernels.h"
-#include "capture/state/programs.h"
+#include "capture/state/recording.h"
+#include "capture/state/handles.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "capture/hooks/maps.h"
+#include "capture/hooks/hooks.h"
 
 #include "capture/hooks/call.h"
-#include "capture/state/driver.h"
+#include "capture/state/recording.h"
 
 static enum crossing crossing_of(cl_map_flags flags)
 {

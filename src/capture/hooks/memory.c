@@ -1,8 +1,7 @@
-#include "capture/hooks/memory.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/state/commands.h"
-#include "capture/state/driver.h"
-#include "capture/state/pending.h"
+#include "capture/state/in_flight.h"
+#include "capture/state/recording.h"
 
 static const cl_mem_flags standard_flags =
     CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR |

@@ -1,7 +1,7 @@
-#include "capture/hooks/ordering.h"
+#include "capture/hooks/hooks.h"
 
 #include "capture/hooks/call.h"
-#include "capture/state/driver.h"
+#include "capture/state/recording.h"
 
 static cl_int end_ordering(struct call *call, cl_int code)
 {

@@ -1,8 +1,7 @@
-#include "capture/hooks/programs.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/state/driver.h"
-#include "capture/state/includes.h"
-#include "capture/state/programs.h"
+#include "capture/state/recording.h"
+#include "capture/state/handles.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "capture/hooks/refusals.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/state/driver.h"
+#include "capture/state/recording.h"
 
 #define SVM "shared virtual memory (SVM)"
 #define OPENGL "memory shared with OpenGL"

@@ -1,7 +1,7 @@
-#include "capture/hooks/transfers.h"
+#include "capture/hooks/hooks.h"
 
 #include "capture/hooks/call.h"
-#include "capture/state/driver.h"
+#include "capture/state/recording.h"
 #include "graph/model.h"
 
 #include <string.h>

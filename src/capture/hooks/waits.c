@@ -1,7 +1,7 @@
-#include "capture/hooks/waits.h"
+#include "capture/hooks/hooks.h"
 
-#include "capture/state/driver.h"
-#include "capture/state/pending.h"
+#include "capture/state/recording.h"
+#include "capture/state/in_flight.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "capture/state/commands.h"
+#include "capture/state/in_flight.h"
 
-#include "capture/state/recorder.h"
-#include "capture/state/registry.h"
+#include "capture/state/recording.h"
+#include "capture/state/handles.h"
 
 #include <stdlib.h>
 #include <string.h>

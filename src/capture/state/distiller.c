@@ -1,8 +1,7 @@
-#include "capture/state/distiller.h"
+#include "capture/state/recording.h"
 
 #include "base/arena.h"
 #include "base/descriptor.h"
-#include "capture/state/settings.h"
 #include "serialize/journal/journal.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "capture/state/driver.h"
+#include "capture/state/recording.h"
 
 cl_icd_dispatch driver;
 

@@ -1,6 +1,6 @@
-#include "capture/state/host_memory.h"
+#include "capture/state/in_flight.h"
 
-#include "capture/state/recorder.h"
+#include "capture/state/recording.h"
 
 #include <CL/cl.h>
 #include <stdlib.h>

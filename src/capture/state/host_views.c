@@ -1,7 +1,6 @@
-#include "capture/state/host_views.h"
+#include "capture/state/in_flight.h"
 
-#include "capture/state/commands.h"
-#include "capture/state/recorder.h"
+#include "capture/state/recording.h"
 
 struct host_view *view_add(const struct memory_object *object, struct box box, struct host_memory host,
                            cl_map_flags map_flags)

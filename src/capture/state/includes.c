@@ -1,4 +1,4 @@
-#include "capture/state/includes.h"
+#include "capture/state/handles.h"
 
 #include "base/file.h"
 

@@ -1,7 +1,6 @@
-#include "capture/state/objects.h"
+#include "capture/state/handles.h"
 
-#include "capture/state/recorder.h"
-#include "capture/state/registry.h"
+#include "capture/state/recording.h"
 
 static struct registry objects;
 static uint64_t object_count;

@@ -1,7 +1,6 @@
-#include "capture/state/pending.h"
+#include "capture/state/in_flight.h"
 
-#include "capture/state/commands.h"
-#include "capture/state/recorder.h"
+#include "capture/state/recording.h"
 
 #include <stdlib.h>
 

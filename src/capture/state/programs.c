@@ -1,7 +1,6 @@
-#include "capture/state/programs.h"
+#include "capture/state/handles.h"
 
-#include "capture/state/recorder.h"
-#include "capture/state/registry.h"
+#include "capture/state/recording.h"
 
 #include <stdlib.h>
 

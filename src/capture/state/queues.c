@@ -1,7 +1,6 @@
-#include "capture/state/queues.h"
+#include "capture/state/handles.h"
 
-#include "capture/state/driver.h"
-#include "capture/state/registry.h"
+#include "capture/state/recording.h"
 
 static struct registry device_ids;
 static uint64_t device_count;

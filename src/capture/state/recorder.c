@@ -1,8 +1,6 @@
-#include "capture/state/recorder.h"
+#include "capture/state/recording.h"
 
 #include "base/number.h"
-#include "capture/state/distiller.h"
-#include "capture/state/settings.h"
 
 #include <errno.h>
 #include <pthread.h>

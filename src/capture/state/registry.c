@@ -1,6 +1,6 @@
-#include "capture/state/registry.h"
+#include "capture/state/handles.h"
 
-#include "capture/state/recorder.h"
+#include "capture/state/recording.h"
 
 void *registry_find(const struct registry *registry, const void *handle)
 {

@@ -1,6 +1,6 @@
-#include "capture/state/retained_event.h"
+#include "capture/state/in_flight.h"
 
-#include "capture/state/driver.h"
+#include "capture/state/recording.h"
 
 #include <stdlib.h>
 

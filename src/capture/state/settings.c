@@ -1,4 +1,4 @@
-#include "capture/state/settings.h"
+#include "capture/state/recording.h"
 
 #include <dlfcn.h>
 #include <errno.h>

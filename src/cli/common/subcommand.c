@@ -1,8 +1,8 @@
 #include "cli/common/subcommand.h"
 
 #include "base/number.h"
-#include "base/progress.h"
-#include "kernel/import/clang.h"
+#include "base/messages.h"
+#include "kernel/import/import.h"
 #include "trial/feed.h"
 
 #include <errno.h>

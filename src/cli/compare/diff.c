@@ -1,10 +1,10 @@
 #include "cli/compare/diff.h"
 
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/toolbox/differences.h"
 #include "cli/toolbox/subcommands.h"
 #include "tools/frames/input_frames.h"
-#include "trial/chosen_device.h"
+#include "trial/devices.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/common/subcommand.h"
-#include "tools/compare/pairing.h"
+#include "tools/compare/compare.h"
 
 enum { SIDES = 2 };
 

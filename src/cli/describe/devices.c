@@ -2,9 +2,8 @@
 #include "cli/common/subcommand.h"
 #include "cli/common/text_table.h"
 #include "cli/toolbox/subcommands.h"
-#include "replay/opencl/support.h"
-#include "tools/inspect/labels.h"
-#include "tools/inspect/summary.h"
+#include "replay/opencl/context.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/common/subcommand.h"
-#include "tools/inspect/summary.h"
+#include "tools/inspect/inspect.h"
 
 struct info {
     struct tool *tool;

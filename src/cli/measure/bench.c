@@ -1,15 +1,14 @@
 #include "cli/measure/bench.h"
-#include "replay/opencl/program.h"
+#include "replay/opencl/context.h"
 #include "replay/opencl/session.h"
-#include "replay/opencl/shared_contexts.h"
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/toolbox/subcommands.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "tools/frames/input_frames.h"
-#include "tools/inspect/summary.h"
+#include "tools/inspect/inspect.h"
 
 #include <stdlib.h>
 #include <string.h>

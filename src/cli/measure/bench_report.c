@@ -4,7 +4,7 @@
 #include "cli/measure/bench.h"
 #include "replay/opencl/session.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 #include "tools/measure/statistics.h"
 
 #include <math.h>

@@ -1,9 +1,8 @@
 /* thneed minmax: each tensor's range over a data set. */
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/measure/minmax_report.h"
 #include "cli/toolbox/subcommands.h"
-#include "tools/calibrate/jobs.h"
-#include "tools/calibrate/sharing.h"
+#include "tools/calibrate/parts.h"
 #include "tools/data_set/data_set.h"
 
 #include <math.h>

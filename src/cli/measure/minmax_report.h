@@ -2,6 +2,6 @@
 #pragma once
 
 #include "cli/common/subcommand.h"
-#include "tools/calibrate/ranges.h"
+#include "tools/calibrate/parts.h"
 
 THNEED_CHECKED thneed_status print_ranges(struct tool *tool, const struct ranges *ranges);

@@ -1,7 +1,7 @@
 #include "cli/measure/profile.h"
 
 #include "base/number.h"
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/toolbox/subcommands.h"
 #include "tools/frames/input_frames.h"
 

@@ -3,7 +3,7 @@
 #include "cli/common/text_table.h"
 #include "cli/measure/profile.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 #include <math.h>
 #include <stdlib.h>

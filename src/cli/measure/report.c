@@ -1,9 +1,8 @@
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/common/subcommand.h"
 #include "cli/toolbox/subcommands.h"
 #include "tools/frames/input_frames.h"
-#include "tools/report/data.h"
-#include "tools/report/page.h"
+#include "tools/report/parts.h"
 
 #include <string.h>
 

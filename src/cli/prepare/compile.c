@@ -1,7 +1,6 @@
 #include "base/number.h"
 #include "cli/common/subcommand.h"
 #include "cli/toolbox/subcommands.h"
-#include "replay/core/run.h"
 #include "replay/core/session.h"
 #include "replay/opencl/backend.h"
 #include "serialize/model/format.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/frames/port_files.h"
+#include "tools/frames/frames.h"
 
 struct replay_arguments {
     const char *model_path, *device;

@@ -1,10 +1,9 @@
 /* replay: runs a model on files of frames. It reaches the model through the public API alone. */
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/replay/arguments.h"
 #include "cli/replay/debug.h"
 #include "cli/replay/output_summary.h"
-#include "tools/frames/input_files.h"
-#include "tools/frames/output_files.h"
+#include "tools/frames/frames.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,8 +2,7 @@
 #include "cli/common/subcommand.h"
 #include "cli/toolbox/subcommands.h"
 #include "serialize/model/format.h"
-#include "tools/convert/export.h"
-#include "tools/convert/named_ports.h"
+#include "tools/convert/convert.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "cli/toolbox/crash_guard.h"
 
 #include "base/process.h"
-#include "base/progress.h"
+#include "base/messages.h"
 
 #include <signal.h>
 #include <stdio.h>

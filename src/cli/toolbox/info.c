@@ -2,7 +2,7 @@
 
 #include "cli/toolbox/subcommands.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 static const struct usage usage = {
     "Usage: thneed info MODEL [options]\n"

@@ -1,7 +1,7 @@
 /* thneed info, for scripts. */
 #include "cli/describe/info.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 static void put_port(struct json_writer *writer, cJSON *json, const thneed_model *model,
                      const struct port *port)

@@ -3,7 +3,7 @@
 #include "cli/common/text_table.h"
 #include "cli/describe/info.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 

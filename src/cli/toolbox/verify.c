@@ -1,6 +1,6 @@
-#include "tools/compare/verify.h"
+#include "tools/compare/compare.h"
 #include "base/number.h"
-#include "base/progress.h"
+#include "base/messages.h"
 #include "cli/toolbox/differences.h"
 #include "cli/toolbox/subcommands.h"
 

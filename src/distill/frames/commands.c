@@ -1,4 +1,4 @@
-#include "distill/frames/commands.h"
+#include "distill/frames/frames.h"
 
 #include "base/table.h"
 

@@ -1,7 +1,7 @@
-#include "distill/frames/cut.h"
+#include "distill/frames/frames.h"
 
 #include "base/table.h"
-#include "distill/trace/operands.h"
+#include "distill/trace/event.h"
 
 static bool is_fed(const struct trace *trace, const struct period *period, size_t place)
 {

@@ -1,7 +1,6 @@
-#include "distill/frames/find.h"
+#include "distill/frames/frames.h"
 
 #include "base/table.h"
-#include "distill/frames/cut.h"
 
 /* The frames found so far. */
 struct matches {

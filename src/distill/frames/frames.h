@@ -2,7 +2,8 @@
  * frame. */
 #pragma once
 
-#include "distill/trace/operands.h"
+#include "distill/support/notes.h"
+#include "distill/trace/event.h"
 #include "distill/trace/trace.h"
 
 struct frames {
@@ -57,3 +58,65 @@ static inline size_t frame_start(const struct frames *frames, size_t frame)
 
 /* "launch 3 (conv3x3)" */
 struct description describe_position(const struct frames *frames, size_t position);
+
+/* The stretch of a trace in which the operations repeat. */
+struct period {
+    size_t start, end;   /* places in the trace */
+    size_t length;       /* 0 if nothing repeats */
+    enum crossing reads; /* the least explicit kind of read-back that had to be counted */
+    size_t changes;      /* repetitions that got other data than the one before */
+};
+
+/* The stretch holds a launch and a read-back, and by preference is fed with changing data, long and late. */
+struct period find_period(const struct trace *trace);
+/* Places of operations that read back, from the last, ever more sparsely. A repetition may end at each. */
+index_list sample_read_backs(const struct trace *trace, enum crossing reads);
+
+/* Reorders the trace if its threads hide a longer stretch than the period that it has now, and says so. */
+bool untangle_threads(struct trace *trace, const struct period *strict);
+
+/* The trace's operations as if the app finished each frame before it began the next. Empty if it does. */
+event_list undo_pipelining(const struct trace *trace, const struct period *period);
+
+/* Puts the operations in an order that repeats, if the app's threads or pipelining hid it, and gives the
+ * period of that order. */
+struct period reorder_into_period(struct trace *trace);
+
+/* A cycle of operations has no beginning of its own. Gives the place at which the app's first whole frame in
+ * the stretch begins. */
+size_t find_cut(const struct trace *trace, const struct period *period);
+
+/* Cuts the period into frames and adds those before it. Without a period, it guesses at two frames or one. */
+THNEED_CHECKED thneed_status find_frames(const struct trace *trace, const struct period *period,
+                                         struct frames *frames);
+/* How many frames it takes to see the data change so often; 0 is no limit. */
+size_t count_frames_within(const struct frames *frames, size_t limit);
+
+/* The commands of the frame: its operations, and the transfers that belong to every frame rather than to the
+ * set-up. */
+struct frame_command {
+    const struct event **events; /* for each frame; NULL where a transfer did not happen */
+    size_t sample;               /* the last frame in which it did */
+    size_t position;             /* of the operation that it is, or is attached to */
+    size_t operand; /* for a transfer, the one of that operation that has its allocation; else NONE */
+};
+typedef LIST(struct frame_command) frame_command_list;
+
+frame_command_list find_frame_commands(struct arena *arena, const struct frames *frames, struct notes *notes);
+/* Whether uploads show that a frame is longer, or that the first frames are a tuning loop. */
+struct recut recut_by_uploads(const struct frames *frames, const frame_command_list *commands);
+
+static inline const struct event *command_sample(const struct frame_command *command)
+{
+    return command->events[command->sample];
+}
+
+static inline bool is_write(const struct frame_command *command)
+{
+    return command_sample(command)->command.operation == OP_WRITE;
+}
+
+/* The number of frames in which it ran. */
+size_t count_events(const struct frame_command *command);
+/* Whether a transfer's bytes differ among the frames from this one on. */
+bool varies_from(const struct frame_command *command, size_t first);

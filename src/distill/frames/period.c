@@ -1,4 +1,4 @@
-#include "distill/frames/period.h"
+#include "distill/frames/frames.h"
 
 index_list sample_read_backs(const struct trace *trace, enum crossing reads)
 {

@@ -1,10 +1,10 @@
 /* An app may start on frame N+1, say with a kernel that prepares its input, before it has finished frame N.
  * Such work is moved down to the frame whose read-back needs it. No two operations that share an allocation
  * swap. */
-#include "distill/frames/pipelining.h"
+#include "distill/frames/frames.h"
 
 #include "base/table.h"
-#include "distill/trace/operands.h"
+#include "distill/trace/event.h"
 
 static size_t *filled(struct arena *arena, size_t count, size_t value)
 {

@@ -1,7 +1,5 @@
-#include "distill/frames/reorder.h"
+#include "distill/frames/frames.h"
 
-#include "distill/frames/pipelining.h"
-#include "distill/frames/threads.h"
 
 struct period reorder_into_period(struct trace *trace)
 {

@@ -1,9 +1,9 @@
 /* Threads that work side by side interleave differently in every frame. Each frame still holds the same
  * operations, so frames are found by their contents alone, and all are given the order of the last. That
  * order did run, and the replay of the other frames shows whether it serves them too. */
-#include "distill/frames/threads.h"
+#include "distill/frames/frames.h"
 
-#include "distill/trace/operands.h"
+#include "distill/trace/event.h"
 
 #include <string.h>
 

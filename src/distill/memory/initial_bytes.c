@@ -1,6 +1,5 @@
-#include "distill/memory/initial_bytes.h"
+#include "distill/memory/memory.h"
 
-#include "distill/memory/setup.h"
 
 #include <string.h>
 

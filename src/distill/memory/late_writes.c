@@ -1,4 +1,4 @@
-#include "distill/memory/late_writes.h"
+#include "distill/memory/memory.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "distill/memory/layout.h"
+#include "distill/memory/memory.h"
 
 struct builder {
     struct arena *arena;

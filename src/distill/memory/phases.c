@@ -1,4 +1,4 @@
-#include "distill/memory/phases.h"
+#include "distill/memory/memory.h"
 
 static size_t root_in_frame(const struct frames *frames, size_t frame, size_t position, size_t operand)
 {

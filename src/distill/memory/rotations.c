@@ -1,4 +1,4 @@
-#include "distill/memory/rotations.h"
+#include "distill/memory/memory.h"
 
 #include "distill/support/intervals.h"
 

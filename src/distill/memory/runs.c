@@ -1,4 +1,4 @@
-#include "distill/memory/runs.h"
+#include "distill/memory/memory.h"
 
 #include "base/table.h"
 

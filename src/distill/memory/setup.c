@@ -1,11 +1,11 @@
-#include "distill/memory/setup.h"
+#include "distill/memory/memory.h"
 
 #include "base/messages.h"
 #include "distill/support/intervals.h"
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "replay/opencl/backend.h"
-#include "trial/fetcher.h"
+#include "trial/stepping.h"
 
 #include <string.h>
 

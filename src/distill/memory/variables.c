@@ -1,4 +1,4 @@
-#include "distill/memory/variables.h"
+#include "distill/memory/memory.h"
 
 enum { SAFE_ALIGNMENT = 4096 }; /* of a sub-buffer, on any device */
 

@@ -1,4 +1,4 @@
-#include "distill/ports/assemble.h"
+#include "distill/ports/ports.h"
 
 /* Ports */
 

@@ -1,4 +1,4 @@
-#include "distill/ports/candidates.h"
+#include "distill/ports/ports.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "distill/ports/decisions.h"
+#include "distill/ports/ports.h"
 
 #include "base/table.h"
 

@@ -1,4 +1,4 @@
-#include "distill/ports/repeats.h"
+#include "distill/ports/ports.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "distill/ports/stages.h"
+#include "distill/ports/ports.h"
 
 static bool is_seen_by(const struct port_plan *plan, const struct candidate *output, size_t command,
                        size_t stage)

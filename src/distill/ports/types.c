@@ -1,4 +1,4 @@
-#include "distill/ports/types.h"
+#include "distill/ports/ports.h"
 
 #include "trial/driver_types.h"
 

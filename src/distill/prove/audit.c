@@ -1,4 +1,4 @@
-#include "distill/prove/audit.h"
+#include "distill/prove/prove.h"
 
 #include "base/number.h"
 

@@ -1,7 +1,7 @@
-#include "distill/prove/baseline.h"
+#include "distill/prove/poisoning.h"
 
-#include "distill/prove/device.h"
-#include "replay/core/run.h"
+#include "distill/prove/prove.h"
+#include "replay/core/session.h"
 
 #include <string.h>
 

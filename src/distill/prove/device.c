@@ -1,4 +1,4 @@
-#include "distill/prove/device.h"
+#include "distill/prove/prove.h"
 
 #include "replay/opencl/context.h"
 

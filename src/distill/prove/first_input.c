@@ -1,6 +1,6 @@
-#include "distill/prove/first_input.h"
+#include "distill/prove/prove.h"
 
-#include "distill/memory/setup.h"
+#include "distill/memory/memory.h"
 #include "distill/support/intervals.h"
 
 #include <string.h>

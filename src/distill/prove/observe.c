@@ -1,7 +1,7 @@
-#include "distill/prove/observe.h"
+#include "distill/prove/prove.h"
 
-#include "distill/memory/runs.h"
-#include "distill/prove/poison.h"
+#include "distill/memory/memory.h"
+#include "distill/prove/poisoning.h"
 
 static thneed_status try_whole_allocations(struct poisoner *poisoner, bool *is_scratch)
 {

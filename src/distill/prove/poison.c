@@ -1,8 +1,8 @@
-#include "distill/prove/poison.h"
+#include "distill/prove/poisoning.h"
 
-#include "distill/prove/device.h"
+#include "distill/prove/prove.h"
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "distill/prove/programs.h"
+#include "distill/prove/prove.h"
 
-#include "replay/opencl/program.h"
+#include "replay/opencl/context.h"
 #include "trial/binaries.h"
 
 #include <string.h>

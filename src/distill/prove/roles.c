@@ -1,6 +1,6 @@
-#include "distill/prove/roles.h"
+#include "distill/prove/prove.h"
 
-#include "distill/memory/runs.h"
+#include "distill/memory/memory.h"
 
 static struct allocation *copy_allocations(struct arena *arena, const thneed_model *objects)
 {

@@ -1,11 +1,10 @@
-#include "distill/prove/verify.h"
+#include "distill/prove/prove.h"
 
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/number.h"
-#include "distill/prove/device.h"
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "distill/prove/warm_up.h"
+#include "distill/prove/prove.h"
 
 enum { MAX_UNEXPLAINED_WARM_UP = 2 };
 

@@ -1,7 +1,7 @@
-#include "distill/trace/attach.h"
+#include "distill/trace/trace.h"
 
 #include "distill/support/intervals.h"
-#include "distill/trace/operands.h"
+#include "distill/trace/event.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "distill/trace/corrections.h"
+#include "distill/trace/trace.h"
 
 thneed_status state_uploads(struct trace *trace, const index_list *uploads, enum stated_use use)
 {

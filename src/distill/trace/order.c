@@ -1,7 +1,7 @@
 /* A command can wait only for one that was enqueued before it, so the journal's order is one in which the
  * commands could have run. The exception is a user event, which holds commands back while later ones overtake
  * them. */
-#include "distill/trace/order.h"
+#include "distill/trace/trace.h"
 
 /* Positions in the journal from which commands on a queue can run. */
 struct queue {

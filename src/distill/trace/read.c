@@ -1,8 +1,6 @@
-#include "distill/trace/read.h"
+#include "distill/trace/trace.h"
 
 #include "base/table.h"
-#include "distill/trace/attach.h"
-#include "distill/trace/order.h"
 
 #include <CL/cl.h>
 #include <string.h>

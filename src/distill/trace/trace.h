@@ -29,3 +29,29 @@ static inline const struct view *trace_view(const struct trace *trace, size_t vi
 {
     return &trace->objects.views.items[view];
 }
+
+/* Checks each record, orders the commands and attaches the transfers. The trace borrows the journal's bytes.
+ */
+THNEED_CHECKED thneed_status trace_read(struct arena *arena, struct bytes journal, struct trace *trace);
+
+struct queued {
+    struct event *event; /* NULL for what only orders other commands */
+    const struct record_command *record;
+    const uint64_t *waits;
+    size_t position; /* in the journal */
+    size_t set_at;   /* for a user event, the position at which it was set; else NONE */
+};
+typedef LIST(struct queued) queued_list;
+
+/* Enqueueing order, but with what waited for a user event moved to where that was set. */
+event_list order_commands(struct arena *arena, const queued_list *commands);
+
+/* Completes a trace that has only its objects and its ending: attaches each transfer to an operation, and
+ * drops those that can make no difference. */
+void attach_transfers(struct trace *trace, const event_list *events);
+
+/* What the user or a second run says about which uploads are inputs. Both add that to the trace's events. */
+THNEED_CHECKED thneed_status pair_runs(struct trace *trace, const struct trace *second);
+/* The indexes count the trace's uploads. */
+THNEED_CHECKED thneed_status state_uploads(struct trace *trace, const index_list *uploads,
+                                           enum stated_use use);

@@ -1,4 +1,4 @@
-#include "kernel/emit_cl/bundle.h"
+#include "kernel/emit_cl/emit_cl.h"
 
 enum { MAX_VECTOR_LENGTH = 16, MACHINE_VECTOR_LENGTH = 8, LOOP_TRIPS = 8, DIVISION_COST = 4 };
 

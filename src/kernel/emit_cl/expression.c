@@ -1,6 +1,6 @@
-#include "kernel/emit_cl/expression.h"
+#include "kernel/emit_cl/writer.h"
 
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
-#include "kernel/emit_cl/regenerate.h"
+#include "kernel/emit_cl/emit_cl.h"
 
-#include "kernel/emit_cl/expression.h"
-#include "kernel/emit_cl/statements.h"
+#include "kernel/emit_cl/writer.h"
 #include "kernel/text.h"
 
 #define TEXT(...) arena_format(writer->arena, __VA_ARGS__)

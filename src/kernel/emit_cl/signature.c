@@ -1,6 +1,6 @@
-#include "kernel/emit_cl/signature.h"
+#include "kernel/emit_cl/emit_cl.h"
 
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 
 static bool are_one_slot(const struct slot *slot, const struct parameter *parameter,
                          const struct argument *argument)

@@ -1,7 +1,6 @@
-#include "kernel/emit_cl/statements.h"
+#include "kernel/emit_cl/writer.h"
 
-#include "kernel/emit_cl/expression.h"
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 
 #include <inttypes.h>
 

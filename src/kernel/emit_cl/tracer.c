@@ -1,10 +1,9 @@
 #include "kernel/emit_cl/tracer.h"
 
 #include "base/embed.h"
-#include "kernel/emit_cl/expression.h"
-#include "kernel/ir/accesses.h"
-#include "kernel/ir/dependence.h"
-#include "kernel/ir/opencl_types.h"
+#include "kernel/emit_cl/writer.h"
+#include "kernel/ir/analyses.h"
+#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 EMBED_TEXT(tracer_prelude, "kernels/tracer.cl");

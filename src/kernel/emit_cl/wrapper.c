@@ -1,7 +1,7 @@
-#include "kernel/emit_cl/wrapper.h"
+#include "kernel/emit_cl/emit_cl.h"
 
-#include "kernel/emit_cl/expression.h"
-#include "kernel/ir/opencl_types.h"
+#include "kernel/emit_cl/writer.h"
+#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 #include <inttypes.h>

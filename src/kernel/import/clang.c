@@ -1,7 +1,6 @@
-#include "kernel/import/clang.h"
+#include "kernel/import/import.h"
 
 #include "base/process.h"
-#include "kernel/import/guard.h"
 #include "kernel/options.h"
 #include "kernel/text.h"
 

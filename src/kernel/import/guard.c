@@ -1,4 +1,4 @@
-#include "kernel/import/guard.h"
+#include "kernel/import/import.h"
 
 #include "kernel/text.h"
 

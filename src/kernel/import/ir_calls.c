@@ -1,6 +1,6 @@
-#include "kernel/import/ir_calls.h"
+#include "kernel/import/reader.h"
 
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 #include <ctype.h>

@@ -1,6 +1,5 @@
-#include "kernel/import/ir_instructions.h"
+#include "kernel/import/reader.h"
 
-#include "kernel/import/ir_calls.h"
 #include "kernel/text.h"
 
 static void add_operand(struct ir_reader *reader, struct value *value, struct value *operand)

@@ -1,9 +1,8 @@
-#include "kernel/import/ir_kernel.h"
+#include "kernel/import/import.h"
 
 #include "base/table.h"
-#include "kernel/import/ir_instructions.h"
-#include "kernel/import/ir_tokens.h"
-#include "kernel/ir/accesses.h"
+#include "kernel/import/reader.h"
+#include "kernel/ir/analyses.h"
 #include "kernel/text.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-#include "kernel/import/ir_tokens.h"
+#include "kernel/import/reader.h"
 
 #include "kernel/text.h"
 

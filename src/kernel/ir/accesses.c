@@ -1,6 +1,6 @@
-#include "kernel/ir/accesses.h"
+#include "kernel/ir/analyses.h"
 
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 
 static size_t call_sites(const struct value *call, struct access_site *sites)
 {

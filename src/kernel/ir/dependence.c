@@ -1,6 +1,6 @@
-#include "kernel/ir/dependence.h"
+#include "kernel/ir/analyses.h"
 
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 
 enum { MAX_BLOCKS = 2000 };
 

@@ -1,4 +1,4 @@
-#include "kernel/ir/facts.h"
+#include "kernel/ir/analyses.h"
 
 #include <stdlib.h>
 #include <string.h>

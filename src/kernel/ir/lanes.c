@@ -1,4 +1,4 @@
-#include "kernel/ir/lanes.h"
+#include "kernel/ir/analyses.h"
 
 enum { MAX_ROUNDS = 50 };
 

@@ -1,4 +1,4 @@
-#include "kernel/ir/opencl_types.h"
+#include "kernel/ir/ir.h"
 
 bool is_narrowed(struct ir_type type)
 {

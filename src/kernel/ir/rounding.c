@@ -1,6 +1,5 @@
-#include "kernel/ir/rounding.h"
+#include "kernel/ir/analyses.h"
 
-#include "kernel/ir/dependence.h"
 #include "kernel/options.h"
 #include "kernel/text.h"
 

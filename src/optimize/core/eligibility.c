@@ -1,7 +1,6 @@
-#include "optimize/core/eligibility.h"
+#include "optimize/core/optimizer.h"
 
-#include "kernel/ir/dependence.h"
-#include "kernel/ir/rounding.h"
+#include "kernel/ir/analyses.h"
 #include "kernel/options.h"
 
 void note_generated(struct eligibility *eligibility, const struct program *program)

@@ -1,7 +1,7 @@
-#include "optimize/core/reference.h"
+#include "optimize/core/optimizer.h"
 
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/comparison.h"
 

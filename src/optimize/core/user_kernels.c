@@ -1,4 +1,4 @@
-#include "optimize/core/user_kernels.h"
+#include "optimize/core/optimizer.h"
 
 #include "kernel/text.h"
 

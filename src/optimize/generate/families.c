@@ -1,6 +1,5 @@
-#include "optimize/generate/families.h"
+#include "optimize/generate/generate.h"
 
-#include "optimize/generate/relayout.h"
 
 #include <stdlib.h>
 

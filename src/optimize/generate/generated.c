@@ -1,4 +1,4 @@
-#include "optimize/generate/generated.h"
+#include "optimize/generate/generate.h"
 
 #include "graph/edit.h"
 #include "kernel/options.h"

@@ -1,4 +1,4 @@
-#include "optimize/generate/relayout.h"
+#include "optimize/generate/generate.h"
 
 /* A packed copy may be this much larger than what the launch reads. */
 static const double MAX_PACKING_GROWTH = 1.25;

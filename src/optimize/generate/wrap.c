@@ -1,8 +1,7 @@
-#include "optimize/generate/wrap.h"
+#include "optimize/generate/generate.h"
 
-#include "kernel/emit_cl/wrapper.h"
+#include "kernel/emit_cl/emit_cl.h"
 #include "kernel/options.h"
-#include "optimize/generate/generated.h"
 
 struct proposal propose_wrapper(const struct request *request, bool relaxes)
 {

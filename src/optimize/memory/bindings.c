@@ -1,7 +1,6 @@
-#include "optimize/memory/bindings.h"
+#include "optimize/memory/memory.h"
 
-#include "analysis/dataflow/liveness.h"
-#include "analysis/dataflow/webs.h"
+#include "analysis/dataflow/dataflow.h"
 
 /* Of an untraced launch nothing is known, so what the capture saw it do to a port stands. */
 struct allocation_use {

@@ -1,6 +1,6 @@
 /* Each block in turn takes the lowest gap that it fits, the largest first. Then the order is corrected a
  * number of times: the block that last made a pool grow gets an earlier turn. */
-#include "optimize/memory/packing.h"
+#include "optimize/memory/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

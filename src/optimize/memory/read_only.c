@@ -1,4 +1,4 @@
-#include "optimize/memory/read_only.h"
+#include "optimize/memory/memory.h"
 
 /* A driver refuses a read-only image for a write_only parameter, even one that is never written. */
 static void leave_out_unread_images(const struct analyzed_model *analyzed, bool *is_constant)

@@ -1,6 +1,6 @@
-#include "optimize/memory/snapshots.h"
+#include "optimize/memory/memory.h"
 
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 

@@ -1,6 +1,6 @@
-#include "optimize/passes/bake.h"
+#include "optimize/passes/passes.h"
 
-#include "optimize/generate/wrap.h"
+#include "optimize/generate/generate.h"
 #include "optimize/search/search.h"
 
 enum { EXACT, RELAXED };

@@ -1,6 +1,6 @@
-#include "optimize/passes/dead.h"
+#include "optimize/passes/passes.h"
 
-#include "analysis/dataflow/liveness.h"
+#include "analysis/dataflow/dataflow.h"
 
 #include <string.h>
 

@@ -1,9 +1,8 @@
-#include "optimize/passes/fold.h"
+#include "optimize/passes/passes.h"
 
-#include "analysis/dataflow/cells.h"
-#include "analysis/dataflow/liveness.h"
+#include "analysis/dataflow/dataflow.h"
 #include "graph/edit.h"
-#include "optimize/memory/snapshots.h"
+#include "optimize/memory/memory.h"
 
 #include <stdlib.h>
 

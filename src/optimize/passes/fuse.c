@@ -1,11 +1,8 @@
-#include "optimize/passes/fuse.h"
+#include "optimize/passes/passes.h"
 
-#include "kernel/emit_cl/bundle.h"
-#include "kernel/emit_cl/regenerate.h"
-#include "kernel/ir/facts.h"
-#include "kernel/ir/lanes.h"
-#include "kernel/ir/rounding.h"
-#include "optimize/generate/generated.h"
+#include "kernel/emit_cl/emit_cl.h"
+#include "kernel/ir/analyses.h"
+#include "optimize/generate/generate.h"
 #include "optimize/search/proposal.h"
 #include "optimize/search/search.h"
 

@@ -1,7 +1,7 @@
-#include "optimize/passes/kernels.h"
+#include "optimize/passes/passes.h"
 
 #include "kernel/options.h"
-#include "optimize/generate/generated.h"
+#include "optimize/generate/generate.h"
 #include "optimize/search/proposal.h"
 #include "optimize/search/search.h"
 

@@ -1,7 +1,7 @@
-#include "optimize/passes/local_sizes.h"
+#include "optimize/passes/passes.h"
 
 #include "graph/edit.h"
-#include "optimize/generate/wrap.h"
+#include "optimize/generate/generate.h"
 #include "optimize/search/proposal.h"
 #include "optimize/search/search.h"
 

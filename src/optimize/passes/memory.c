@@ -1,9 +1,8 @@
-#include "optimize/passes/memory.h"
+#include "optimize/passes/passes.h"
 
-#include "analysis/dataflow/liveness.h"
-#include "analysis/dataflow/webs.h"
+#include "analysis/dataflow/dataflow.h"
 #include "graph/edit.h"
-#include "optimize/memory/packing.h"
+#include "optimize/memory/memory.h"
 
 enum {
     SAFE_ALLOCATION_SIZE = 32 << 20, /* the least CL_DEVICE_MAX_MEM_ALLOC_SIZE of a full-profile device */

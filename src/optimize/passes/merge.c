@@ -1,7 +1,7 @@
-#include "optimize/passes/merge.h"
+#include "optimize/passes/passes.h"
 
-#include "kernel/emit_cl/wrapper.h"
-#include "optimize/generate/wrap.h"
+#include "kernel/emit_cl/emit_cl.h"
+#include "optimize/generate/generate.h"
 #include "optimize/search/proposal.h"
 #include "optimize/search/search.h"
 

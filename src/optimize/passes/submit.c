@@ -1,4 +1,4 @@
-#include "optimize/passes/submit.h"
+#include "optimize/passes/passes.h"
 
 #include "serialize/model/format.h"
 

@@ -1,9 +1,7 @@
-#include "optimize/passes/widen.h"
+#include "optimize/passes/passes.h"
 
-#include "kernel/emit_cl/regenerate.h"
-#include "optimize/generate/families.h"
-#include "optimize/generate/generated.h"
-#include "optimize/generate/relayout.h"
+#include "kernel/emit_cl/emit_cl.h"
+#include "optimize/generate/generate.h"
 #include "optimize/search/proposal.h"
 #include "optimize/search/search.h"
 

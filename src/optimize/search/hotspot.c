@@ -1,10 +1,10 @@
-#include "optimize/search/hotspot.h"
+#include "optimize/search/hotspots.h"
 
 #include "kernel/options.h"
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "trial/child.h"
-#include "trial/walk.h"
+#include "trial/stepping.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 #include "optimize/search/search.h"
 
-#include "optimize/search/hotspot.h"
-#include "optimize/search/trial.h"
+#include "optimize/search/hotspots.h"
 #include "trial/child.h"
 
 #include <string.h>

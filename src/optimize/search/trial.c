@@ -1,7 +1,7 @@
-#include "optimize/search/trial.h"
+#include "optimize/search/hotspots.h"
 
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "replay/core/bypasses.h"
+#include "replay/core/session.h"
 
 static bool can_bypass(const thneed_model *model, const struct command *transfer, size_t allocation_index)
 {

@@ -1,4 +1,4 @@
-#include "replay/core/diagnosis.h"
+#include "replay/core/session.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "replay/core/log.h"
+#include "replay/core/session.h"
 
 #include <stdarg.h>
 #include <stdio.h>

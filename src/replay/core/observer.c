@@ -1,4 +1,4 @@
-#include "replay/core/observer.h"
+#include "replay/core/session.h"
 
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"

@@ -1,8 +1,6 @@
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 
-#include "replay/core/observer.h"
 #include "replay/core/ports.h"
-#include "replay/core/state.h"
 
 thneed_status session_enqueue_command(thneed_session *session, size_t command)
 {

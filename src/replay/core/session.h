@@ -2,7 +2,9 @@
  * puts this struct at the start of its own. */
 #pragma once
 
+#include "base/error.h"
 #include "replay/core/backend.h"
+#include "serialize/memory_report.h"
 
 #include <stdatomic.h>
 
@@ -48,3 +50,53 @@ THNEED_CHECKED thneed_status session_leave(thneed_session *session, thneed_statu
 THNEED_CHECKED thneed_status session_wait(thneed_session *session);
 /* Weights are mappings of the file, so they change with it. */
 THNEED_CHECKED thneed_status session_check_file(const thneed_session *session);
+
+/* The life of a session. */
+
+/* For a back end, which has zeroed the session on the heap and then set its model, options, backend and
+ * device. Whatever comes of this, thneed_session_destroy frees it. */
+THNEED_CHECKED thneed_status session_start(thneed_session *session);
+/* Memory and kernels. */
+THNEED_CHECKED thneed_status session_allocate(thneed_session *session);
+/* Also makes a new session ready. */
+THNEED_CHECKED thneed_status session_reset(thneed_session *session);
+
+/* Frames and stages. */
+
+/* Every stage in turn, with whatever the ports point at. */
+THNEED_CHECKED thneed_status session_run_all_stages(thneed_session *session);
+/* For callers that step through a frame themselves, and then count it in session->frame. */
+THNEED_CHECKED thneed_status session_enqueue_command(thneed_session *session, size_t command);
+
+/* The two halves of running a frame that has one stage, for a back end that does more in between. */
+THNEED_CHECKED thneed_status session_prepare_frame(thneed_session *session);
+THNEED_CHECKED thneed_status session_submit_stage(thneed_session *session, bool waits);
+/* Unless the status is THNEED_OK, waits for what still uses the caller's memory and demands a reset. Gives
+ * the status. */
+thneed_status session_abandon_if_failed(thneed_session *session, thneed_status status);
+
+/* Fails after a failure, and takes the working memory again if it was released. */
+THNEED_CHECKED thneed_status session_make_ready(thneed_session *session);
+
+/* Waits for the launch that was just enqueued, and shows it to the session's observer. */
+THNEED_CHECKED thneed_status observe_launch(thneed_session *session, size_t command);
+
+/* To the caller's callback, if there is one. options may be NULL. */
+void write_log(const thneed_session_options *options, const char *format, ...) PRINTF_LIKE(2);
+
+/* The memory report for a device, and what happens with it when memory runs out. In both, device may be
+ * NULL, and gets the host's figures. */
+THNEED_CHECKED thneed_status report_with_host(const thneed_model *model, struct device_facts *device,
+                                              thneed_report_format format, char **report);
+/* Adds the report to the thread's last error, and writes the dump. */
+void explain_memory_failure(const thneed_model *model, struct device_facts *device,
+                            const thneed_session_options *options);
+
+/* Where the app gave a port an allocation of its own, the caller's object can simply take that one's place.
+ */
+
+/* Gives, for each allocation, the transfer that a bound object can stand in for, or NONE. */
+THNEED_CHECKED thneed_status bypasses_find(thneed_session *session, size_t **bypassable);
+/* Whether the caller's object may take the place of the view that this transfer names. */
+bool bypass_is_possible(const thneed_model *model, const size_t *bypassable, const struct command *transfer,
+                        size_t view);

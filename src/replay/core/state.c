@@ -4,9 +4,8 @@
  * A saved state is a header, the closed loops' inputs, the ranges that may differ from a new session's, and a
  * checksum. "Weights" are compared too: a kernel may write to them on a rare input that the capture never
  * saw. */
-#include "replay/core/state.h"
+#include "replay/core/session.h"
 
-#include "replay/core/lifetime.h"
 #include "replay/core/memory.h"
 
 #include <stdlib.h>

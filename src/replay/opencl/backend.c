@@ -1,14 +1,8 @@
 #include "replay/opencl/backend.h"
 
-#include "replay/core/bypasses.h"
-#include "replay/core/diagnosis.h"
-#include "replay/core/lifetime.h"
-#include "replay/opencl/bindings.h"
-#include "replay/opencl/commands.h"
-#include "replay/opencl/kernels.h"
-#include "replay/opencl/memory.h"
-#include "replay/opencl/queue.h"
-#include "replay/opencl/shared_contexts.h"
+#include "replay/core/session.h"
+#include "replay/opencl/session.h"
+#include "replay/opencl/context.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,7 @@
-#include "replay/opencl/bindings.h"
+#include "replay/opencl/session.h"
 
-#include "replay/core/bypasses.h"
-#include "replay/core/log.h"
+#include "replay/core/session.h"
 #include "replay/core/ports.h"
-#include "replay/opencl/kernels.h"
 
 static const struct region *region_at(const struct session_port *port, const struct command *command)
 {

@@ -1,10 +1,6 @@
-#include "replay/opencl/commands.h"
+#include "replay/opencl/session.h"
 
 #include "replay/core/ports.h"
-#include "replay/opencl/emulation.h"
-#include "replay/opencl/kernels.h"
-#include "replay/opencl/memory.h"
-#include "replay/opencl/queue.h"
 #include "replay/opencl/transfers.h"
 
 static struct place place_of(const struct opencl_session *session, const struct region *region)

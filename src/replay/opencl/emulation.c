@@ -1,7 +1,5 @@
-#include "replay/opencl/emulation.h"
+#include "replay/opencl/session.h"
 
-#include "replay/opencl/memory.h"
-#include "replay/opencl/queue.h"
 #include "replay/opencl/transfers.h"
 
 #include <stdlib.h>

@@ -1,9 +1,7 @@
-#include "replay/opencl/kernels.h"
+#include "replay/opencl/session.h"
 
 #include "replay/core/ports.h"
-#include "replay/opencl/memory.h"
-#include "replay/opencl/program.h"
-#include "replay/opencl/support.h"
+#include "replay/opencl/context.h"
 
 static thneed_status bind_sampler(struct opencl_session *session, cl_kernel kernel, cl_uint index,
                                   const size_t *fields)

@@ -1,7 +1,7 @@
-#include "replay/opencl/memory.h"
+#include "replay/opencl/session.h"
 
-#include "replay/core/log.h"
-#include "replay/opencl/support.h"
+#include "replay/core/session.h"
+#include "replay/opencl/context.h"
 
 static thneed_status create_storage(struct opencl_session *session, size_t index)
 {

@@ -1,7 +1,6 @@
-#include "replay/opencl/program.h"
+#include "replay/opencl/context.h"
 
-#include "replay/core/log.h"
-#include "replay/opencl/support.h"
+#include "replay/core/session.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "replay/opencl/queue.h"
+#include "replay/opencl/session.h"
 
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 
 thneed_status queue_open(struct opencl_session *session)
 {

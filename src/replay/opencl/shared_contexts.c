@@ -1,6 +1,5 @@
-#include "replay/opencl/shared_contexts.h"
+#include "replay/opencl/context.h"
 
-#include "replay/opencl/storage.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *contexts;

@@ -1,6 +1,5 @@
-#include "replay/opencl/storage.h"
+#include "replay/opencl/context.h"
 
-#include "replay/opencl/support.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "replay/opencl/support.h"
+#include "replay/opencl/context.h"
 
 #include <string.h>
 

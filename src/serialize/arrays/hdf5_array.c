@@ -1,5 +1,5 @@
 #ifdef HDF5_SONAME
-#include "serialize/arrays/hdf5_array.h"
+#include "serialize/arrays/hdf5.h"
 
 #include "serialize/arrays/elements.h"
 

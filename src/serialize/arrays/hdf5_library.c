@@ -1,5 +1,5 @@
 #ifdef HDF5_SONAME
-#include "serialize/arrays/hdf5_library.h"
+#include "serialize/arrays/hdf5.h"
 
 #include <dlfcn.h>
 

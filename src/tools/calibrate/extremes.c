@@ -1,4 +1,4 @@
-#include "tools/calibrate/extremes.h"
+#include "tools/calibrate/parts.h"
 
 #include "base/half.h"
 #include "base/number.h"

@@ -1,4 +1,4 @@
-#include "tools/calibrate/history.h"
+#include "tools/calibrate/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "tools/calibrate/jobs.h"
+#include "tools/calibrate/parts.h"
 
-#include "tools/tensors/reader.h"
+#include "tools/tensors/tensors.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "tools/calibrate/ranges.h"
+#include "tools/calibrate/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

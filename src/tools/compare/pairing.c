@@ -1,4 +1,4 @@
-#include "tools/compare/pairing.h"
+#include "tools/compare/compare.h"
 
 #include "base/table.h"
 

@@ -1,9 +1,8 @@
 /* A model that ignores its inputs can still give the recorded outputs. So two sessions run in step, one of
  * them with one input changed, until the outputs part. */
 #include "base/clock.h"
-#include "replay/core/lifetime.h"
-#include "replay/core/run.h"
-#include "tools/compare/verify.h"
+#include "replay/core/session.h"
+#include "tools/compare/compare.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 

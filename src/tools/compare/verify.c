@@ -1,7 +1,7 @@
-#include "tools/compare/verify.h"
+#include "tools/compare/compare.h"
 
 #include "base/clock.h"
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 #include "trial/launch_hashes.h"

@@ -1,9 +1,8 @@
-#include "tools/convert/copies.h"
+#include "tools/convert/lowering.h"
 
 #include "base/embed.h"
 #include "base/half.h"
 #include "graph/edit.h"
-#include "tools/convert/programs.h"
 
 #include <CL/cl.h>
 #include <math.h>

@@ -1,9 +1,8 @@
-#include "tools/convert/export.h"
+#include "tools/convert/convert.h"
 
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "serialize/openpilot/openpilot.h"
-#include "tools/convert/frame.h"
-#include "tools/convert/programs.h"
+#include "tools/convert/lowering.h"
 #include "trial/binaries.h"
 #include "trial/child.h"
 #include "trial/feed.h"

@@ -1,8 +1,6 @@
-#include "tools/convert/frame.h"
+#include "tools/convert/lowering.h"
 
 #include "graph/edit.h"
-#include "tools/convert/copies.h"
-#include "tools/convert/launches.h"
 
 #include <CL/cl.h>
 

@@ -1,15 +1,13 @@
-#include "tools/convert/launches.h"
+#include "tools/convert/lowering.h"
 
 #include "graph/edit.h"
-#include "kernel/emit_cl/expression.h"
-#include "kernel/emit_cl/signature.h"
-#include "kernel/emit_cl/wrapper.h"
-#include "kernel/import/ir_kernel.h"
-#include "kernel/ir/opencl_types.h"
+#include "kernel/emit_cl/writer.h"
+#include "kernel/emit_cl/emit_cl.h"
+#include "kernel/import/import.h"
+#include "kernel/ir/ir.h"
 #include "kernel/options.h"
 #include "kernel/text.h"
 #include "serialize/openpilot/openpilot.h"
-#include "tools/convert/programs.h"
 
 #include <CL/cl.h>
 

@@ -2,7 +2,7 @@
  * where that is exact, and refused otherwise. */
 #pragma once
 
-#include "kernel/import/clang.h"
+#include "kernel/import/import.h"
 
 struct lowering {
     struct arena *arena; /* ends the process when it is exhausted */
@@ -21,3 +21,27 @@ struct lowering {
 /* Both give a view. Without data, the buffer starts as zeros. */
 size_t add_buffer(struct lowering *lowering, size_t size, struct bytes data);
 size_t whole_view(struct lowering *lowering, size_t allocation);
+
+/* The format finds a program by its kernel's name, and has no build options. */
+
+/* In its code or its options. */
+bool program_mentions(const struct program *program, const char *word);
+/* Gives a launch its program, and a name that no other program's kernel has. */
+THNEED_CHECKED thneed_status add_launch(struct lowering *lowering, struct launch launch,
+                                        const struct program *program);
+/* Leaves each program a source without options, or else its one binary. If an option that relaxes arithmetic
+ * is lost, *loss names it and its launch, and only a run can tell whether that matters. */
+THNEED_CHECKED thneed_status flatten_programs(struct lowering *lowering, const char **loss);
+
+/* Copies and fills as launches of kernels/transfers.cl. */
+THNEED_CHECKED thneed_status add_copy(struct lowering *lowering, struct region to, struct region from);
+THNEED_CHECKED thneed_status add_fill(struct lowering *lowering, struct region to, struct bytes pattern);
+
+/* The app's own launches. What the format cannot pass to a kernel, an adapter passes by calling it.
+ * input_views has the buffer of each of the original's inputs. */
+THNEED_CHECKED thneed_status lower_launch(struct lowering *lowering, const struct launch *launch,
+                                          const size_t *input_views);
+
+/* Lowers a whole frame: its ports, its order and its memory.
+ * The programs keep their options and binaries. */
+THNEED_CHECKED thneed_status lower_model(struct lowering *lowering);

@@ -1,7 +1,7 @@
-#include "tools/convert/named_ports.h"
+#include "tools/convert/convert.h"
 
 #include "serialize/openpilot/openpilot.h"
-#include "tools/inspect/places.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 

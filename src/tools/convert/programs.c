@@ -1,4 +1,4 @@
-#include "tools/convert/programs.h"
+#include "tools/convert/lowering.h"
 
 #include "kernel/options.h"
 #include "kernel/text.h"

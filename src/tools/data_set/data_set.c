@@ -1,8 +1,7 @@
 #include "tools/data_set/data_set.h"
 
 #include "base/messages.h"
-#include "tools/data_set/folder_listing.h"
-#include "tools/data_set/hdf5_frames.h"
+#include "tools/data_set/containers.h"
 
 #include <stdlib.h>
 #include <string.h>

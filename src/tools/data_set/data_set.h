@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/model.h"
-#include "tools/frames/input_files.h"
+#include "tools/frames/frames.h"
 
 struct data_set {
     port_file_list files;

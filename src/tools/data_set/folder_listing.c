@@ -1,8 +1,8 @@
-#include "tools/data_set/folder_listing.h"
+#include "tools/data_set/containers.h"
 
 #include "base/file.h"
 #include "base/messages.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
-#include "tools/data_set/hdf5_frames.h"
+#include "tools/data_set/containers.h"
 
 #ifdef HDF5_SONAME
 #include "base/messages.h"
 #include "base/number.h"
-#include "serialize/arrays/hdf5_array.h"
-#include "tools/frames/array_frames.h"
-#include "tools/inspect/labels.h"
+#include "serialize/arrays/hdf5.h"
+#include "tools/frames/frames.h"
+#include "tools/inspect/inspect.h"
 
 #include <stdlib.h>
 #include <string.h>

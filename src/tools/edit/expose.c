@@ -1,4 +1,4 @@
-#include "tools/edit/expose.h"
+#include "tools/edit/changes.h"
 
 typedef LIST(struct command) command_list;
 

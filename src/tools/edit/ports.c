@@ -1,9 +1,8 @@
-#include "tools/edit/ports.h"
+#include "tools/edit/changes.h"
 
 #include "base/number.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
-#include "tools/inspect/places.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tools/extract/folder.h"
+#include "tools/extract/parts.h"
 
 #include "base/number.h"
 #include "cli/common/text_table.h"

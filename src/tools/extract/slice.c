@@ -1,9 +1,9 @@
-#include "tools/extract/slice.h"
+#include "tools/extract/parts.h"
 
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"
-#include "replay/core/run.h"
-#include "trial/walk.h"
+#include "replay/core/session.h"
+#include "trial/stepping.h"
 
 /* What the slice does to one view. Bytes count from the view's start. */
 struct use {
@@ -225,10 +225,7 @@ thneed_status cut_slice(struct arena *arena, const struct analysis *analysis, th
     find_uses(&cutter);
     TRY(walk_frame(session, run_command, &cutter));
     *APPEND(arena, cutter.slice.frames) = cutter.frame;
-    struct version version = {.model = cutter.slice};
-    version_tidy(arena, &version);
-    EACH (target, version.model.targets)
-        target->submission = SUBMIT_PLAIN;
-    *slice = version.model;
+    model_tidy(arena, &cutter.slice);
+    *slice = cutter.slice;
     return THNEED_OK;
 }

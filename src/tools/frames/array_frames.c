@@ -1,4 +1,4 @@
-#include "tools/frames/array_frames.h"
+#include "tools/frames/frames.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
-#include "tools/frames/frame_source.h"
+#include "tools/frames/frames.h"
 
-#include "tools/frames/array_frames.h"
 
 #include <errno.h>
 #include <string.h>

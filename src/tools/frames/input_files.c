@@ -1,4 +1,4 @@
-#include "tools/frames/input_files.h"
+#include "tools/frames/frames.h"
 
 #include "base/file.h"
 #include "base/number.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/core/session.h"
-#include "tools/frames/input_files.h"
+#include "tools/frames/frames.h"
 
 #define SUPPLY_HELP                                                                                          \
     "INPUT and NAME=FILE are as for replay. Without them it takes the recorded frames, or makes one up.\n"

@@ -1,6 +1,5 @@
-#include "tools/frames/output_files.h"
+#include "tools/frames/frames.h"
 
-#include "tools/frames/array_frames.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "tools/frames/port_files.h"
+#include "tools/frames/frames.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 #include "serialize/model/format.h"
 

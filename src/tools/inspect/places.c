@@ -1,4 +1,4 @@
-#include "tools/inspect/places.h"
+#include "tools/inspect/inspect.h"
 
 #include "base/number.h"
 

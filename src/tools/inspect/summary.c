@@ -1,4 +1,4 @@
-#include "tools/inspect/summary.h"
+#include "tools/inspect/inspect.h"
 
 #include "base/table.h"
 

@@ -2,7 +2,7 @@
  */
 #include "cli/measure/profile.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/labels.h"
+#include "tools/inspect/inspect.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "tools/measure/timeline.h"
 #include "replay/opencl/session.h"
 
-#include "replay/core/run.h"
+#include "replay/core/session.h"
 #include "tools/measure/statistics.h"
 #include "trial/feed.h"
 

@@ -1,8 +1,7 @@
-#include "tools/report/data.h"
+#include "tools/report/parts.h"
 
 #include "base/text.h"
 #include "serialize/model/format.h"
-#include "tools/report/flow.h"
 
 #include <string.h>
 

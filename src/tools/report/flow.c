@@ -1,5 +1,5 @@
 /* Plays frames on paper: for each allocation it keeps whose bytes lie there now. */
-#include "tools/report/flow.h"
+#include "tools/report/parts.h"
 
 #include "base/table.h"
 

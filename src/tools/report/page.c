@@ -1,4 +1,4 @@
-#include "tools/report/page.h"
+#include "tools/report/parts.h"
 
 #include "base/embed.h"
 

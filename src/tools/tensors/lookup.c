@@ -1,4 +1,4 @@
-#include "tools/tensors/lookup.h"
+#include "tools/tensors/tensors.h"
 
 #include <CL/cl.h>
 

@@ -1,11 +1,10 @@
 /* Reads follow their launches on the queue, and are waited for only when the room is full. */
-#include "tools/tensors/reader.h"
+#include "tools/tensors/tensors.h"
 
 #include "base/messages.h"
 #include "replay/core/memory.h"
-#include "replay/core/run.h"
-#include "trial/flip.h"
-#include "trial/walk.h"
+#include "replay/core/session.h"
+#include "trial/stepping.h"
 
 #include <stdlib.h>
 #include <string.h>

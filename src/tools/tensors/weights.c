@@ -1,6 +1,6 @@
-#include "tools/tensors/weights.h"
+#include "tools/tensors/tensors.h"
 
-#include "tools/inspect/places.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 

@@ -1,0 +1,111 @@
+/* What the shim knows of the app's objects. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "graph/geometry.h"
+#include "graph/model.h"
+#include "serialize/journal/journal.h"
+
+#include <CL/cl.h>
+
+/* What the shim keeps about one kind of handle, under the recorder's lock. Drivers reuse addresses, so a new
+ * object takes over the entry. */
+struct registry {
+    struct table indexes;
+    LIST(void *) entries;
+};
+
+void *registry_find(const struct registry *registry, const void *handle);
+/* The handle's entry, zeroed if it is new. NULL if memory ran out. */
+void *registry_get(struct registry *registry, const void *handle, size_t size);
+
+/* The app's buffers, sub-buffers and images. All of this needs the recorder's lock. */
+
+/* What an object shares with those that were made over it. */
+struct storage {
+    struct host_view *views;
+};
+
+struct memory_object {
+    uint64_t id;
+    size_t references; /* the app's, and one for each living object that was made over this one */
+    struct memory_object *parent;
+    struct storage *storage;
+    struct span span; /* in the storage */
+    struct image_layout image;
+};
+
+struct new_object {
+    cl_mem handle, parent;
+    cl_mem_flags flags;
+    size_t offset, size;
+    struct image_layout image;
+};
+
+/* Records it. NULL if that ended the recording. */
+struct memory_object *object_add(const struct new_object *made);
+/* NULL unless the app holds the handle, or an object that keeps it alive. */
+struct memory_object *object_find(cl_mem handle);
+void object_retain(cl_mem handle);
+/* True if that was the last reference. The caller then releases the parent. */
+bool object_release(struct memory_object *object);
+struct record_region object_region(const struct memory_object *object, struct box box);
+
+/* Kernels' arguments. A launch's record holds them all, so kernel objects need no record of their own. */
+struct kernel {
+    LIST(struct record_argument) arguments;
+    LIST(cl_mem) objects; /* beside each argument */
+};
+
+/* With at least that many arguments, or NULL if memory ran out. Needs the recorder's lock. Entries outlive
+ * their kernels. That is harmless: a new kernel cannot launch before all its arguments are set. */
+struct kernel *kernel_get(cl_kernel handle, size_t argument_count);
+
+/* Fills in the calling thread, the queue and its device. Asks the driver, and takes the lock itself. */
+void describe_queue(cl_command_queue queue, struct record_command *record);
+
+/* Makes a source stand alone, by putting each header in the place of its #include. That happens as the app
+ * builds, since it may delete the headers right after. */
+
+/* As given to clCompileProgram. */
+struct given_header {
+    const char *name, *text;
+};
+
+struct whole_source {
+    const char *text;
+    const char *options; /* without -I, unless files are still needed */
+    bool needs_files;    /* through a macro in an #include, __has_include or -include */
+};
+
+/* An #include whose file is not found stays as it is: if the build succeeds, it was not needed.
+ * Gives an errno value, or 0. */
+int inline_includes(struct arena *arena, const char *source, const char *options,
+                    const struct given_header *headers, size_t header_count, struct whole_source *whole);
+
+/* Programs are recorded as they are built, when their options and headers are known. */
+struct known_program {
+    enum unit_kind kind;
+    uint64_t code; /* a blob, but for source, which the driver keeps for us */
+    uint64_t id;   /* the record of its latest build, or 0 */
+    enum program_step step;
+    uint64_t devices, options; /* of that build: a hash, or 0 for all, and a blob */
+    bool reloaded;             /* from a binary that the app took out of the recorded program id */
+};
+
+/* The code is empty for source and for built-in kernels. Gives the handle, which may be NULL. */
+cl_program program_created(cl_program handle, enum unit_kind kind, struct bytes code);
+
+/* With the recorder's lock held: */
+
+void program_add_linked(cl_program handle, uint64_t id);
+struct known_program *program_find(cl_program handle);
+uint64_t program_id(cl_program handle);
+/* Only a program that is source has the source's text. */
+void record_build(struct known_program *program, enum program_step step, uint64_t devices,
+                  struct whole_source source);
+/* Gives the id of the program that the link will make. */
+uint64_t record_link(const char *options, size_t count, const cl_program *parts);
+/* A framework that builds, takes the binary out and loads it again has still shown us the source. */
+void program_note_binary(cl_program handle, struct bytes binary);

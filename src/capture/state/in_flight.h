@@ -1,0 +1,128 @@
+/* The stream of commands, their bytes, and the events that stand for them. Every recorded command passes
+ * through here, whatever call made it. All of this needs the recorder's lock. */
+#pragma once
+
+#include "capture/state/handles.h"
+#include "graph/geometry.h"
+#include "serialize/journal/journal.h"
+
+#include <CL/cl.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct app_command {
+    struct record_command record;
+    const cl_event *wait_list;
+    const struct record_argument *arguments; /* of a launch */
+    size_t argument_count;
+};
+
+/* Gives the command's id, or 0 if memory ran out. The event may be NULL. */
+uint64_t record_enqueued(const struct app_command *command, const cl_event *event);
+/* For what the host did without a command. */
+uint64_t record_host_access(enum command_type type, struct record_region region, enum crossing crossing,
+                            uint64_t blob, uint64_t previous);
+void record_data(uint64_t command, uint64_t blob, uint64_t previous);
+
+void record_user_event(cl_event event);
+void record_user_event_set(cl_event event);
+/* False if it is no user event, or was set before. */
+bool is_unset_user_event(cl_event event);
+bool any_user_event_is_unset(void);
+
+/* The shim's own reference to a command's event. These call the driver, so they are not for use under the
+ * recorder's lock. */
+struct retained_event {
+    cl_event handle;
+    atomic_size_t references;
+    /* Only ever set: threads may learn of the two in either order. */
+    atomic_bool has_started, is_complete;
+};
+
+/* Retains the event, or takes over the caller's reference. NULL, and the recording ends, on a failure. */
+struct retained_event *event_retain(cl_event handle, bool take_over);
+/* Takes NULL. */
+void event_release(struct retained_event *event);
+/* Brings has_started and is_complete up to date. */
+void event_poll(struct retained_event *event);
+/* Ends the recording if the status is a failed command's, since the journal has it as one that ran. */
+void refuse_if_failed(cl_int status);
+
+/* The app's own memory, as transfers lay it out. */
+
+/* A box of bytes, counted from an address. */
+struct host_memory {
+    const uint8_t *base;
+    struct box box;
+};
+
+struct host_memory host_linear(const void *pointer, size_t size);
+/* The pitches are as the app gave or got them, and may be 0. */
+struct host_memory host_image(const void *pointer, const struct image_layout *image, const size_t extent[3],
+                              size_t row_pitch, size_t slice_pitch);
+bool host_overlaps(const struct host_memory *a, const struct host_memory *b);
+bool host_covers(const struct host_memory *outer, const struct host_memory *inner);
+/* Puts the bytes in the journal, tightly packed, and gives their blob. Needs the recorder's lock. */
+uint64_t host_snapshot(const struct host_memory *memory);
+
+/* A host view is device memory that the host can reach without a call: a host pointer, or a map. Its bytes
+ * are recorded as a write before the first command that uses it, and as a read after the last has ended.
+ * All of this needs the recorder's lock. */
+struct host_view {
+    struct host_view *next; /* in the same storage */
+    struct record_region region;
+    struct span span; /* in the storage */
+    struct host_memory host;
+    cl_map_flags map_flags; /* 0 for a host pointer */
+    bool open;              /* a map is open once it has completed */
+    size_t users;           /* commands in flight */
+    bool was_used;          /* one of them has completed */
+    uint64_t blob;          /* the latest snapshot */
+};
+
+/* Not yet open. NULL if memory ran out. */
+struct host_view *view_add(const struct memory_object *object, struct box box, struct host_memory host,
+                           cl_map_flags map_flags);
+/* Closes it. Pending commands may still point to it. */
+void view_remove(const struct memory_object *object, struct host_view *view);
+/* Undoes the removal of an open view. */
+void view_restore(const struct memory_object *object, struct host_view *view);
+
+/* Gives the write that recorded what the host had left there, or 0. */
+uint64_t view_begin_use(struct host_view *view);
+/* The command has completed, or was never enqueued. */
+void view_end_use(struct host_view *view, bool has_completed);
+/* For an object that is being destroyed. A driver may say that before it says that the commands which used it
+ * are complete. */
+void views_close(const struct memory_object *object);
+
+/* Bytes reach the host when a command completes, not when it is enqueued. An app learns of that through an
+ * OpenCL call or a callback, so the shim takes the bytes at each of those, before the app can touch them. */
+struct enqueued {
+    uint64_t id;
+    bool blocking;
+    struct retained_event *event; /* NULL unless the shim must know when it completes */
+};
+
+/* With the recorder's lock held. Each takes the bytes now if it can, and else once the command is complete:
+ */
+
+void expect_read(const struct enqueued *command, struct host_memory host);
+void expect_write(const struct enqueued *command, struct host_memory host);
+void expect_map(const struct enqueued *command, struct host_view *map);
+/* The write is what view_begin_use gave. */
+void expect_end_of_use(const struct enqueued *command, struct host_view *view, uint64_t write);
+
+/* The map is about to end. If it is still in flight, its bytes can be seen only in a host pointer behind it,
+ * which may be NULL. */
+void expect_no_more_of(const struct host_view *map, struct host_view *host_pointer);
+/* Whether a write needs an event, because its bytes may not be there yet. */
+bool write_may_be_late(void);
+
+/* These take the lock themselves: */
+
+/* Takes the bytes of the commands that have completed, among them that of the event, which may be NULL.
+ * Once the recording is over, it releases the events that the shim still retains. */
+void collect_completed(cl_event known_complete);
+/* A user event is about to release commands whose host bytes the app may only now have filled in. */
+void retake_blocked_writes(void);

@@ -1,0 +1,115 @@
+/* Frames in files, as replay takes and gives them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "serialize/arrays/npy.h"
+
+#include <sys/stat.h>
+
+/* Which of a model's ports each file on the command line holds. The arena must have an `exhausted` handler.
+ */
+struct port_file {
+    const char *path; /* "-" for the standard stream, NULL for ports that were given no file */
+    LIST(const thneed_port *) ports;
+    size_t frame_size;
+    uint8_t *frame;   /* the ports' bytes, back to back */
+    bool looks_named; /* its path could be NAME=FILE with a misspelt name */
+};
+
+typedef LIST(struct port_file) port_file_list;
+
+enum direction { INPUTS, OUTPUTS };
+
+/* Each word is NAME=FILE, or the one packed file, which holds the required ports that no word names. If there
+ * are such ports and no such word, the list ends with a file without a path. */
+THNEED_CHECKED thneed_status port_files_assign(struct arena *arena, const thneed_model *model,
+                                               enum direction direction, bool close_loops, word_list words,
+                                               port_file_list *files);
+/* The port's place in its file's frame. NULL if it has no file. */
+uint8_t *port_files_locate(port_file_list files, const thneed_port *wanted);
+THNEED_CHECKED thneed_status port_files_attach(port_file_list files, enum direction direction,
+                                               thneed_session *session);
+
+/* "input0, input1" */
+const char *port_file_names(struct arena *arena, const struct port_file *file);
+bool is_standard_stream(const char *path);
+
+/* How an array's axes stand for a port's frames. */
+
+/* Fails unless the array is a whole number of the port's frames, in a shape that leaves no doubt of it. */
+THNEED_CHECKED thneed_status array_count_frames(const struct npy_header *array, const thneed_port *port,
+                                                size_t *frame_count);
+/* A frame axis, and then the port's shape, or one axis where that is unknown. */
+struct npy_shape array_shape_of_frames(const thneed_port *port, size_t frame_count);
+
+/* Reads a port file frame by frame: raw bytes, or a .npy array. */
+
+/* Reads in the place of a source's stream, for what only the toolbox takes: folders and HDF5 files. */
+struct frame_container {
+    thneed_status (*read)(struct frame_container *container, size_t frame); /* one below the frame count */
+    void (*destroy)(struct frame_container *container);
+};
+
+struct frame_source {
+    const struct port_file *file;
+    const char *name; /* for messages */
+    FILE *stream;
+    struct stat facts;
+    size_t frame_count; /* NONE for raw frames in a pipe */
+    struct npy_lookahead lookahead;
+    struct npy_reader array; /* has a stream if the file is an array */
+    struct frame_container *container;
+    bool is_started;
+};
+
+/* Reads nothing yet: a pipe's writer may first be waiting for the other pipes to open. */
+THNEED_CHECKED thneed_status frame_source_open(const struct port_file *file, struct frame_source *source);
+/* Finds out what the file holds, and checks that against its ports. */
+THNEED_CHECKED thneed_status frame_source_start(struct frame_source *source);
+/* Opens it, and starts it if it is a regular file. */
+THNEED_CHECKED thneed_status frame_source_prepare(const struct port_file *file, struct frame_source *source);
+/* Frames come in order, into the port file's frame. */
+THNEED_CHECKED thneed_status frame_source_read(struct frame_source *source, size_t frame, bool *ended);
+void frame_source_close(struct frame_source *source);
+
+/* All the input files of a run, kept in step. */
+struct input_files {
+    LIST(struct frame_source) sources;
+    size_t frame_limit; /* from --frames, or NONE */
+    size_t frame_count; /* NONE while it is unknown */
+};
+
+/* Checks the regular files at once. */
+THNEED_CHECKED thneed_status input_files_open(struct arena *arena, port_file_list files, size_t frame_limit,
+                                              struct input_files *inputs);
+typedef thneed_status source_preparer(const struct port_file *file, struct frame_source *source);
+/* Likewise, with another function in the place of frame_source_prepare. */
+THNEED_CHECKED thneed_status input_files_open_with(source_preparer *prepare, struct arena *arena,
+                                                   port_file_list files, size_t frame_limit,
+                                                   struct input_files *inputs);
+/* Waits for the first bytes in each pipe, and settles frame_count if any file tells it. */
+THNEED_CHECKED thneed_status input_files_start(struct input_files *inputs);
+THNEED_CHECKED thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *ended);
+bool input_files_include(const struct input_files *inputs, const struct stat *file);
+void input_files_close(struct input_files *inputs);
+
+/* All the output files of a run: raw frames or .npy arrays, which appear only if the run succeeds. */
+struct frame_sink {
+    const struct port_file *file;
+    struct pending_file pending;
+    bool is_array;
+};
+
+struct replay_outputs {
+    LIST(struct frame_sink) sinks;
+};
+
+/* Every file has a path. */
+THNEED_CHECKED thneed_status replay_outputs_open(struct arena *arena, port_file_list files,
+                                                 struct replay_outputs *outputs);
+/* frame_count may be NONE. */
+THNEED_CHECKED thneed_status replay_outputs_start(struct replay_outputs *outputs, size_t frame_count);
+THNEED_CHECKED thneed_status replay_outputs_write(struct replay_outputs *outputs);
+THNEED_CHECKED thneed_status replay_outputs_commit(struct replay_outputs *outputs, size_t frame_count);
+void replay_outputs_close(struct replay_outputs *outputs);
