@@ -31,8 +31,8 @@ LIBRARY := $(filter-out %/write.o,$(call objects,$(addprefix base/,arena.c bytes
 SHIM := $(call objects,capture/% base/% graph/geometry.c serialize/journal/write.c)
 # The programs take what they need of this.
 ENGINE := $(BUILD)/objects/engine.a
-REPLAY := $(call objects,cli/replay_% cli/replay/%) $(ENGINE)
-TOOLBOX := $(filter-out $(REPLAY),$(call objects,cli/thneed_main.c cli/toolbox/%)) $(ENGINE)
+REPLAY := $(call objects,cli/replay/%) $(ENGINE)
+TOOLBOX := $(call objects,cli/toolbox/%) $(ENGINE)
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
 all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)

@@ -51,10 +51,10 @@ static const struct kernel **read_signatures(struct arena *arena, struct kernel_
 }
 
 thneed_status analyze_model(struct arena *arena, const thneed_model *model, const char *device,
-                            progress_callback *show_progress, struct analysis *analysis)
+                            struct analysis *analysis)
 {
     *analysis = (struct analysis){.model = model};
-    struct reporter reporter = {.show_progress = show_progress};
+    struct reporter reporter = {0};
     struct kernel_cache cache = {arena, .reporter = &reporter};
     struct testbed testbed;
     struct analyzed_model analyzed;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 static _Thread_local char message[1024];
+_Thread_local bool host_memory_ran_out;
 
 size_t utf8_character_size(const char *character)
 {
@@ -52,6 +53,12 @@ void error_set(const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     memcpy(message, make_printable(line), strlen(line) + 1);
+}
+
+void error_set_out_of_memory(void)
+{
+    host_memory_ran_out = true;
+    error_set("out of host memory");
 }
 
 void error_prefix(const char *format, ...)

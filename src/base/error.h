@@ -13,12 +13,15 @@ char *repair_encoding(char *text);
 char *make_printable(char *text);
 
 void error_set(const char *format, ...) PRINTF_LIKE(1);
+void error_set_out_of_memory(void);
 void error_prefix(const char *format, ...) PRINTF_LIKE(1);
+/* Set for good by FAIL_MEMORY. THNEED_ERROR_MEMORY by itself may also mean the device's. */
+extern _Thread_local bool host_memory_ran_out;
 
 /* Macros, so that static analysis sees which status comes back. */
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
 #define FAIL_WITHIN(status, ...) (error_prefix(__VA_ARGS__), (status))
-#define FAIL_MEMORY() FAIL(THNEED_ERROR_MEMORY, "out of host memory")
+#define FAIL_MEMORY() (error_set_out_of_memory(), THNEED_ERROR_MEMORY)
 
 #define TRY(call)                                                                                            \
     do {                                                                                                     \

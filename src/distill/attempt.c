@@ -22,7 +22,7 @@ static thneed_status examine(struct arena *arena, const struct job *job, struct 
     thneed_status status = verify_frames(arena, subject, NULL, notes, verification);
     if (status == THNEED_OK && verification->mismatch.frame == NONE)
         status = job->may_poison ? observe_usage_guarded(arena, subject, verification,
-                                                         &job->progress->is_poisoning, notes, usage)
+                                                         &job->state->is_poisoning, notes, usage)
                                  : observe_usage(arena, subject, verification, false, notes, usage);
     thneed_session_destroy(subject.session);
     return status;

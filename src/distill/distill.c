@@ -16,7 +16,7 @@ static const struct job *running_job;
 
 static void report_early_exit(void)
 {
-    if (running_job && !running_job->progress->is_poisoning && !running_job->progress->outcome.written)
+    if (running_job && !running_job->state->is_poisoning && !running_job->state->outcome.written)
         report("no model written: the driver ended the process that replays the app's commands");
 }
 
@@ -26,33 +26,33 @@ static int be_worker(const void *data)
     atexit(report_early_exit);
     thneed_status status = work(job);
     running_job = NULL;
-    if (status != THNEED_OK && !job->progress->is_poisoning)
+    if (status != THNEED_OK && !job->state->is_poisoning)
         report("no model written: %s", thneed_last_error());
     exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static void supervise(const struct job *job)
 {
-    struct progress *progress = job->progress;
-    *progress = (struct progress){.outcome.needs_journal = true};
+    struct job_state *state = job->state;
+    *state = (struct job_state){.outcome.needs_journal = true};
     struct process_end end = process_run(be_worker, job, (struct process_options){.may_crash = true});
     if (end.kind == PROCESS_NOT_STARTED)
         report("no model written: cannot start a process: %s", strerror(end.code));
-    if (end.kind == PROCESS_SIGNALLED && !progress->is_poisoning && !progress->outcome.written)
+    if (end.kind == PROCESS_SIGNALLED && !state->is_poisoning && !state->outcome.written)
         report("no model written: replaying the app's commands ended in a signal: %s", strsignal(end.code));
 }
 
 struct distill_outcome distill(const struct distill_options *options)
 {
     signal(SIGXFSZ, SIG_IGN);
-    struct progress *progress =
-        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (progress == MAP_FAILED)
+    struct job_state *state =
+        mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (state == MAP_FAILED)
         exit_out_of_memory();
-    supervise(&(struct job){options, true, progress});
-    if (progress->is_poisoning)
-        supervise(&(struct job){options, false, progress});
-    struct distill_outcome outcome = progress->outcome;
-    munmap(progress, sizeof *progress);
+    supervise(&(struct job){options, true, state});
+    if (state->is_poisoning)
+        supervise(&(struct job){options, false, state});
+    struct distill_outcome outcome = state->outcome;
+    munmap(state, sizeof *state);
     return outcome;
 }

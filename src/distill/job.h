@@ -7,7 +7,7 @@
 #include "distill/prove/prove.h"
 
 /* In memory that both share, so that it survives a crash. */
-struct progress {
+struct job_state {
     struct distill_outcome outcome;
     bool is_poisoning; /* so poison is to blame if the work ends now */
 };
@@ -15,7 +15,7 @@ struct progress {
 struct job {
     const struct distill_options *options;
     bool may_poison;
-    struct progress *progress;
+    struct job_state *state;
 };
 
 /* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process.

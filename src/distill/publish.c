@@ -121,7 +121,7 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
     if (status == THNEED_OK)
         status = commit_under_free_name(arena, job->options, &file, notes);
     if (status == THNEED_OK) {
-        struct distill_outcome *outcome = &job->progress->outcome;
+        struct distill_outcome *outcome = &job->state->outcome;
         snprintf(outcome->path, sizeof outcome->path, "%s", file.path);
         outcome->written = true;
         outcome->needs_journal = verification.candidates.layout->frames->count == 1;

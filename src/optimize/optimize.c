@@ -10,8 +10,8 @@
 #include "optimize/memory/memory.h"
 #include "optimize/passes/passes.h"
 #include "serialize/model/format.h"
-#include "trial/launch_hashes.h"
 #include "trial/devices.h"
+#include "trial/launch_hashes.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static const char *judge(const struct optimizer *optimizer, const struct pass *p
     if (model_validate(new) != THNEED_OK ||
         testbed_take_binaries(optimizer->arena, optimizer->testbed, new) != THNEED_OK ||
         reference_check(optimizer->arena, optimizer->reference, new) != THNEED_OK) {
-        note(optimizer->reporter, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
+        report("warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its check";
     }
     if (optimizer->ignores_timing)
@@ -80,7 +80,7 @@ static const char *judge(const struct optimizer *optimizer, const struct pass *p
     struct race_result race;
     if (testbed_race(optimizer->arena, optimizer->testbed, old, new, optimizer->race_seconds, &race) !=
         THNEED_OK) {
-        note(optimizer->reporter, "warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
+        report("warning: the pass %s is dropped: %s", pass->name, thneed_last_error());
         return "failed its race";
     }
     if (race.is_slower && (race.ratio > MAX_COST_OF_SIZE || pass->has_raced || !is_smaller(new, old)))
@@ -115,9 +115,9 @@ static struct pass_outcome run_pass(const struct optimizer *optimizer, const str
 static void analyze(const struct optimizer *optimizer, struct analyzed_model *analyzed, double budget)
 {
     if (!clang_runs(optimizer->arena, &optimizer->kernels->clang)) {
-        note(optimizer->reporter,
-             "%s does not run, so only the passes that need no source apply. Install it, or set THNEED_CLANG",
-             clang_command());
+        report(
+            "%s does not run, so only the passes that need no source apply. Install it, or set THNEED_CLANG",
+            clang_command());
         return;
     }
     struct tracing tracing = {optimizer->arena,    optimizer->testbed,  optimizer->kernels,
@@ -131,9 +131,9 @@ static void analyze(const struct optimizer *optimizer, struct analyzed_model *an
         untraced += is_launch && !analyzed->effects.items[i].is_traced;
     }
     if (untraced)
-        note(optimizer->reporter,
-             "%zu of %zu launches could not be analyzed, and get only the passes that need no source (%s)",
-             untraced, launches, has_time(optimizer) ? "--verbose says why" : "a larger --budget would help");
+        report("%zu of %zu launches could not be analyzed, and get only the passes that need no source (%s)",
+               untraced, launches,
+               has_time(optimizer) ? "--verbose says why" : "a larger --budget would help");
 }
 
 static void run_passes(struct optimizer *optimizer, const struct optimize_options *options,
@@ -153,9 +153,8 @@ static void run_passes(struct optimizer *optimizer, const struct optimize_option
     }
     for (size_t i = 0; i < PASS_COUNT; i++)
         if (outcomes[i].verdict == OUT_OF_TIME) {
-            note(optimizer->reporter,
-                 "the budget ended before the pass %s did, so a larger --budget may gain more",
-                 passes[i].name);
+            report("the budget ended before the pass %s did, so a larger --budget may gain more",
+                   passes[i].name);
             break;
         }
 }
@@ -203,15 +202,14 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     if (user_kernels.folder)
         TRY(read_user_kernels(arena, model, &user_kernels));
 
-    struct reporter reporter = {options->tell, options->show_progress, .is_verbose = options->is_verbose};
+    struct reporter reporter = {clock_seconds(), .is_verbose = options->is_verbose};
     struct testbed testbed;
     struct analyzed_model analyzed;
     struct reference reference = {&testbed, .tolerance = options->tolerance};
     reporter_begin(&reporter, "first runs");
     TRY(first_run(arena, options->device, model, &testbed, &analyzed));
     TRY_WITHIN(testbed_take_binaries(arena, &testbed, &analyzed.model), "taking the binaries");
-    TRY_WITHIN(reference_take(arena, &reporter, &analyzed.model, options->budget, &reference),
-               "running the model");
+    TRY_WITHIN(reference_take(arena, &analyzed.model, options->budget, &reference), "running the model");
     thneed_model original = analyzed.model;
     double first_seconds = testbed.frame_seconds;
 

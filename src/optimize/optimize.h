@@ -10,9 +10,6 @@ struct optimize_options {
     double budget, tolerance;
     bool is_skipped[PASS_COUNT];
     bool ignores_timing, is_verbose;
-    void (*tell)(const char *line);
-    /* A step's total is 0 if it has no parts. */
-    void (*show_progress)(const char *step, size_t done, size_t total);
 };
 
 struct model_figures {

@@ -9,12 +9,14 @@
 
 /* Where a child tells its parent why it has failed. */
 static int failure_file;
+/* Beside a thneed_status in its exit status. */
+enum { LACKED_HOST_MEMORY = 0x40 };
 
 static _Noreturn void end_child(thneed_status status)
 {
     if (status != THNEED_OK)
         dprintf(failure_file, "%s", thneed_last_error());
-    _exit((int)status);
+    _exit(status != THNEED_OK && host_memory_ran_out ? (int)status | LACKED_HOST_MEMORY : (int)status);
 }
 
 static _Noreturn void end_child_out_of_memory(void)
@@ -79,7 +81,8 @@ thneed_status child_finish(struct child *child, struct arena *arena, struct byte
         return FAIL(THNEED_ERROR_DEVICE, "it crashes: %s", strsignal(end.code));
     if (end.code && !*failure)
         return FAIL(THNEED_ERROR_DEVICE, "it crashes: the driver ends the process");
-    return end.code ? FAIL((thneed_status)end.code, "%s", failure) : THNEED_OK;
+    host_memory_ran_out |= (end.code & LACKED_HOST_MEMORY) != 0;
+    return end.code ? FAIL((thneed_status)(end.code & ~LACKED_HOST_MEMORY), "%s", failure) : THNEED_OK;
 }
 
 thneed_status child_run(const char *device, double timeout, child_job *job, const void *data,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/effects/effects.h"
-#include "base/error.h"
+#include "base/messages.h"
 #include "kernel/import/import.h"
 #include "kernel/ir/ir.h"
 #include "trial/devices.h"
@@ -11,16 +11,13 @@
 
 /* How a long job tells its user what it is doing. */
 struct reporter {
-    void (*tell)(const char *line); /* may be NULL */
-    /* A step's total is 0 if it has no parts. */
-    void (*show_progress)(const char *step, size_t done, size_t total);
+    double started; /* if set, progress shows the time since, and a log gets a line for each step */
     bool is_verbose;
     const char *step;
 };
 
 void reporter_begin(struct reporter *reporter, const char *step);
 void reporter_progress(const struct reporter *reporter, size_t done, size_t total);
-void note(const struct reporter *reporter, const char *format, ...) PRINTF_LIKE(2);
 /* Only if it is verbose, and after the step's name: why something was left alone or dropped. */
 void explain(const struct reporter *reporter, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,7 +1,9 @@
 #include "analysis/launches/launches.h"
 
+#include "base/clock.h"
+
 #include <stdarg.h>
-#include <stdio.h>
+#include <unistd.h>
 
 void reporter_begin(struct reporter *reporter, const char *step)
 {
@@ -11,31 +13,20 @@ void reporter_begin(struct reporter *reporter, const char *step)
 
 void reporter_progress(const struct reporter *reporter, size_t done, size_t total)
 {
-    reporter->show_progress(reporter->step, done, total);
-}
-
-static void tell(const struct reporter *reporter, bool names_step, const char *format, va_list arguments)
-{
-    char line[1024];
-    int start = names_step ? snprintf(line, sizeof line, "%.100s: ", reporter->step) : 0;
-    vsnprintf(line + start, sizeof line - (size_t)start, format, arguments);
-    if (reporter->tell)
-        reporter->tell(make_printable(line));
-}
-
-void note(const struct reporter *reporter, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    tell(reporter, false, format, arguments);
-    va_end(arguments);
+    char timed[128];
+    snprintf(timed, sizeof timed, "%.0f s: %s", clock_seconds() - reporter->started, reporter->step);
+    if (reporter->started && !total && !isatty(STDERR_FILENO))
+        report("%s", timed);
+    progress_show_step(reporter->started ? timed : reporter->step, done, total);
 }
 
 void explain(const struct reporter *reporter, const char *format, ...)
 {
+    char line[1024];
     va_list arguments;
     va_start(arguments, format);
-    if (reporter->is_verbose)
-        tell(reporter, true, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    if (reporter->is_verbose)
+        report("%s: %s", reporter->step, line);
 }

@@ -1,10 +1,11 @@
-/* thneed info, for scripts. */
-#include "cli/describe/info.h"
-#include "serialize/model/format.h"
-#include "tools/inspect/inspect.h"
+#include "cli/toolbox/info_json.h"
 
-static void put_port(struct json_writer *writer, cJSON *json, const thneed_model *model,
-                     const struct port *port)
+#include "cli/toolbox/tool.h"
+#include "serialize/model/format.h"
+
+static struct outline outline;
+
+static void put_port(cJSON *json, const thneed_model *model, const struct port *port)
 {
     PUT_TEXT(json, "name", port->info.name);
     PUT_TEXT(json, "type", thneed_type_name(port->info.type));
@@ -22,16 +23,15 @@ static void put_port(struct json_writer *writer, cJSON *json, const thneed_model
     }
 }
 
-static void put_ports(struct json_writer *writer, cJSON *array, const thneed_model *model,
-                      const port_list *ports)
+static void put_ports(cJSON *array, const thneed_model *model, const port_list *ports)
 {
     EACH (port, *ports)
-        put_port(writer, PUT_OBJECT(array, NULL), model, port);
+        put_port(PUT_OBJECT(array, NULL), model, port);
 }
 
-static void put_memory(struct json_writer *writer, cJSON *root, const struct info *info)
+static void put_memory(cJSON *root)
 {
-    const thneed_model *model = info->model;
+    const thneed_model *model = tool.model;
     cJSON *totals = PUT_OBJECT(root, "memory"), *state = PUT_ARRAY(root, "state");
     for (enum role role = 0; role < ROLE_COUNT; role++)
         PUT_SIZE(totals, role_names[role], model_role_size(model, role));
@@ -46,95 +46,93 @@ static void put_memory(struct json_writer *writer, cJSON *root, const struct inf
         PUT_TEXT(json, "kind", allocation->image.type ? "image" : "buffer");
         PUT_SIZE(json, "size", size);
         PUT_SIZE(json, "object_size", allocation->size);
-        PUT_INDEX(json, "rotation", info->rotation_of[index]);
+        PUT_INDEX(json, "rotation", outline.rotation_of[index]);
     }
     cJSON *rotations = PUT_ARRAY(root, "rotations");
     EACH (rotation, model->rotations)
         PUT_SIZES(rotations, NULL, rotation->items, rotation->count);
 }
 
-static void put_targets(struct json_writer *writer, cJSON *array, const struct info *info)
+static void put_targets(cJSON *array)
 {
-    EACH (target, info->model->targets) {
-        size_t index = INDEX_IN(info->model->targets, target);
+    EACH (target, tool.model->targets) {
+        size_t index = INDEX_IN(tool.model->targets, target);
         cJSON *json = PUT_OBJECT(array, NULL);
         put_target_names(writer, json, target);
         PUT_FLAG(json, "unnamed", target_is_unknown(target));
         PUT_TEXT(json, "submission", submission_names[target->submission]);
-        PUT_SIZE(json, "binaries", info->binary_counts[index]);
-        PUT_SIZE(json, "binaries_size", info->binary_sizes[index]);
+        PUT_SIZE(json, "binaries", outline.binary_counts[index]);
+        PUT_SIZE(json, "binaries_size", outline.binary_sizes[index]);
     }
 }
 
-static void put_programs(struct json_writer *writer, cJSON *array, const struct info *info)
+static void put_programs(cJSON *array)
 {
-    EACH (program, info->model->programs) {
+    EACH (program, tool.model->programs) {
         cJSON *json = PUT_OBJECT(array, NULL);
         PUT_TEXT(json, "form", program_form(program));
         PUT_SIZE(json, "size", program_units_size(program));
         PUT_TEXT(json, "options", program->options);
-        PUT_SIZE(json, "launches", info->outline.program_launches[INDEX_IN(info->model->programs, program)]);
+        PUT_SIZE(json, "launches", outline.program_launches[INDEX_IN(tool.model->programs, program)]);
         cJSON *targets = PUT_ARRAY(json, "targets");
         EACH (binary, program->binaries)
             PUT_SIZE(targets, NULL, binary->target);
     }
 }
 
-static void put_commands(struct json_writer *writer, cJSON *root, const struct info *info)
+static void put_commands(cJSON *root)
 {
-    const thneed_model *model = info->model;
+    const thneed_model *model = tool.model;
     cJSON *launches = PUT_ARRAY(root, "launches"), *transfers = PUT_ARRAY(root, "transfers");
     EACH (command, model->commands) {
         size_t index = INDEX_IN(model->commands, command);
         cJSON *json = PUT_OBJECT(command->operation == OP_LAUNCH ? launches : transfers, NULL);
         if (command->operation == OP_LAUNCH) {
-            put_launch_facts(writer, json, &command->launch, info->outline.launch_numbers[index]);
+            put_launch_facts(writer, json, &command->launch, outline.launch_numbers[index]);
             PUT_SIZES(json, "offset", command->launch.offset, command->launch.dimensions);
         } else {
             PUT_TEXT(json, "op", operation_names[command->operation]);
-            PUT_TEXT(json, "name", command_name(info->arena, model, command));
+            PUT_TEXT(json, "name", command_name(&tool.arena, model, command));
             PUT_SIZE(json, "size", transfer_size(model, command));
         }
         PUT_SIZE(json, "command", index);
         PUT_SIZE(json, "stage", command->stage);
         PUT_INDEX(json, "phase", command->phase ? command->phase - 1 : NONE);
-        index_list objects = command_objects(info, command);
+        index_list objects = command_objects(&tool.arena, tool.model, command);
         PUT_SIZES(json, "objects", objects.items, objects.count);
     }
 }
 
-static void put_summary(struct json_writer *writer, cJSON *root, const struct info *info)
+static void put_summary(cJSON *root)
 {
-    const thneed_model *model = info->model;
+    const thneed_model *model = tool.model;
     PUT_SIZE(root, "file_size", model->file.bytes.size);
     PUT_TEXT(root, "app", model->app);
     PUT_SIZE(root, "recorded_frames", model->frames.count);
-    PUT_SIZE(root, "launch_count", info->outline.counts[OP_LAUNCH]);
+    PUT_SIZE(root, "launch_count", outline.counts[OP_LAUNCH]);
     PUT_SIZE(root, "stages", model->stage_count);
     PUT_SIZE(root, "phases", model->phase_count);
-    cJSON *steps = PUT_ARRAY(root, "host_steps"), *warnings = PUT_ARRAY(root, "warnings");
+    cJSON *steps = PUT_ARRAY(root, "host_steps");
     for (size_t stage = 1; stage < model->stage_count; stage++)
         PUT_TEXT(steps, NULL, thneed_model_host_step(model, stage));
-    EACH (warning, model->warnings)
-        PUT_TEXT(warnings, NULL, *warning);
+    put_words(root, "warnings", model->warnings.items, model->warnings.count);
 }
 
-thneed_status info_print_json(const struct info *info)
+void put_info(const struct outline *given)
 {
-    struct json_writer *writer = &(struct json_writer){0};
-    cJSON *root = cJSON_CreateObject();
-    put_summary(writer, root, info);
-    put_ports(writer, PUT_ARRAY(root, "inputs"), info->model, &info->model->inputs);
-    put_ports(writer, PUT_ARRAY(root, "outputs"), info->model, &info->model->outputs);
-    put_memory(writer, root, info);
-    put_targets(writer, PUT_ARRAY(root, "targets"), info);
-    put_programs(writer, PUT_ARRAY(root, "programs"), info);
+    outline = *given;
+    cJSON *root = json_results();
+    put_summary(root);
+    put_ports(PUT_ARRAY(root, "inputs"), tool.model, &tool.model->inputs);
+    put_ports(PUT_ARRAY(root, "outputs"), tool.model, &tool.model->outputs);
+    put_memory(root);
+    put_targets(PUT_ARRAY(root, "targets"));
+    put_programs(PUT_ARRAY(root, "programs"));
     cJSON *kernels = PUT_ARRAY(root, "kernels");
-    EACH (kernel, info->outline.kernels) {
+    EACH (kernel, outline.kernels) {
         cJSON *json = PUT_OBJECT(kernels, NULL);
         PUT_TEXT(json, "kernel", kernel->name);
         PUT_SIZE(json, "launches", kernel->launches);
     }
-    put_commands(writer, root, info);
-    return tool_print_json(info->tool, writer, root);
+    put_commands(root);
 }

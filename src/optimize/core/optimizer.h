@@ -5,8 +5,8 @@
 #include "analysis/launches/launches.h"
 #include "base/clock.h"
 #include "graph/model.h"
-#include "trial/feed.h"
 #include "trial/devices.h"
+#include "trial/feed.h"
 
 /* Which launches can be changed, for every input and on any driver, without a change in their results. */
 struct eligibility {
@@ -43,8 +43,7 @@ struct reference {
 
 /* The reference comes with its testbed and tolerance. Runs the original, on frames that are as unlike the
  * recorded ones as it can take, and on as many as the optimizer's budget allows. */
-THNEED_CHECKED thneed_status reference_take(struct arena *arena, const struct reporter *reporter,
-                                            const thneed_model *model, double budget,
+THNEED_CHECKED thneed_status reference_take(struct arena *arena, const thneed_model *model, double budget,
                                             struct reference *reference);
 /* Fails with the first difference. The arena only lends its way of ending when memory runs out. */
 THNEED_CHECKED thneed_status reference_check(const struct arena *arena, const struct reference *reference,

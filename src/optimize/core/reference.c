@@ -113,8 +113,8 @@ static size_t count_frames(const struct reference *reference, const thneed_model
     return model->frames.count + max_size(wanted, MIN_PERTURBED_FRAMES);
 }
 
-thneed_status reference_take(struct arena *arena, const struct reporter *reporter, const thneed_model *model,
-                             double budget, struct reference *reference)
+thneed_status reference_take(struct arena *arena, const thneed_model *model, double budget,
+                             struct reference *reference)
 {
     reference->frame_count = count_frames(reference, model, budget);
     for (reference->perturbation = PERTURB_VALUES;; reference->perturbation--) {
@@ -128,8 +128,8 @@ thneed_status reference_take(struct arena *arena, const struct reporter *reporte
             error_prefix("two runs differ, so only --tolerance could let a change pass");
         if (status == THNEED_OK || reference->perturbation == PERTURB_NOTHING)
             return status;
-        note(reporter, "on perturbed inputs the model itself fails (%s), so the checks use %s",
-             thneed_last_error(),
-             reference->perturbation == PERTURB_VALUES ? "only recorded values" : "only the recorded frames");
+        report("on perturbed inputs the model itself fails (%s), so the checks use %s", thneed_last_error(),
+               reference->perturbation == PERTURB_VALUES ? "only recorded values"
+                                                         : "only the recorded frames");
     }
 }

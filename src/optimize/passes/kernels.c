@@ -29,7 +29,6 @@ size_t try_user_kernels(const struct optimizer *optimizer, struct analyzed_model
                 (struct sequence){INDEX_IN(analyzed->model.commands, command), 1};
     size_t changes = search_hotspots(optimizer, analyzed, &search);
     if (changes < search.sequences.count && !has_time(optimizer))
-        note(optimizer->reporter, "warning: the budget ended before all of %s was tried",
-             optimizer->user_kernels->folder);
+        report("warning: the budget ended before all of %s was tried", optimizer->user_kernels->folder);
     return changes;
 }

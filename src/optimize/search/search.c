@@ -83,7 +83,7 @@ static void tell(const struct searcher *searcher, const struct attempt *attempt,
     size_t number = model_launch_number(&searcher->analyzed->model, attempt->request.sequence.first);
     size_t group_size = launch->local[0] * max_size(launch->local[1], 1) * max_size(launch->local[2], 1);
     if (is_bad && searcher->search->is_asked_for)
-        note(reporter, "warning: %s.cl is dropped for launch %zu: %s", launch->kernel, number, outcome);
+        report("warning: %s.cl is dropped for launch %zu: %s", launch->kernel, number, outcome);
     else
         explain(reporter, "launch %zu as %s, in groups of %zu: %s", number, launch->kernel, group_size,
                 outcome);
@@ -266,8 +266,8 @@ size_t search_hotspots(const struct optimizer *optimizer, struct analyzed_model 
         searcher.other_seconds -= hotspot->seconds;
     if (take_snapshots(optimizer, analyzed, searcher.is_constant, &searcher.arena, &searcher.hotspots) !=
         THNEED_OK) {
-        note(optimizer->reporter, "%s: the model's memory cannot be sampled: %s", optimizer->reporter->step,
-             thneed_last_error());
+        report("%s: the model's memory cannot be sampled: %s", optimizer->reporter->step,
+               thneed_last_error());
         searcher.hotspots.count = 0;
     }
     for (size_t variant = 0; variant < search->variant_count; variant++) {

@@ -1,4 +1,4 @@
-#include "tools/calibrate/parts.h"
+#include "tools/calibrate/calibrate.h"
 
 #include "base/half.h"
 #include "base/number.h"

@@ -1,5 +1,6 @@
-#include "tools/calibrate/parts.h"
+#include "tools/calibrate/calibrate.h"
 
+#include "base/messages.h"
 #include "tools/tensors/tensors.h"
 
 #include <pthread.h>
@@ -7,11 +8,12 @@
 #include <string.h>
 
 struct team {
-    const struct record_source *source;
+    struct data_set *set;
     struct ranges *ranges;
     enum record_start start;
 
-    pthread_mutex_t lock; /* over the source, the ranges' totals, and all below */
+    pthread_mutex_t lock; /* over the data set, the ranges' totals, and all below */
+    struct progress progress;
     size_t next_record;
     bool has_ended;
     size_t failed_record;
@@ -46,7 +48,7 @@ static size_t take_record(struct job *job)
     struct team *team = job->team;
     if (team->has_ended)
         return NONE;
-    thneed_status status = team->source->read(team->source->data, team->next_record, &team->has_ended);
+    thneed_status status = input_files_read(&team->set->inputs, team->next_record, &team->has_ended);
     if (status != THNEED_OK)
         note_failure(team, team->next_record, status);
     if (team->has_ended)
@@ -54,7 +56,7 @@ static size_t take_record(struct job *job)
     const port_list *ports = &job->session->model->inputs;
     for (size_t i = 0; i < ports->count; i++)
         if (job->inputs[i])
-            memcpy(job->inputs[i], team->source->inputs[i], ports->items[i].info.size);
+            memcpy(job->inputs[i], team->set->record[i], ports->items[i].info.size);
     return team->next_record++;
 }
 
@@ -93,7 +95,7 @@ static void *work(void *data)
             status = ranges_add_record(team->ranges, job->extremes);
         if (status != THNEED_OK)
             note_failure(team, record, status);
-        team->source->show_progress(team->source->data, team->ranges->record_count);
+        progress_update(&team->progress, team->ranges->record_count);
     }
     pthread_mutex_unlock(&team->lock);
     return NULL;
@@ -106,7 +108,7 @@ static thneed_status prepare_job(struct arena *arena, struct team *team, thneed_
     *job = (struct job){team, session, .inputs = NEW(arena, uint8_t *, ports->count),
                         .extremes = NEW(arena, struct extremes, team->ranges->rows.count)};
     for (size_t i = 0; i < ports->count; i++)
-        if (team->source->inputs[i])
+        if (team->set->record[i])
             session->inputs[i] = job->inputs[i] = NEW(arena, uint8_t, ports->items[i].info.size);
     return tensor_reader_create(team->ranges->analysis, session, &job->reader);
 }
@@ -123,9 +125,15 @@ static void work_together(struct job *jobs, size_t count)
 }
 
 thneed_status jobs_run(struct arena *arena, session_list sessions, enum record_start start,
-                       const struct record_source *source, struct ranges *ranges)
+                       struct data_set *set, struct ranges *ranges)
 {
-    struct team team = {source, ranges, start, PTHREAD_MUTEX_INITIALIZER, .failed_record = NONE};
+    size_t total = set->inputs.frame_count;
+    struct team team = {set,
+                        ranges,
+                        start,
+                        PTHREAD_MUTEX_INITIALIZER,
+                        progress_start("records", total == NONE ? 0 : total),
+                        .failed_record = NONE};
     struct job *jobs = NEW(arena, struct job, sessions.count);
     thneed_status status = THNEED_OK;
     for (size_t i = 0; i < sessions.count && status == THNEED_OK; i++)

@@ -1,4 +1,5 @@
-#include "tools/calibrate/parts.h"
+#include "base/messages.h"
+#include "tools/calibrate/calibrate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,22 +71,17 @@ static long double *find_percentiles(struct arena *arena, percent_list percents,
     return values;
 }
 
-thneed_status ranges_finish(struct arena *arena, struct ranges *ranges, progress_callback *show_progress)
+thneed_status ranges_finish(struct arena *arena, struct ranges *ranges)
 {
     size_t count = ranges->history.record_count;
     int64_t *lows = NEW(arena, int64_t, count), *highs = NEW(arena, int64_t, count);
     EACH (row, ranges->rows) {
         if (!ranges->percents.count || !row->finite_records)
             continue;
-        show_progress("percentiles", INDEX_IN(ranges->rows, row), ranges->rows.count);
+        progress_show_step("percentiles", INDEX_IN(ranges->rows, row), ranges->rows.count);
         TRY(history_read(&ranges->history, INDEX_IN(ranges->rows, row), lows, highs, &count));
         row->of_minima = find_percentiles(arena, ranges->percents, row->tensor->type, lows, count);
         row->of_maxima = find_percentiles(arena, ranges->percents, row->tensor->type, highs, count);
     }
     return THNEED_OK;
-}
-
-void ranges_close(struct ranges *ranges)
-{
-    history_close(&ranges->history);
 }

@@ -1,4 +1,4 @@
-#include "tools/calibrate/parts.h"
+#include "tools/calibrate/calibrate.h"
 
 bool weights_are_constant(const struct analysis *analysis)
 {

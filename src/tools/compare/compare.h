@@ -25,12 +25,12 @@ struct verification {
     double replay_seconds; /* with the start */
     /* Whether changing an input changed any output, and whether an output changed with any input. */
     enum response *of_inputs, *of_outputs;
+    bool ignores_inputs;
     const char *response_failure; /* why that could not be found out, or NULL */
 };
 
 THNEED_CHECKED thneed_status verify_model(struct arena *arena, const thneed_model *model, const char *device,
-                                          double tolerance, progress_callback *show_progress,
-                                          struct verification *verification);
+                                          double tolerance, struct verification *verification);
 /* Its last step. */
 THNEED_CHECKED thneed_status test_response(struct arena *arena, const thneed_model *model,
                                            struct verification *verification);

@@ -10,7 +10,7 @@
 
 /* State can delay a response, and an output that is a class or a flag may need many tries. */
 enum { MIN_FRAMES = 4, MIN_FRAMES_WITH_STATE = 32, MAX_FRAMES = 256, STEADY_FRAMES = 2 };
-static const double SECONDS_PER_INPUT = 2, BASE_PATIENCE = 60, PATIENCE_PER_FRAME = 8;
+static const double SECONDS_PER_INPUT = 2, BASE_TIMEOUT = 60, TIMEOUT_PER_FRAME = 8;
 
 struct trial {
     const thneed_model *model;
@@ -106,22 +106,34 @@ static thneed_status respond_in_child(struct context *context, const void *data,
     return THNEED_OK;
 }
 
+/* Outputs that differ from run to run show nothing either way. */
+static bool ignores_inputs(const thneed_model *model, const struct verification *verification)
+{
+    bool was_tried = false;
+    for (size_t i = 0; i < model->outputs.count; i++) {
+        if (verification->of_outputs[i] >= RESPONSE_SEEN)
+            return false;
+        was_tried |= verification->of_outputs[i] == RESPONSE_NONE;
+    }
+    return was_tried;
+}
+
 thneed_status test_response(struct arena *arena, const thneed_model *model, struct verification *verification)
 {
     size_t inputs = model->inputs.count;
     struct trial trial = {model, PERTURB_VALUES,
                           .of_inputs = NEW(arena, enum response, inputs + model->outputs.count)};
     trial.of_outputs = trial.of_inputs + inputs;
-    double patience = BASE_PATIENCE + (double)inputs * (SECONDS_PER_INPUT + verification->replay_seconds *
-                                                                                PATIENCE_PER_FRAME *
-                                                                                (double)least_frames(model));
+    double timeout = BASE_TIMEOUT +
+                     (double)inputs * (SECONDS_PER_INPUT + verification->replay_seconds * TIMEOUT_PER_FRAME *
+                                                               (double)least_frames(model));
     struct bytes reply;
     /* An input may be an index or a count, with which a made-up value crashes or hangs a kernel. */
     thneed_status status =
-        child_run(verification->device.choice, patience, respond_in_child, &trial, arena, &reply);
+        child_run(verification->device.choice, timeout, respond_in_child, &trial, arena, &reply);
     if (status == THNEED_ERROR_DEVICE) {
         trial.perturbation = PERTURB_ORDER;
-        status = child_run(verification->device.choice, patience, respond_in_child, &trial, arena, &reply);
+        status = child_run(verification->device.choice, timeout, respond_in_child, &trial, arena, &reply);
     }
     if (status == THNEED_ERROR_DEVICE)
         verification->response_failure = arena_format(arena, "%s", thneed_last_error());
@@ -130,5 +142,6 @@ thneed_status test_response(struct arena *arena, const thneed_model *model, stru
     verification->of_inputs =
         status == THNEED_OK ? (enum response *)reply_take(&reply).data : trial.of_inputs;
     verification->of_outputs = verification->of_inputs + inputs;
+    verification->ignores_inputs = ignores_inputs(model, verification);
     return THNEED_OK;
 }

@@ -1,6 +1,7 @@
 #include "tools/compare/compare.h"
 
 #include "base/clock.h"
+#include "base/messages.h"
 #include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/feed.h"
@@ -88,19 +89,18 @@ static thneed_status find_culprit(struct arena *arena, const thneed_model *model
 }
 
 thneed_status verify_model(struct arena *arena, const thneed_model *model, const char *device,
-                           double tolerance, progress_callback *show_progress,
-                           struct verification *verification)
+                           double tolerance, struct verification *verification)
 {
     *verification = (struct verification){.first_wrong_frame = NONE, .culprit.command = NONE};
     TRY(choose_device(arena, device, model, &verification->device));
-    show_progress("replaying the recorded frames", 0, 0);
+    progress_show_step("replaying the recorded frames", 0, 0);
     TRY_WITHIN(compare_frames(arena, model, tolerance, verification), "replaying on %s",
                verification->device.target.device);
     if (verification->first_wrong_frame != NONE) {
-        show_progress("looking for the first launch that differs", 0, 0);
+        progress_show_step("looking for the first launch that differs", 0, 0);
         TRY_WITHIN(find_culprit(arena, model, verification), "looking for the first launch that differs");
     }
-    show_progress("changing the inputs", 0, 0);
+    progress_show_step("changing the inputs", 0, 0);
     TRY_WITHIN(test_response(arena, model, verification), "changing the inputs");
     return THNEED_OK;
 }

@@ -6,7 +6,6 @@
 struct export_options {
     const char *output, *device;
     bool takes_binaries;
-    void (*tell)(const char *format, ...) PRINTF_LIKE(1);
 };
 
 /* The caller commits the file. The model's arena must end the process when it is exhausted. */

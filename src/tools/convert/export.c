@@ -1,5 +1,6 @@
 #include "tools/convert/convert.h"
 
+#include "base/messages.h"
 #include "replay/core/session.h"
 #include "serialize/openpilot/openpilot.h"
 #include "tools/convert/lowering.h"
@@ -94,19 +95,19 @@ static thneed_status compare(thneed_model *model, const char *device, const char
     return status;
 }
 
-static void tell_of_differences(const struct lowering *lowering, const struct export_options *options)
+static void report_differences(const struct lowering *lowering)
 {
     const thneed_model *model = &lowering->model, *original = lowering->original;
     size_t optional =
         original->inputs.count - model->inputs.count + original->outputs.count - model->outputs.count;
     if (optional)
-        options->tell("%zu optional port%s left out: an input keeps its default", optional,
-                      optional == 1 ? " is" : "s are");
+        report("%zu optional port%s left out: an input keeps its default", optional,
+               optional == 1 ? " is" : "s are");
     if (model->outputs.count > 1)
-        options->tell("warning: it has %zu outputs, and openpilot's own loader keeps only the last",
-                      model->outputs.count);
+        report("warning: it has %zu outputs, and openpilot's own loader keeps only the last",
+               model->outputs.count);
     if (model_has_images_over_buffers(model))
-        options->tell(
+        report(
             "warning: it has images that share a buffer, which openpilot's own loader keeps apart on a PC");
 }
 
@@ -127,13 +128,12 @@ thneed_status export_to_openpilot(thneed_model *model, const struct export_optio
     if (status != THNEED_OK && (frames || status == THNEED_ERROR_USAGE))
         return FAIL_WITHIN(status, "checking the result");
     if (status != THNEED_OK)
-        options->tell("warning: the result is not checked, since the model does not run here: %s",
-                      thneed_last_error());
+        report("warning: the result is not checked, since the model does not run here: %s",
+               thneed_last_error());
     else
-        options->tell("the result gives the model's bytes on %zu frames", frames);
+        report("the result gives the model's bytes on %zu frames", frames);
     if (loss)
-        options->tell("warning: %s. Other inputs or drivers may round differently. --binaries keeps them",
-                      loss);
-    tell_of_differences(&lowering, options);
+        report("warning: %s. Other inputs or drivers may round differently. --binaries keeps them", loss);
+    report_differences(&lowering);
     return THNEED_OK;
 }

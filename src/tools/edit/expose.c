@@ -1,4 +1,4 @@
-#include "tools/edit/changes.h"
+#include "tools/edit/edit.h"
 
 typedef LIST(struct command) command_list;
 

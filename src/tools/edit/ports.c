@@ -1,4 +1,4 @@
-#include "tools/edit/changes.h"
+#include "tools/edit/edit.h"
 
 #include "base/number.h"
 #include "serialize/model/format.h"

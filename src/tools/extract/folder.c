@@ -1,7 +1,5 @@
-#include "tools/extract/parts.h"
+#include "tools/extract/extract.h"
 
-#include "base/number.h"
-#include "cli/common/text_table.h"
 #include "serialize/model/format.h"
 
 #include <ctype.h>
@@ -14,7 +12,7 @@ enum { MAX_NAME_LENGTH = 100 };
 static thneed_status open_file(struct extraction *extraction, const char *name, const char *suffix,
                                const char *content, struct pending_file *file)
 {
-    struct arena *arena = &extraction->tool.arena;
+    struct arena *arena = extraction->arena;
     char *plain = arena_format(arena, "%.*s", MAX_NAME_LENGTH, name);
     for (char *at = plain; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '-')
@@ -64,8 +62,8 @@ thneed_status extract_array(struct extraction *extraction, const char *name, str
 {
     if (shape.rank == 0)
         shape = (struct npy_shape){1, {bytes.size / thneed_type_size(type)}};
-    content = arena_format(&extraction->tool.arena, "%s: %s %s", content,
-                           type ? thneed_type_name(type) : "bytes", npy_format_shape(&shape).text);
+    content = arena_format(extraction->arena, "%s: %s %s", content, type ? thneed_type_name(type) : "bytes",
+                           npy_format_shape(&shape).text);
     if (!extraction->as_arrays)
         return extract_bytes(extraction, name, ".bin", bytes, content);
     struct npy_header_bytes header = npy_format_header(type, &shape);
@@ -78,28 +76,4 @@ thneed_status extract_model(struct extraction *extraction, const char *name, con
     struct pending_file file = {0};
     thneed_status status = open_file(extraction, name, ".thneed", content, &file);
     return close_file(extraction, &file, status == THNEED_OK ? model_write(model, &file) : status);
-}
-
-thneed_status print_extraction(struct extraction *extraction)
-{
-    struct tool *tool = &extraction->tool;
-    if (tool->as_json) {
-        struct json_writer *writer = &(struct json_writer){0};
-        cJSON *root = cJSON_CreateObject(), *files = PUT_ARRAY(root, "files");
-        EACH (file, extraction->files) {
-            cJSON *json = PUT_OBJECT(files, NULL);
-            PUT_TEXT(json, "path", file->path);
-            PUT_SIZE(json, "size", file->size);
-            PUT_TEXT(json, "content", file->content);
-        }
-        return tool_print_json(tool, writer, root);
-    }
-    struct grid grid = grid_start(&tool->arena, "file,>size,content");
-    EACH (file, extraction->files) {
-        grid_add(&grid, "%s", file->path);
-        grid_add(&grid, "%s", format_size(file->size).text);
-        grid_add(&grid, "%s", file->content);
-    }
-    grid_print(&grid, tool->out);
-    return THNEED_OK;
 }

@@ -1,4 +1,4 @@
-#include "tools/extract/parts.h"
+#include "tools/extract/extract.h"
 
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"

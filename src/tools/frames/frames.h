@@ -91,7 +91,8 @@ THNEED_CHECKED thneed_status input_files_open_with(source_preparer *prepare, str
 /* Waits for the first bytes in each pipe, and settles frame_count if any file tells it. */
 THNEED_CHECKED thneed_status input_files_start(struct input_files *inputs);
 THNEED_CHECKED thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *ended);
-bool input_files_include(const struct input_files *inputs, const struct stat *file);
+/* Whether writing to that path would replace one of them, or the model's file. */
+bool input_files_would_be_lost(const struct input_files *inputs, const char *model_path, const char *path);
 void input_files_close(struct input_files *inputs);
 
 /* All the output files of a run: raw frames or .npy arrays, which appear only if the run succeeds. */

@@ -87,12 +87,15 @@ thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *e
     return THNEED_OK;
 }
 
-bool input_files_include(const struct input_files *inputs, const struct stat *file)
+bool input_files_would_be_lost(const struct input_files *inputs, const char *model_path, const char *path)
 {
+    struct stat file, model;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
     EACH (source, inputs->sources)
-        if (same_file(&source->facts, file))
+        if (same_file(&source->facts, &file))
             return true;
-    return false;
+    return stat(model_path, &model) == 0 && same_file(&model, &file);
 }
 
 void input_files_close(struct input_files *inputs)

@@ -4,28 +4,24 @@
 #include "replay/core/session.h"
 #include "tools/frames/frames.h"
 
-#define SUPPLY_HELP                                                                                          \
-    "INPUT and NAME=FILE are as for replay. Without them it takes the recorded frames, or makes one up.\n"
-
-struct supply {
+struct input_frames {
     const thneed_model *model;
     port_file_list files;
     struct input_files reader;
     uint8_t **inputs; /* for each input; NULL for an optional one that keeps its default */
     size_t frame;     /* how many have been given */
+    bool has_failed;
 };
 
-/* Takes the words after the first `skipped`. The arena must end the process when it is exhausted. */
-THNEED_CHECKED thneed_status supply_open(struct arena *arena, const thneed_model *model, word_list words,
-                                         size_t skipped, struct supply *supply);
+/* Each word is INPUT or NAME=FILE. The arena must end the process when it is exhausted. */
+THNEED_CHECKED thneed_status input_frames_open(struct arena *arena, const thneed_model *model,
+                                               word_list words, struct input_frames *frames);
 /* Points the session's inputs at the memory that each frame will be in. */
-void supply_attach(const struct supply *supply, thneed_session *session);
+void input_frames_attach(const struct input_frames *frames, thneed_session *session);
 /* There is at least one frame. */
-THNEED_CHECKED thneed_status supply_next(struct supply *supply, bool *ended);
+THNEED_CHECKED thneed_status input_frames_next(struct input_frames *frames, bool *ended);
 /* For a tool that needs any number of frames: the recorded ones come round again, and a file's last stays. */
-THNEED_CHECKED thneed_status supply_next_without_end(struct supply *supply);
-/* Whether that is the model's file or an input's. */
-bool supply_reads_file(const struct supply *supply, const char *path);
+THNEED_CHECKED thneed_status input_frames_next_without_end(struct input_frames *frames);
 /* "the recorded frames", and the like. */
-const char *supply_describe(const struct supply *supply);
-void supply_close(struct supply *supply);
+const char *input_frames_describe(const struct input_frames *frames);
+void input_frames_close(struct input_frames *frames);

@@ -11,11 +11,13 @@ struct kernel_use {
 };
 
 struct outline {
-    size_t counts[OPERATION_COUNT];  /* in a frame of the last phase */
-    LIST(struct kernel_use) kernels; /* by name, in the order of their first launches */
-    size_t *program_launches;        /* for each program */
-    size_t *launch_numbers;          /* for each command, as model_launch_number gives them */
-    size_t *kernel_of;               /* for each command: a place in kernels, or NONE */
+    size_t counts[OPERATION_COUNT];       /* in a frame of the last phase */
+    LIST(struct kernel_use) kernels;      /* by name, in the order of their first launches */
+    size_t *program_launches;             /* for each program */
+    size_t *launch_numbers;               /* for each command, as model_launch_number gives them */
+    size_t *rotation_of;                  /* for each allocation, or NONE */
+    size_t *binary_counts, *binary_sizes; /* for each target */
+    size_t *kernel_of;                    /* for each command: a place in kernels, or NONE */
 };
 
 /* The arena must end the process when it is exhausted. */
@@ -48,27 +50,25 @@ THNEED_CHECKED static inline thneed_status find_place(struct arena *arena, const
 /* Parts of a model and of a device as the toolbox shows them. The arena must end the process when it is
  * exhausted. */
 
-/* A copy. */
-const char *printable_text(struct arena *arena, const char *text);
-
 /* "a, b and 3 more", or "none" */
 const char *list_text(struct arena *arena, word_list words, size_t limit);
 /* "1x3x224" */
 const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count);
 /* "auto" where the driver chooses. */
 const char *local_size_text(struct arena *arena, const struct launch *launch);
-/* Printable. */
 const char *target_text(struct arena *arena, const struct target *target);
 /* A launch's kernel, or "write input0", "copy" and the like. */
 const char *command_name(struct arena *arena, const thneed_model *model, const struct command *command);
+/* "source", "il", "object", "linked" or "binary" */
+const char *program_form(const struct program *program);
+size_t program_units_size(const struct program *program);
+/* The allocations that a command names, in the order of its arguments, or its target first. */
+index_list command_objects(struct arena *arena, const thneed_model *model, const struct command *command);
 /* The bytes that a command other than a launch moves. */
 size_t transfer_size(const thneed_model *model, const struct command *command);
 
 /* These add their keys to an object. */
 void put_target_names(struct json_writer *writer, cJSON *json, const struct target *target);
 void put_launch_facts(struct json_writer *writer, cJSON *json, const struct launch *launch, size_t number);
-
-static inline const char *yes_or_no(bool flag)
-{
-    return flag ? "yes" : "no";
-}
+void put_command_facts(struct json_writer *writer, cJSON *json, struct arena *arena,
+                       const thneed_model *model, const struct outline *outline, size_t command);

@@ -2,11 +2,6 @@
 
 #include "serialize/model/format.h"
 
-const char *printable_text(struct arena *arena, const char *text)
-{
-    return make_printable(arena_format(arena, "%s", text));
-}
-
 const char *list_text(struct arena *arena, word_list words, size_t limit)
 {
     const char *text = words.count ? words.items[0] : "none";
@@ -30,8 +25,8 @@ const char *local_size_text(struct arena *arena, const struct launch *launch)
 
 const char *target_text(struct arena *arena, const struct target *target)
 {
-    return printable_text(
-        arena, arena_format(arena, "%s (%s, driver %s)", target->device, target->platform, target->driver));
+    return make_printable(
+        arena_format(arena, "%s (%s, driver %s)", target->device, target->platform, target->driver));
 }
 
 const char *command_name(struct arena *arena, const thneed_model *model, const struct command *command)
@@ -43,6 +38,29 @@ const char *command_name(struct arena *arena, const thneed_model *model, const s
     const port_list *ports = command->operation == OP_WRITE ? &model->inputs : &model->outputs;
     return arena_format(arena, "%s %s", operation_names[command->operation],
                         ports->items[command->port].info.name);
+}
+
+const char *program_form(const struct program *program)
+{
+    return program->units.count == 0 ? "binary"
+           : program->linked         ? "linked"
+                                     : unit_kind_names[program->units.items[0].kind];
+}
+
+size_t program_units_size(const struct program *program)
+{
+    size_t size = 0;
+    EACH (unit, program->units)
+        size += unit->code.size;
+    return size;
+}
+
+index_list command_objects(struct arena *arena, const thneed_model *model, const struct command *command)
+{
+    index_list objects = {0};
+    for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+        *APPEND(arena, objects) = model->views.items[view].allocation;
+    return objects;
 }
 
 size_t transfer_size(const thneed_model *model, const struct command *command)
@@ -67,4 +85,19 @@ void put_launch_facts(struct json_writer *writer, cJSON *json, const struct laun
         PUT_SIZES(json, "local", launch->local, launch->dimensions);
     else
         PUT(json, "local", cJSON_CreateNull());
+}
+
+void put_command_facts(struct json_writer *writer, cJSON *json, struct arena *arena,
+                       const thneed_model *model, const struct outline *outline, size_t index)
+{
+    const struct command *command = &model->commands.items[index];
+    PUT_SIZE(json, "command", index);
+    PUT_TEXT(json, "op", operation_names[command->operation]);
+    PUT_TEXT(json, "name", command_name(arena, model, command));
+    if (command->operation == OP_LAUNCH)
+        put_launch_facts(writer, json, &command->launch, outline->launch_numbers[index]);
+    else
+        PUT_SIZE(json, "size", transfer_size(model, command));
+    PUT_SIZE(json, "stage", command->stage);
+    PUT_INDEX(json, "phase", command->phase ? command->phase - 1 : NONE);
 }

@@ -1,8 +1,7 @@
 /* A timeline in Chrome's trace event format. It is written an event at a time, since there may be millions.
  */
-#include "cli/measure/profile.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/inspect.h"
+#include "tools/measure/measure.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 enum track { TRACK_FRAMES = 1, TRACK_COMMANDS };
 
 struct trace {
+    struct arena *arena;
     struct json_writer writer;
     struct pending_file *file;
     size_t event_count;
@@ -58,13 +58,12 @@ static void put_span(struct json_writer *writer, cJSON *event, const char *categ
     PUT_NUMBER(event, "dur", (round(end * 1e9) - round(start * 1e9)) / 1e3);
 }
 
-static thneed_status write_frame(struct trace *trace, const struct profile *profile, size_t number)
+static thneed_status write_frame(struct trace *trace, const struct timeline *timeline, size_t number)
 {
     struct json_writer *writer = &trace->writer;
-    struct arena *arena = &profile->tool->arena;
-    const thneed_model *model = profile->timeline.model;
-    const struct timed_frame *frame = &profile->timeline.frames.items[number];
-    cJSON *event = start_event(writer, arena_format(arena, "frame %zu", number), "X", TRACK_FRAMES);
+    const thneed_model *model = timeline->model;
+    const struct timed_frame *frame = &timeline->frames.items[number];
+    cJSON *event = start_event(writer, arena_format(trace->arena, "frame %zu", number), "X", TRACK_FRAMES);
     put_span(writer, event, "frame", frame->start, frame->start + frame->span);
     TRY(write_event(trace, event));
     EACH (command, model->commands) {
@@ -72,26 +71,26 @@ static thneed_status write_frame(struct trace *trace, const struct profile *prof
         const struct interval *interval = &frame->intervals[index];
         if (!interval->has_run)
             continue;
-        event = start_event(writer, command_name(arena, model, command), "X", TRACK_COMMANDS);
+        event = start_event(writer, command_name(trace->arena, model, command), "X", TRACK_COMMANDS);
         put_span(writer, event, operation_names[command->operation], frame->start + interval->start,
                  frame->start + interval->end);
         cJSON *arguments = PUT_OBJECT(event, "args");
         PUT_SIZE(arguments, "frame", number);
-        profile_put_command(writer, arguments, profile, index);
+        put_command_facts(writer, arguments, trace->arena, model, &timeline->outline, index);
         TRY(write_event(trace, event));
     }
     return THNEED_OK;
 }
 
-thneed_status profile_write_trace(const struct profile *profile, struct pending_file *file)
+thneed_status timeline_write_trace(struct arena *arena, const struct timeline *timeline,
+                                   struct pending_file *file)
 {
-    struct trace trace = {.file = file};
+    struct trace trace = {arena, .file = file};
     TRY(write_text(&trace, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":["));
-    TRY(write_label(&trace, "process_name", TRACK_FRAMES,
-                    target_text(&profile->tool->arena, &profile->timeline.device)));
+    TRY(write_label(&trace, "process_name", TRACK_FRAMES, target_text(arena, &timeline->device)));
     TRY(write_label(&trace, "thread_name", TRACK_FRAMES, "frames"));
     TRY(write_label(&trace, "thread_name", TRACK_COMMANDS, "commands"));
-    for (size_t number = 0; number < profile->timeline.frames.count; number++)
-        TRY(write_frame(&trace, profile, number));
+    for (size_t number = 0; number < timeline->frames.count; number++)
+        TRY(write_frame(&trace, timeline, number));
     return write_text(&trace, "\n]}\n");
 }

@@ -1,11 +1,11 @@
-#include "tools/measure/timeline.h"
+#include "base/number.h"
 #include "replay/opencl/session.h"
-
-#include "replay/core/session.h"
-#include "tools/measure/statistics.h"
-#include "trial/feed.h"
+#include "serialize/model/format.h"
+#include "tools/loading.h"
+#include "tools/measure/measure.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* A command has several of these if it names emulated images. */
 struct enqueued {
@@ -15,7 +15,7 @@ struct enqueued {
 
 struct profiler {
     struct arena *arena;
-    const struct timeline_request *request;
+    const struct timing_request *request;
     struct timeline *timeline;
     struct context *context;
     cl_command_queue queue;
@@ -48,12 +48,11 @@ static thneed_status open_profiled_session(struct profiler *profiler)
     cl_int code;
     profiler->queue = clCreateCommandQueue(profiler->context->handle, id, CL_QUEUE_PROFILING_ENABLE, &code);
     TRY_OPENCL(code, "create a profiling queue");
-    thneed_session_options options = {sizeof options, .log = profiler->request->log,
-                                      .queue = profiler->queue};
-    TRY(thneed_session_create(model, &options, &profiler->session));
+    TRY(open_session(model, (thneed_session_options){.queue = profiler->queue}, &profiler->session));
     opencl_session(profiler->session)->make_event = make_event;
     opencl_session(profiler->session)->event_data = profiler;
-    return session_keep_outputs(profiler->session);
+    input_frames_attach(profiler->request->inputs, profiler->session);
+    return THNEED_OK;
 }
 
 static thneed_status describe_session(const struct profiler *profiler)
@@ -110,17 +109,22 @@ static thneed_status keep_frame(struct profiler *profiler)
 
 static thneed_status run_frames(struct profiler *profiler, size_t wanted, bool keeps)
 {
-    const struct timeline_request *request = profiler->request;
     size_t count = round_up(wanted, profiler->timeline->model->phase_count);
     for (size_t frame = 0; frame < count; frame++) {
-        request->show_progress(keeps ? "profiling" : "warming up", frame, count);
-        TRY(request->set_inputs(request->data, profiler->session));
+        progress_show_step(keeps ? "profiling" : "warming up", frame, count);
+        TRY(input_frames_next_without_end(profiler->request->inputs));
         TRY(session_run_all_stages(profiler->session));
         if (keeps)
             TRY(keep_frame(profiler));
         release_events(profiler);
     }
     return THNEED_OK;
+}
+
+static double sort_for_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
 static void find_medians(struct arena *arena, struct timeline *timeline)
@@ -140,8 +144,8 @@ static void find_medians(struct arena *arena, struct timeline *timeline)
             latest_ends[frame] = interval->end;
         }
         if (runs)
-            timeline->timings[command] =
-                (struct command_time){sort_for_median(durations, runs), sort_for_median(gaps, runs), runs};
+            timeline->timings[command] = (struct command_time){sort_for_median(durations, runs),
+                                                               sort_for_median(gaps, runs), .runs = runs};
     }
     double *spans = NEW(arena, double, count), *busy_times = NEW(arena, double, count);
     for (size_t frame = 0; frame < count; frame++) {
@@ -152,25 +156,54 @@ static void find_medians(struct arena *arena, struct timeline *timeline)
     timeline->busy = sort_for_median(busy_times, count);
 }
 
+static void sum_costs(struct arena *arena, struct timeline *timeline)
+{
+    const struct outline *outline = &timeline->outline;
+    EACH (kernel, outline->kernels)
+        *APPEND(arena, timeline->costs) = (struct cost){kernel->name, .count = kernel->launches};
+    double total = 0;
+    for (size_t i = 0; i < timeline->model->commands.count; i++)
+        total += timeline->timings[i].duration * (double)timeline->timings[i].runs;
+    size_t after_cost[OPERATION_COUNT] = {0};
+    for (size_t i = 0; i < timeline->model->commands.count; i++) {
+        enum operation operation = timeline->model->commands.items[i].operation;
+        if (operation == OP_LAUNCH) {
+            after_cost[operation] = outline->kernel_of[i] + 1;
+        } else if (!after_cost[operation]) {
+            *APPEND(arena, timeline->costs) =
+                (struct cost){operation_names[operation], true, .count = outline->counts[operation]};
+            after_cost[operation] = timeline->costs.count;
+        }
+        struct command_time *own = &timeline->timings[i],
+                            *sum = &timeline->costs.items[after_cost[operation] - 1].time;
+        /* A command of one phase runs in only some of the frames. */
+        double frequency = (double)own->runs / (double)timeline->frames.count;
+        own->share = total > 0 ? own->duration * (double)own->runs / total : 0;
+        sum->duration += own->duration * frequency;
+        sum->gap += own->gap * frequency;
+        sum->share += own->share;
+    }
+}
+
 static thneed_status measure(struct profiler *profiler)
 {
-    const struct timeline_request *request = profiler->request;
-    request->show_progress("loading", 0, 0);
+    const struct timing_request *request = profiler->request;
+    progress_show_step("loading", 0, 0);
     TRY(open_profiled_session(profiler));
     TRY(describe_session(profiler));
     TRY(run_frames(profiler, request->warm_up_frames, false));
     TRY(run_frames(profiler, request->frames, true));
     find_medians(profiler->arena, profiler->timeline);
+    sum_costs(profiler->arena, profiler->timeline);
     return THNEED_OK;
 }
 
 thneed_status timeline_measure(struct arena *arena, const thneed_model *model,
-                               const struct timeline_request *request, struct timeline *timeline)
+                               const struct timing_request *request, struct timeline *timeline)
 {
-    *timeline = (struct timeline){.model = model};
+    *timeline = (struct timeline){model, .outline = outline_model(arena, model)};
     struct profiler profiler = {arena, request, .timeline = timeline};
     thneed_status status = measure(&profiler);
-    request->show_progress(NULL, 0, 0);
     release_events(&profiler);
     thneed_session_destroy(profiler.session);
     if (profiler.queue)

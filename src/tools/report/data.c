@@ -1,4 +1,4 @@
-#include "tools/report/parts.h"
+#include "tools/report/report.h"
 
 #include "base/text.h"
 #include "serialize/model/format.h"

@@ -1,5 +1,5 @@
 /* Plays frames on paper: for each allocation it keeps whose bytes lie there now. */
-#include "tools/report/parts.h"
+#include "tools/report/report.h"
 
 #include "base/table.h"
 

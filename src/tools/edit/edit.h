@@ -1,0 +1,51 @@
+/* Changing a stored model: what thneed edit and thneed compile do. */
+#pragma once
+
+#include "graph/model.h"
+#include "tools/tensors/tensors.h"
+
+struct assignment {
+    const char *target, *value;
+};
+typedef LIST(struct assignment) assignment_list;
+
+/* UNKNOWN also for a text that is no type; is_type tells. */
+thneed_type parse_type(const char *text, bool *is_type);
+/* "1x3x224", "1,3,224" or "(1, 3, 224)". NULL if it is no shape. */
+size_t *parse_shape(struct arena *arena, const char *text, size_t *rank);
+/* NULL if a port may have that name, else what is wrong with it. */
+const char *fault_of_name(const char *name);
+
+/* All at once, so that two ports can swap their names. Types and shapes go by a port's new name or its old.
+ * The model's arena must end the process when it is exhausted. */
+THNEED_CHECKED thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_list types,
+                                        assignment_list shapes);
+/* For those of the types whose target is LAUNCH:ARGUMENT. */
+THNEED_CHECKED thneed_status edit_argument_types(thneed_model *model, assignment_list types);
+
+/* Making outputs of tensors. The model's arena must end the process when it is exhausted. */
+struct exposure {
+    const char *name; /* NULL for one made from the place */
+    struct launch_place place;
+    bool holds_more; /* found: the output also has bytes that the launch need not write */
+};
+
+/* Adds them after the other outputs. The recorded frames get no values for them, and the analysis no longer
+ * fits the model. */
+THNEED_CHECKED thneed_status expose_tensors(thneed_model *model, const struct analysis *analysis,
+                                            struct exposure *exposures, size_t count);
+
+struct edits {
+    assignment_list names, types, shapes, exposures, weights;
+    const char *device; /* on which the last two run the model, to record its frames again */
+};
+
+THNEED_CHECKED thneed_status edit_model(thneed_model *model, const struct edits *edits);
+
+struct compile_options {
+    const char *output, *device;
+    bool strips_sources, strips_other_binaries, strips_frames;
+};
+
+/* Writes the model with the device's binaries, checks those by running them, and says what it wrote. */
+THNEED_CHECKED thneed_status compile_model(thneed_model *model, const struct compile_options *options);
