@@ -16,9 +16,8 @@ static void narrow_to_signature(struct effect *effect, const struct launch *laun
 {
     EACH (footprint, effect->footprints) {
         bool is_read = false, is_written = false;
-        EACH (argument, launch->arguments) {
-            const struct parameter *parameter =
-                &kernel->parameters.items[INDEX_IN(launch->arguments, argument)];
+        ENUMERATE (index, argument, launch->arguments) {
+            const struct parameter *parameter = &kernel->parameters.items[index];
             bool names_view = argument->kind == ARGUMENT_VIEW && argument->view == footprint->view;
             is_read |= names_view && parameter->is_read;
             is_written |= names_view && parameter->is_written;
@@ -83,7 +82,7 @@ static void assume_weights_unwritten(const thneed_model *model, struct effect *e
     EACH (footprint, effect->footprints) {
         const struct allocation *allocation =
             &model->allocations.items[model->views.items[footprint->view].allocation];
-        if (allocation_role_size(allocation, ROLE_WEIGHTS) == allocation->size)
+        if (allocation_is_weights(allocation))
             footprint->writes = (span_set){0};
     }
 }

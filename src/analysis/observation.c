@@ -1,9 +1,7 @@
 /* A byte that changes was written. One that does not may have been written with what it held, so the launch
  * runs once more with other bytes in the view. Those can crash a kernel that takes them for indexes. */
 #include "analysis/refinement.h"
-
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 #include "trial/stepping.h"

@@ -56,8 +56,7 @@ static void add_tensors(struct arena *arena, struct analysis *analysis, size_t c
                         const struct kernel *kernel)
 {
     const struct launch *launch = &analysis->model->commands.items[command].launch;
-    EACH (argument, launch->arguments) {
-        size_t index = INDEX_IN(launch->arguments, argument);
+    ENUMERATE (index, argument, launch->arguments) {
         if (argument->kind != ARGUMENT_VIEW || (kernel && !kernel->parameters.items[index].is_written))
             continue;
         struct tensor tensor = {command,

@@ -1,5 +1,4 @@
 #include "analysis/refinement.h"
-
 #include "kernel/ir/analyses.h"
 #include "serialize/model/format.h"
 #include "trial/child.h"
@@ -48,8 +47,7 @@ thneed_type *find_argument_types(struct arena *arena, const thneed_model *model,
                                  const struct kernel *kernel)
 {
     thneed_type *types = NEW(arena, thneed_type, launch->arguments.count);
-    EACH (argument, launch->arguments) {
-        size_t index = INDEX_IN(launch->arguments, argument);
+    ENUMERATE (index, argument, launch->arguments) {
         if (argument->kind != ARGUMENT_VIEW)
             continue;
         const struct image_layout *image = &model->views.items[argument->view].image;
@@ -141,8 +139,7 @@ static void spread_type(struct arena *arena, struct analysis *analysis, size_t r
 void spread_output_types(struct arena *arena, struct analysis *analysis)
 {
     const thneed_model *model = analysis->model;
-    EACH (command, model->commands)
+    ENUMERATE (index, command, model->commands)
         if (command->operation == OP_READ && model->outputs.items[command->port].info.type)
-            spread_type(arena, analysis, INDEX_IN(model->commands, command),
-                        model->outputs.items[command->port].info.type);
+            spread_type(arena, analysis, index, model->outputs.items[command->port].info.type);
 }

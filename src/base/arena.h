@@ -39,6 +39,9 @@ void *list_append(struct arena *arena, void *items_pointer, size_t *count, size_
 
 #define EACH(item, list)                                                                                     \
     for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
+#define ENUMERATE(index, item, list)                                                                         \
+    for (size_t index = 0, item##_once = 1; item##_once; item##_once = 0)                                    \
+        for (__typeof__(*(list).items) *item = (list).items; item && index < (list).count; item++, index++)
 #define INDEX_IN(list, item) ((size_t)((item) - (list).items))
 #define LAST(list) ((list).items[(list).count - 1])
 

@@ -1,8 +1,6 @@
 #include "base/error.h"
 
-#include <stdarg.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
 static _Thread_local char message[1024];
@@ -48,10 +46,7 @@ char *make_printable(char *text)
 void error_set(const char *format, ...)
 {
     char line[sizeof message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(line, format);
     memcpy(message, make_printable(line), strlen(line) + 1);
 }
 
@@ -64,10 +59,7 @@ void error_set_out_of_memory(void)
 void error_prefix(const char *format, ...)
 {
     char context[sizeof message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(context, sizeof context, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(context, format);
     error_set("%s: %s", context, message);
 }
 

@@ -3,7 +3,18 @@
 
 #include "thneed.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* Inside such a function: fills an array, and cuts off what does not fit. */
+#define FORMAT_INTO(line, format)                                                                            \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, format);                                                                         \
+        vsnprintf(line, sizeof(line), format, arguments);                                                    \
+        va_end(arguments);                                                                                   \
+    } while (0)
 
 /* Of the text's first character; 0 at its end, and for stray bytes, overlong forms and surrogates. */
 size_t utf8_character_size(const char *character);

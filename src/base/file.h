@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 struct mapped_file {

@@ -2,9 +2,7 @@
 
 #include "base/clock.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,10 +15,7 @@ static atomic_bool shows_progress;
 void report(const char *format, ...)
 {
     char line[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(line, format);
     progress_clear();
     fprintf(stderr, "%s: %s\n", program_name, make_printable(line));
 }

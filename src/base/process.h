@@ -20,8 +20,7 @@ struct process_end {
     int code; /* its exit status, the signal, or errno */
 };
 
-/* Gives the exit status. It sees the parent's memory as it was at the start. No exit handlers run after it.
- */
+/* Gives the exit status. It sees the parent's memory as it was at the start. No exit handlers follow. */
 typedef int process_body(const void *data);
 
 /* SIGCHLD must not be ignored. */

@@ -80,7 +80,7 @@ size_t spans_size(span_set set)
 {
     size_t size = 0;
     EACH (span, set)
-        size += span->end - span->start;
+        size += span_size(*span);
     return size;
 }
 

@@ -1,5 +1,4 @@
 /* The way in through symbols: the OpenCL API, for linked apps and for use as a drop-in libOpenCL.so. */
-#include "capture/hooks/dispatch.h"
 #include "capture/hooks/hooks.h"
 #include "capture/ways_in.h"
 

@@ -1,11 +1,8 @@
-#include "capture/ways_in.h"
-
-#include "capture/hooks/dispatch.h"
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
+#include "capture/ways_in.h"
 
 #include <CL/cl_layer.h>
-#include <stddef.h>
 #include <string.h>
 
 static bool is_active;

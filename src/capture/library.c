@@ -1,11 +1,8 @@
-#include "capture/ways_in.h"
-
-#include "base/bytes.h"
 #include "capture/hooks/dispatch.h"
 #include "capture/state/recording.h"
+#include "capture/ways_in.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Lets the shim recognize itself, or a copy of itself, under any file name. */

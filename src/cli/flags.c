@@ -5,8 +5,6 @@
 
 #include <getopt.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,10 +16,7 @@ static const char *command_name;
 void fail_usage(const char *format, ...)
 {
     char problem[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(problem, format);
     report("%s; see %s --help", problem, command_name ? command_name : program_name);
     _exit(EXIT_USAGE);
 }

@@ -1,8 +1,4 @@
 #include "distill/job.h"
-
-#include "distill/memory/memory.h"
-#include "distill/ports/ports.h"
-#include "distill/prove/prove.h"
 #include "replay/opencl/backend.h"
 
 #define RETURN_IF_RECUT(call)                                                                                \

@@ -1,9 +1,7 @@
 /* What the supervising process hands the one that does the work. */
 #pragma once
 
-#include "distill/frames/frames.h"
 #include "distill/options.h"
-#include "distill/ports/ports.h"
 #include "distill/prove/prove.h"
 
 /* In memory that both share, so that it survives a crash. */
@@ -37,8 +35,6 @@ THNEED_CHECKED thneed_status publish(struct arena *arena, const struct job *job,
                                      struct notes *notes);
 
 /* The steps from frames to a published model. */
-struct context;
-
 /* A step that finds the frames wrongly cut ends the attempt and sets *recut, with or without a failure. */
 THNEED_CHECKED thneed_status attempt_model(struct arena *arena, const struct job *job,
                                            struct context *context, const struct frames *frames,

@@ -1,11 +1,9 @@
 /* Follows a growing journal until it holds enough frames or the app is gone. */
-#include "distill/distill.h"
-
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/number.h"
+#include "distill/distill.h"
 #include "distill/frames/frames.h"
-#include "distill/trace/trace.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -20,8 +18,7 @@
 #include <unistd.h>
 
 enum { DEFAULT_FRAMES = 16, SHIM = STDIN_FILENO };
-/* Without THNEED_FRAMES a fast app is watched for longer, since its first frames may not be the real thing.
- */
+/* Without THNEED_FRAMES a fast app is watched for longer, since its first frames may be a warm-up. */
 static const double DEFAULT_SECONDS = 2;
 /* Frames that all get the same data are a warm-up or a tuning loop, until they have gone on this long. */
 static const double STILL_SECONDS = 10;

@@ -1,6 +1,4 @@
 #include "distill/job.h"
-
-#include "distill/prove/prove.h"
 #include "replay/opencl/backend.h"
 #include "serialize/journal/output_stamp.h"
 #include "serialize/model/format.h"

@@ -1,7 +1,6 @@
-#include "distill/job.h"
-
 #include "base/messages.h"
 #include "base/number.h"
+#include "distill/job.h"
 
 enum { MAX_LISTED = 12 };
 

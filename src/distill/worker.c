@@ -1,9 +1,5 @@
-#include "distill/job.h"
-
 #include "base/messages.h"
-#include "distill/frames/frames.h"
-#include "distill/prove/prove.h"
-#include "distill/trace/trace.h"
+#include "distill/job.h"
 #include "replay/opencl/context.h"
 
 enum { MAX_ATTEMPTS = 8 };

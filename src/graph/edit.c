@@ -23,6 +23,17 @@ thneed_model model_copy(struct arena *arena, const thneed_model *model)
     return copy;
 }
 
+thneed_model model_without_frame(const thneed_model *model)
+{
+    return (thneed_model){.file = model->file,
+                          .targets = model->targets,
+                          .programs = model->programs,
+                          .allocations = model->allocations,
+                          .views = model->views,
+                          .stage_count = 1,
+                          .phase_count = 1};
+}
+
 /* For each thing: first whether it is needed, then its new index. */
 struct places {
     size_t *programs, *views, *allocations;
@@ -42,12 +53,11 @@ static void find_needed(const thneed_model *model, struct places needed)
     EACH (command, model->commands) {
         if (command->operation == OP_LAUNCH)
             needed.programs[command->launch.program] = true;
-        for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+        EACH_VIEW (view, command)
             needed.views[view] = needed.allocations[model->views.items[view].allocation] = true;
     }
-    EACH (allocation, model->allocations)
-        needed.allocations[INDEX_IN(model->allocations, allocation)] |=
-            allocation_role_size(allocation, ROLE_STATE) > 0;
+    ENUMERATE (index, allocation, model->allocations)
+        needed.allocations[index] |= allocation_role_size(allocation, ROLE_STATE) > 0;
 }
 
 static void keep_needed_rotations(thneed_model *model, size_t *is_needed)

@@ -5,6 +5,8 @@
 
 /* The copy can be edited freely. It shares only bytes, text and the recorded frames. */
 thneed_model model_copy(struct arena *arena, const thneed_model *model);
+/* The same programs and memory, still shared, in one stage with no commands, ports or rotations. */
+thneed_model model_without_frame(const thneed_model *model);
 /* Removes the programs, views, allocations and rotations that no command needs, and renumbers the rest in
  * their order. Allocations with state stay. Gives the new index of each view that a command names. */
 const size_t *model_tidy(struct arena *arena, thneed_model *model);

@@ -122,3 +122,9 @@ void image_pitches(const struct image_layout *image, size_t pitches[3])
     pitches[1] = image->row_pitch ? image->row_pitch : pitches[0] * image->extent[0];
     pitches[2] = pitches[1] * image->extent[1];
 }
+
+size_t image_packed_size(const struct image_layout *image)
+{
+    struct box box = image_box(image);
+    return box_size(&box, image);
+}

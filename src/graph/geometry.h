@@ -23,6 +23,7 @@ size_t image_pixel_size(const struct image_layout *image);
 /* The type of one channel as the host sees it. */
 thneed_type image_element_type(const struct image_layout *image);
 struct box image_box(const struct image_layout *image);
+size_t image_packed_size(const struct image_layout *image);
 /* The bytes from one pixel, row and slice to the next. */
 void image_pitches(const struct image_layout *image, size_t pitches[3]);
 

@@ -199,3 +199,19 @@ size_t command_next_view(const struct command *command, size_t *cursor)
         return command->operation == OP_READ ? command->source.view : command->target.view;
     return position == 1 && command->operation == OP_COPY ? command->source.view : NONE;
 }
+
+bool allocation_is_weights(const struct allocation *allocation)
+{
+    return allocation_role_size(allocation, ROLE_WEIGHTS) == allocation->size;
+}
+
+struct region view_region(const thneed_model *model, size_t view, struct span bytes)
+{
+    const struct image_layout *image = &model->views.items[view].image;
+    return (struct region){view, image->type ? image_box(image) : linear_box(bytes.start, span_size(bytes))};
+}
+
+struct region whole_region(const thneed_model *model, size_t view)
+{
+    return view_region(model, view, (struct span){0, model->views.items[view].size});
+}

@@ -1,7 +1,6 @@
 /* A model as plain data. docs/format.md describes each field. Things refer to each other by index. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/file.h"
 #include "graph/geometry.h"
 
@@ -116,6 +115,7 @@ struct command {
         };
     };
 };
+typedef LIST(struct command) command_list;
 
 struct port {
     thneed_port info;
@@ -146,7 +146,7 @@ struct thneed_model {
     port_list inputs, outputs;
     size_t stage_count;
     size_t phase_count; /* a frame's phase is its number modulo this */
-    LIST(struct command) commands;
+    command_list commands;
     LIST(struct recorded_frame) frames;
 };
 
@@ -162,6 +162,9 @@ THNEED_CHECKED thneed_status region_validate(const thneed_model *model, const st
 /* NONE if there is none. */
 size_t port_find(const port_list *ports, const char *name);
 size_t model_region_size(const thneed_model *model, const struct region *region);
+/* Those bytes of a buffer's view, or all of an image. */
+struct region view_region(const thneed_model *model, size_t view, struct span bytes);
+struct region whole_region(const thneed_model *model, size_t view);
 size_t model_role_size(const thneed_model *model, enum role role);
 /* Counts the launches before this command, a launch's variants for all phases as one. */
 size_t model_launch_number(const thneed_model *model, size_t command);
@@ -170,6 +173,7 @@ size_t *model_number_launches(struct arena *arena, const thneed_model *model);
 /* Fills a zeroed block of the allocation's size with its bytes before the first frame. */
 void allocation_initial_bytes(const struct allocation *allocation, uint8_t *bytes);
 size_t allocation_role_size(const struct allocation *allocation, enum role role);
+bool allocation_is_weights(const struct allocation *allocation);
 /* A 2D image over a buffer, which some devices lack, or a plain 1D image over one, which all do. */
 bool may_be_emulated(const thneed_model *model, const struct view *view);
 bool model_has_images_over_buffers(const thneed_model *model);
@@ -193,3 +197,5 @@ static inline bool command_runs_in_frame(const thneed_model *model, const struct
 
 /* The views that a command names, one for each cursor value from 0; NONE after the last. */
 size_t command_next_view(const struct command *command, size_t *cursor);
+#define EACH_VIEW(view, command)                                                                             \
+    for (size_t view##_cursor = 0, view; (view = command_next_view(command, &view##_cursor)) != NONE;)

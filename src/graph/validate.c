@@ -42,10 +42,9 @@ thneed_status allocation_validate_layout(const struct allocation *allocation)
             allocation->size);
     if (allocation->image.type) {
         TRY(check_image(&allocation->image));
-        struct box box = image_box(&allocation->image);
         REQUIRE(allocation->image.type != CL_MEM_OBJECT_IMAGE1D_BUFFER && allocation->image.row_pitch == 0,
                 "an image over a buffer must be a view");
-        REQUIRE(box_size(&box, &allocation->image) == allocation->size, "its size is not its image's");
+        REQUIRE(image_packed_size(&allocation->image) == allocation->size, "its size is not its image's");
     }
     return THNEED_OK;
 }
@@ -143,9 +142,8 @@ static thneed_status check_ports(const thneed_model *model, const port_list *por
 static thneed_status check_values(const port_list *ports, const bytes_list *values)
 {
     REQUIRE(values->count == ports->count, "it has %zu values, expected %zu", values->count, ports->count);
-    EACH (port, *ports)
-        REQUIRE(values->items[INDEX_IN(*ports, port)].size == port->info.size, "%s has the wrong size",
-                port->info.name);
+    ENUMERATE (index, port, *ports)
+        REQUIRE(values->items[index].size == port->info.size, "%s has the wrong size", port->info.name);
     return THNEED_OK;
 }
 
@@ -176,9 +174,8 @@ static thneed_status check_memory(const thneed_model *model, struct arena *scrat
     bool *rotates = NEW(scratch, bool, model->allocations.count);
     if (!rotates)
         return FAIL_MEMORY();
-    EACH (rotation, model->rotations)
-        TRY_WITHIN(check_rotation(model, rotation, rotates), "rotation %zu",
-                   INDEX_IN(model->rotations, rotation));
+    ENUMERATE (index, rotation, model->rotations)
+        TRY_WITHIN(check_rotation(model, rotation, rotates), "rotation %zu", index);
     return THNEED_OK;
 }
 
@@ -190,8 +187,7 @@ static thneed_status check_model(const thneed_model *model, struct arena *scratc
     TRY(check_ports(model, &model->outputs, scratch));
     TRY(check_ports(model, &model->inputs, scratch));
     TRY(check_commands(model, scratch));
-    EACH (frame, model->frames) {
-        size_t index = INDEX_IN(model->frames, frame);
+    ENUMERATE (index, frame, model->frames) {
         TRY_WITHIN(check_values(&model->inputs, &frame->inputs), "recorded frame %zu", index);
         TRY_WITHIN(check_values(&model->outputs, &frame->outputs), "recorded frame %zu", index);
         REQUIRE(frame->hashes.size == 0 || frame->hashes.size == model->commands.count * sizeof(uint64_t),

@@ -65,9 +65,8 @@ static thneed_status check_launch(const thneed_model *model, const struct launch
                 "its work sizes overflow");
     }
     REQUIRE(*launch->kernel, "its kernel has no name");
-    EACH (argument, launch->arguments)
-        TRY_WITHIN(check_argument(model, argument, stage), "argument %zu",
-                   INDEX_IN(launch->arguments, argument));
+    ENUMERATE (index, argument, launch->arguments)
+        TRY_WITHIN(check_argument(model, argument, stage), "argument %zu", index);
     return THNEED_OK;
 }
 
@@ -170,8 +169,7 @@ thneed_status check_commands(const thneed_model *model, struct arena *scratch)
     size_t *reads = NEW(scratch, size_t, model->outputs.count);
     if (!reads)
         return FAIL_MEMORY();
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         REQUIRE(command->stage == stage || (index > 0 && command->stage == stage + 1),
                 "command %zu: its stage is out of order", index);
         stage = command->stage;
@@ -193,8 +191,7 @@ thneed_status check_commands(const thneed_model *model, struct arena *scratch)
     }
     REQUIRE(model->stage_count == stage + 1, "it has %zu stages, but its commands have %zu",
             model->stage_count, stage + 1);
-    EACH (port, model->outputs)
-        REQUIRE(reads[INDEX_IN(model->outputs, port)] == model->phase_count, "%s is not read in every frame",
-                port->info.name);
+    ENUMERATE (i, port, model->outputs)
+        REQUIRE(reads[i] == model->phase_count, "%s is not read in every frame", port->info.name);
     return THNEED_OK;
 }

@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static inline bool starts_with(const char *text, const char *start)

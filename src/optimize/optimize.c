@@ -2,15 +2,9 @@
 #include "optimize/optimize.h"
 
 #include "analysis/dataflow/dataflow.h"
-#include "analysis/effects/effects.h"
-#include "analysis/launches/launches.h"
-#include "base/clock.h"
-#include "kernel/import/import.h"
-#include "optimize/core/optimizer.h"
 #include "optimize/memory/memory.h"
 #include "optimize/passes/passes.h"
 #include "serialize/model/format.h"
-#include "trial/devices.h"
 #include "trial/launch_hashes.h"
 
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "trial/binaries.h"
 
-#include "replay/core/session.h"
-#include "replay/opencl/context.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 

@@ -1,7 +1,6 @@
 /* Which device a choice means, for a process that leaves OpenCL to its children. */
 #pragma once
 
-#include "graph/model.h"
 #include "trial/race.h"
 
 struct chosen_device {

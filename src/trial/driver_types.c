@@ -1,6 +1,5 @@
 #include "trial/driver_types.h"
 
-#include "replay/opencl/context.h"
 #include "serialize/model/format.h"
 
 static bool build_with_info(struct context *context, const thneed_model *model, size_t index,

@@ -3,6 +3,7 @@
 #include "base/half.h"
 #include "base/number.h"
 #include "replay/opencl/backend.h"
+#include "trial/child.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -113,6 +114,15 @@ void feed_set_frame(const struct feed *feed, size_t frame)
 {
     for (size_t i = 0; i < feed->session->model->inputs.count; i++)
         make_input(feed->session->model, feed->perturbation, i, frame, feed->inputs[i]);
+}
+
+thneed_status feed_run(const struct feed *feed, size_t frame, FILE *reply)
+{
+    feed_set_frame(feed, frame);
+    TRY(session_run_all_stages(feed->session));
+    for (size_t i = 0; reply && i < feed->session->model->outputs.count; i++)
+        reply_put(reply, session_output(feed->session, i));
+    return THNEED_OK;
 }
 
 thneed_status session_keep_outputs(thneed_session *session)

@@ -13,6 +13,11 @@ void make_input(const thneed_model *model, enum perturbation perturbation, size_
 /* Gives each output memory that the session owns. */
 THNEED_CHECKED thneed_status session_keep_outputs(thneed_session *session);
 
+static inline struct bytes session_output(const thneed_session *session, size_t index)
+{
+    return (struct bytes){session->outputs[index], session->model->outputs.items[index].info.size};
+}
+
 void session_set_recorded_inputs(thneed_session *session, const struct recorded_frame *frame);
 
 struct feed {
@@ -26,3 +31,5 @@ THNEED_CHECKED thneed_status feed_open(struct context *context, const thneed_mod
                                        enum perturbation perturbation, struct feed *feed);
 
 void feed_set_frame(const struct feed *feed, size_t frame);
+/* Sets that frame and runs it. Puts each output into the reply, unless that is NULL. */
+THNEED_CHECKED thneed_status feed_run(const struct feed *feed, size_t frame, FILE *reply);

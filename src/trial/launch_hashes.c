@@ -1,7 +1,6 @@
 #include "trial/launch_hashes.h"
 
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 #include "replay/opencl/backend.h"
 #include "trial/child.h"
 #include "trial/feed.h"
@@ -40,8 +39,8 @@ static thneed_status hash_fetched(void *data, const struct fetched *fetched)
     EACH (range, hasher->model->allocations.items[fetched->allocation].ranges) {
         struct span span = overlap(fetched->span, range);
         if (span.end > span.start)
-            *hash = hash_bytes(*hash, (struct bytes){fetched->bytes + span.start - fetched->span.start,
-                                                     span.end - span.start});
+            *hash = hash_bytes(
+                *hash, (struct bytes){fetched->bytes + span.start - fetched->span.start, span_size(span)});
     }
     return THNEED_OK;
 }
@@ -73,7 +72,7 @@ static bool is_affordable(const thneed_model *model)
 {
     size_t size = 0;
     EACH (command, model->commands)
-        for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+        EACH_VIEW (view, command)
             if (hashed_span(model, &model->views.items[view]).end)
                 size = add_sizes(size, model->views.items[view].size);
     return size / model->phase_count <= MAX_BYTES_PER_FRAME;
@@ -94,8 +93,7 @@ static thneed_status hash_recorded_frames(struct arena *arena, thneed_session *s
         session_set_recorded_inputs(session, frame);
         TRY(hash_frame(session, hashes));
         EACH (output, frame->outputs)
-            if (!bytes_equal(*output, (struct bytes){session->outputs[INDEX_IN(frame->outputs, output)],
-                                                     output->size}))
+            if (!bytes_equal(*output, session_output(session, INDEX_IN(frame->outputs, output))))
                 return THNEED_OK;
         frame->hashes = (struct bytes){(const uint8_t *)hashes, model->commands.count * sizeof *hashes};
     }

@@ -3,9 +3,6 @@
 
 #include "replay/core/session.h"
 
-#include <stddef.h>
-#include <stdint.h>
-
 typedef thneed_status command_visitor(thneed_session *session, size_t command, void *data);
 /* One frame, in which the visitor must enqueue each command that it is given. */
 THNEED_CHECKED thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data);
@@ -20,7 +17,7 @@ struct fetched {
     size_t tag; /* the caller's */
     size_t allocation;
     struct span span;
-    uint8_t *bytes; /* the taker may change them */
+    uint8_t *bytes; /* aligned for any type; the taker may change them */
 };
 
 struct fetcher {
@@ -36,6 +33,7 @@ struct fetcher {
 
 /* From the object that the allocation has in the present frame. An image only moves whole. */
 THNEED_CHECKED thneed_status fetch(struct fetcher *fetcher, size_t tag, size_t allocation, struct span span);
+THNEED_CHECKED thneed_status fetcher_flush(struct fetcher *fetcher);
 /* Completes the reads, unless the status is a failure, and frees the buffer. Gives the first failure. */
 THNEED_CHECKED thneed_status fetcher_end(struct fetcher *fetcher, thneed_status status);
 

@@ -70,4 +70,5 @@ static int sum(const int *values, size_t count)
 static void wrap_all(cl_icd_dispatch *table)
 {
 #define ENTRY(result, name, ...) table->name = fail_##name;
+#include "capture/hooks/entry_points.h"
 }

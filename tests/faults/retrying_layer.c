@@ -18,4 +18,5 @@
 static void wrap_all(cl_icd_dispatch *table)
 {
 #define ENTRY(result, name, ...) table->name = retry_##name;
+#include "capture/hooks/entry_points.h"
 }

@@ -83,23 +83,23 @@ static span_set in_cells(struct arena *arena, const index_list *cuts, size_t fir
     return set;
 }
 
-static void add_touch(struct arena *arena, struct cells *cells, index_list *const *cuts, size_t command,
-                      const struct footprint *footprint)
+static void add_access(struct arena *arena, struct cells *cells, index_list *const *cuts, size_t command,
+                       const struct footprint *footprint)
 {
     const struct view *view = &cells->analyzed->model.views.items[footprint->view];
     const index_list *own = cuts[view->allocation];
     struct span all = cells->of_allocation[view->allocation];
-    struct touch *touch = APPEND(arena, cells->touches[command]);
-    *touch = (struct touch){cells->touch_count++,
-                            command,
-                            view->allocation,
-                            footprint,
-                            in_cells(arena, own, all.start, footprint->reads, view->offset),
-                            in_cells(arena, own, all.start, footprint->writes, view->offset),
-                            in_cells(arena, own, all.start, footprint->overwrites, view->offset)};
+    struct cell_access *access = APPEND(arena, cells->accesses[command]);
+    *access = (struct cell_access){cells->access_count++,
+                                   command,
+                                   view->allocation,
+                                   footprint,
+                                   in_cells(arena, own, all.start, footprint->reads, view->offset),
+                                   in_cells(arena, own, all.start, footprint->writes, view->offset),
+                                   in_cells(arena, own, all.start, footprint->overwrites, view->offset)};
     if (footprint->is_out_of_bounds) {
-        touch->reads = spans_of(arena, all);
-        touch->writes = footprint->writes.count ? touch->reads : touch->writes;
+        access->reads = spans_of(arena, all);
+        access->writes = footprint->writes.count ? access->reads : access->writes;
     }
 }
 
@@ -118,7 +118,7 @@ struct cells cells_cut(struct arena *arena, const struct analyzed_model *analyze
     index_list **cuts = find_cuts(arena, analyzed);
     struct cells cells = {.analyzed = analyzed,
                           .of_allocation = NEW(arena, struct span, model->allocations.count),
-                          .touches = NEW(arena, touch_list, model->commands.count)};
+                          .accesses = NEW(arena, access_list, model->commands.count)};
     for (size_t i = 0; i < model->allocations.count; i++) {
         cells.of_allocation[i] = (struct span){cells.count, cells.count + cuts[i]->count - 1};
         cells.count = cells.of_allocation[i].end;
@@ -128,20 +128,20 @@ struct cells cells_cut(struct arena *arena, const struct analyzed_model *analyze
         describe_cells(cells.items + cells.of_allocation[i].start, &model->allocations.items[i], cuts[i]);
     EACH (effect, analyzed->effects)
         EACH (footprint, effect->footprints)
-            add_touch(arena, &cells, cuts, INDEX_IN(analyzed->effects, effect), footprint);
+            add_access(arena, &cells, cuts, INDEX_IN(analyzed->effects, effect), footprint);
     return cells;
 }
 
 void cells_mark(bool *flags, span_set set, bool value)
 {
     EACH (run, set)
-        memset(flags + run->start, value, run->end - run->start);
+        memset(flags + run->start, value, span_size(*run));
 }
 
 bool cells_any(const bool *flags, span_set set, bool value)
 {
     EACH (run, set)
-        if (memchr(flags + run->start, value, run->end - run->start))
+        if (memchr(flags + run->start, value, span_size(*run)))
             return true;
     return false;
 }

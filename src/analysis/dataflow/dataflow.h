@@ -8,13 +8,13 @@
 
 /* A footprint, in cells. One that is out of bounds reads all of its allocation, and may write all of it if
  * it writes. */
-struct touch {
-    size_t number; /* among all of the frame's touches */
+struct cell_access {
+    size_t number; /* among all of the frame's accesses */
     size_t command, allocation;
     const struct footprint *footprint;
     span_set reads, writes, overwrites;
 };
-typedef LIST(struct touch) touch_list;
+typedef LIST(struct cell_access) access_list;
 
 struct cell {
     size_t size;
@@ -26,8 +26,8 @@ struct cells {
     struct cell *items;
     size_t count;
     struct span *of_allocation; /* the members of a rotation are cut alike */
-    touch_list *touches;        /* for each command */
-    size_t touch_count;
+    access_list *accesses;      /* for each command */
+    size_t access_count;
 };
 
 /* Valid until the model's commands or footprints change. */
@@ -66,16 +66,16 @@ static inline bool runs_in_phase(const struct command *command, size_t phase)
     return command->phase == 0 || command->phase == phase;
 }
 
-/* The separate values that memory holds in a frame. Touches are in one web if, on some input, bytes can pass
- * from one to the other. So a web can move to other memory as a whole, and needs that only from its first
- * command to its last. */
-struct web {
+/* The separate values that memory holds in a frame. Accesses are to one value if, on some input, bytes can
+ * pass from one to the other. So a value can move to other memory as a whole, and needs that only from its
+ * first command to its last. */
+struct stored_value {
     size_t allocation;
-    LIST(const struct touch *) touches; /* in the frame's order */
+    LIST(const struct cell_access *) accesses; /* in the frame's order */
     /* It takes bytes from before the frame, leaves some for after it, or goes out of bounds. An allocation
-     * has at most one such web. */
+     * has at most one such value. */
     bool is_resident;
 };
-typedef LIST(struct web) web_list;
+typedef LIST(struct stored_value) value_list;
 
-web_list webs_find(struct arena *arena, const struct liveness *liveness);
+value_list values_find(struct arena *arena, const struct liveness *liveness);

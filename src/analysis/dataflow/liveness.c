@@ -1,5 +1,4 @@
 #include "analysis/dataflow/dataflow.h"
-
 #include "base/table.h"
 
 #include <string.h>
@@ -27,16 +26,16 @@ static void carry_backwards(struct liveness *liveness)
         for (size_t i = 0; i < rotation->count; i++) {
             struct span taker = cells->of_allocation[rotation->items[i]];
             struct span giver = cells->of_allocation[rotation->items[(i + 1) % rotation->count]];
-            memcpy(liveness->at_end + giver.start, liveness->at_start + taker.start, taker.end - taker.start);
+            memcpy(liveness->at_end + giver.start, liveness->at_start + taker.start, span_size(taker));
         }
 }
 
-static void step_backwards(const touch_list *touches, bool *is_live)
+static void step_backwards(const access_list *accesses, bool *is_live)
 {
-    EACH (touch, *touches)
-        cells_mark(is_live, touch->overwrites, false);
-    EACH (touch, *touches)
-        cells_mark(is_live, touch->reads, true);
+    EACH (access, *accesses)
+        cells_mark(is_live, access->overwrites, false);
+    EACH (access, *accesses)
+        cells_mark(is_live, access->reads, true);
 }
 
 /* Gives whether it has found more to be needed or live. */
@@ -49,11 +48,11 @@ static bool scan_frame(struct liveness *liveness, size_t phase, bool *is_live)
     for (size_t command = model->commands.count; command-- > 0;) {
         if (!runs_in_phase(&model->commands.items[command], phase))
             continue;
-        EACH (touch, cells->touches[command])
-            if (!liveness->is_needed[command] && cells_any(is_live, touch->writes, true))
+        EACH (access, cells->accesses[command])
+            if (!liveness->is_needed[command] && cells_any(is_live, access->writes, true))
                 liveness->is_needed[command] = has_grown = true;
         if (liveness->is_needed[command])
-            step_backwards(&cells->touches[command], is_live);
+            step_backwards(&cells->accesses[command], is_live);
     }
     for (size_t cell = 0; cell < cells->count; cell++)
         if (is_live[cell] && !liveness->at_start[cell])
@@ -111,10 +110,10 @@ static void set_live(struct tally *tally, size_t cell, bool is_live)
     tally->is_live[cell] = is_live;
 }
 
-static void set_reads_live(struct tally *tally, const touch_list *touches)
+static void set_reads_live(struct tally *tally, const access_list *accesses)
 {
-    EACH (touch, *touches)
-        EACH_CELL (cell, touch->reads)
+    EACH (access, *accesses)
+        EACH_CELL (cell, access->reads)
             set_live(tally, cell, true);
 }
 
@@ -129,12 +128,12 @@ static size_t peak_in_phase(const struct liveness *liveness, size_t phase, struc
     for (size_t command = model->commands.count; command-- > 0;) {
         if (!runs_in_phase(&model->commands.items[command], phase))
             continue;
-        set_reads_live(tally, &cells->touches[command]);
+        set_reads_live(tally, &cells->accesses[command]);
         peak = max_size(peak, tally->bytes);
-        EACH (touch, cells->touches[command])
-            EACH_CELL (cell, touch->overwrites)
+        EACH (access, cells->accesses[command])
+            EACH_CELL (cell, access->overwrites)
                 set_live(tally, cell, false);
-        set_reads_live(tally, &cells->touches[command]);
+        set_reads_live(tally, &cells->accesses[command]);
     }
     return peak;
 }

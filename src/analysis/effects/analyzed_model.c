@@ -1,5 +1,4 @@
 #include "analysis/effects/effects.h"
-
 #include "graph/edit.h"
 
 static void detach_effects(struct arena *arena, struct analyzed_model *analyzed)

@@ -1,10 +1,7 @@
 #include "analysis/launches/launches.h"
-
 #include "base/clock.h"
 #include "graph/edit.h"
 #include "kernel/options.h"
-#include "replay/core/session.h"
-#include "replay/opencl/context.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 #include "trial/launch_hashes.h"
@@ -80,11 +77,10 @@ static thneed_status profile_in_child(struct context *context, const void *data,
         if (frame < model->phase_count || clock_seconds() - start < TIMING_SECONDS)
             TRY(walk_frame(feed.session, time_command, seconds));
     reply_put(reply, (struct bytes){(const uint8_t *)seconds, model->commands.count * sizeof *seconds});
-    EACH (program, model->programs) {
+    ENUMERATE (index, program, model->programs) {
         cl_program built;
-        bool has_side_effects =
-            context_get_program(context, model, INDEX_IN(model->programs, program), &built) == THNEED_OK &&
-            may_have_side_effects(context, program, built);
+        bool has_side_effects = context_get_program(context, model, index, &built) == THNEED_OK &&
+                                may_have_side_effects(context, program, built);
         REPLY_PUT(reply, has_side_effects);
     }
     return THNEED_OK;

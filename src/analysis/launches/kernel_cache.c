@@ -1,7 +1,5 @@
 #include "analysis/launches/launches.h"
 
-#include "kernel/import/import.h"
-
 static const struct kernel *read_or_explain(struct kernel_cache *cache, const struct program *program,
                                             const char *name)
 {

@@ -4,10 +4,7 @@
 #include "analysis/effects/effects.h"
 #include "base/messages.h"
 #include "kernel/import/import.h"
-#include "kernel/ir/ir.h"
 #include "trial/devices.h"
-
-#include <stdbool.h>
 
 /* How a long job tells its user what it is doing. */
 struct reporter {

@@ -1,5 +1,4 @@
 #include "analysis/launches/shadow.h"
-
 #include "kernel/emit_cl/tracer.h"
 
 struct shadow *find_shadow(const struct marks *marks, size_t allocation)
@@ -39,7 +38,7 @@ static struct plane read_plane(struct arena *arena, const struct marks *marks, s
 
 static bool has_race(const struct marks *marks, const struct shadow *shadow)
 {
-    size_t count = round_up(shadow->hull.end - shadow->hull.start, marks->granule) / marks->granule;
+    size_t count = round_up(span_size(shadow->hull), marks->granule) / marks->granule;
     for (size_t cell = 0; shadow->writers != NONE && cell < count; cell++) {
         uint32_t writer = marks->cells[shadow->writers + cell];
         uint32_t reader = shadow->readers == NONE ? 0 : marks->cells[shadow->readers + cell];

@@ -1,8 +1,6 @@
 #include "analysis/launches/launches.h"
-
 #include "base/clock.h"
 
-#include <stdarg.h>
 #include <unistd.h>
 
 void reporter_begin(struct reporter *reporter, const char *step)
@@ -23,10 +21,7 @@ void reporter_progress(const struct reporter *reporter, size_t done, size_t tota
 void explain(const struct reporter *reporter, const char *format, ...)
 {
     char line[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(line, format);
     if (reporter->is_verbose)
         report("%s: %s", reporter->step, line);
 }

@@ -1,7 +1,5 @@
 #include "analysis/launches/shadow.h"
-
 #include "kernel/emit_cl/tracer.h"
-#include "replay/opencl/context.h"
 
 /* Every device can make a buffer of this many cells. */
 enum { MAX_CELLS = 32 << 20, GROUP_SIZE = 64, MAX_GRANULE = 4 };
@@ -9,7 +7,7 @@ enum { MAX_CELLS = 32 << 20, GROUP_SIZE = 64, MAX_GRANULE = 4 };
 static size_t take_plane(struct marks *marks, const struct shadow *shadow)
 {
     size_t first = marks->cell_count;
-    marks->cell_count += round_up(shadow->hull.end - shadow->hull.start, marks->granule) / marks->granule;
+    marks->cell_count += round_up(span_size(shadow->hull), marks->granule) / marks->granule;
     return first;
 }
 
@@ -24,7 +22,7 @@ static void place_planes(struct marks *marks, size_t max_cells)
         }
     EACH (shadow, marks->shadows)
         if (!shadow->is_written && shadow->is_read &&
-            marks->cell_count + (shadow->hull.end - shadow->hull.start) / marks->granule < max_cells)
+            marks->cell_count + (span_size(shadow->hull)) / marks->granule < max_cells)
             shadow->readers = take_plane(marks, shadow);
 }
 

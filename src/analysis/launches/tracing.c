@@ -1,5 +1,4 @@
 #include "analysis/launches/launches.h"
-
 #include "analysis/launches/shadow.h"
 #include "base/clock.h"
 #include "trial/child.h"

@@ -1,7 +1,6 @@
 #include "capture/hooks/call.h"
 
 #include "capture/state/recording.h"
-#include "capture/state/handles.h"
 
 void call_needs_event(struct call *call)
 {

@@ -1,7 +1,6 @@
 #include "capture/hooks/hooks.h"
-
-#include "capture/state/recording.h"
 #include "capture/state/handles.h"
+#include "capture/state/recording.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
 #include "capture/hooks/hooks.h"
-
 #include "capture/state/recording.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
-#include "capture/hooks/hooks.h"
-
 #include "capture/hooks/call.h"
+#include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
-#include "capture/state/handles.h"
 
 #include <stdlib.h>
 

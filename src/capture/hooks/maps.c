@@ -1,6 +1,5 @@
-#include "capture/hooks/hooks.h"
-
 #include "capture/hooks/call.h"
+#include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 
 static enum crossing crossing_of(cl_map_flags flags)

@@ -1,5 +1,4 @@
 #include "capture/hooks/hooks.h"
-
 #include "capture/state/in_flight.h"
 #include "capture/state/recording.h"
 
@@ -11,7 +10,7 @@ static const cl_mem_flags standard_flags =
 static void record_initial_data(const struct memory_object *object, cl_mem_flags flags,
                                 struct host_memory data)
 {
-    size_t size = object->span.end - object->span.start;
+    size_t size = span_size(object->span);
     struct box box = object->image.type ? image_box(&object->image) : linear_box(0, size);
     /* What the driver copies must stand still during the call, and may be gigabytes, so it needs no snapshot.
      */
@@ -77,8 +76,7 @@ static cl_mem image_created(cl_mem handle, cl_mem_flags flags, const cl_image_fo
     }
     if (!has_pixel_size(handle, image_pixel_size(&image)))
         return handle;
-    struct box box = image_box(&image);
-    size_t size = box_size(&box, &image);
+    size_t size = image_packed_size(&image);
     if (description->buffer && type == CL_MEM_OBJECT_IMAGE2D) {
         image.row_pitch =
             description->image_row_pitch ? description->image_row_pitch : size / image.extent[1];

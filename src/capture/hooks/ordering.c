@@ -1,6 +1,5 @@
-#include "capture/hooks/hooks.h"
-
 #include "capture/hooks/call.h"
+#include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 
 static cl_int end_ordering(struct call *call, cl_int code)

@@ -1,5 +1,4 @@
 #include "capture/hooks/hooks.h"
-
 #include "capture/state/recording.h"
 
 #define SVM "shared virtual memory (SVM)"

@@ -1,8 +1,6 @@
-#include "capture/hooks/hooks.h"
-
 #include "capture/hooks/call.h"
+#include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
-#include "graph/model.h"
 
 #include <string.h>
 
@@ -26,7 +24,7 @@ static struct touched rectangle_of(cl_mem buffer, const size_t *origin, const si
         return nothing;
     struct box box = buffer_box(origin, extent, row_pitch, slice_pitch);
     struct span span = box_span(&box);
-    return (struct touched){buffer, span.start, span.end - span.start};
+    return (struct touched){buffer, span.start, span_size(span)};
 }
 
 static void begin(struct call *call, struct touched one, struct touched other)

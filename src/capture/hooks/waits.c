@@ -1,7 +1,6 @@
 #include "capture/hooks/hooks.h"
-
-#include "capture/state/recording.h"
 #include "capture/state/in_flight.h"
+#include "capture/state/recording.h"
 
 #include <stdlib.h>
 #include <string.h>

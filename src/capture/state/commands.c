@@ -1,7 +1,5 @@
 #include "capture/state/in_flight.h"
-
 #include "capture/state/recording.h"
-#include "capture/state/handles.h"
 
 #include <stdlib.h>
 #include <string.h>

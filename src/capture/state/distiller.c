@@ -1,8 +1,5 @@
-#include "capture/state/recording.h"
-
-#include "base/arena.h"
 #include "base/descriptor.h"
-#include "serialize/journal/journal.h"
+#include "capture/state/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,6 @@
 /* What the shim knows of the app's objects. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/table.h"
-#include "graph/geometry.h"
 #include "graph/model.h"
 #include "serialize/journal/journal.h"
 

@@ -1,5 +1,4 @@
 #include "capture/state/in_flight.h"
-
 #include "capture/state/recording.h"
 
 #include <CL/cl.h>

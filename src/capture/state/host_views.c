@@ -1,5 +1,4 @@
 #include "capture/state/in_flight.h"
-
 #include "capture/state/recording.h"
 
 struct host_view *view_add(const struct memory_object *object, struct box box, struct host_memory host,

@@ -3,12 +3,9 @@
 #pragma once
 
 #include "capture/state/handles.h"
-#include "graph/geometry.h"
-#include "serialize/journal/journal.h"
 
 #include <CL/cl.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 struct app_command {
     struct record_command record;

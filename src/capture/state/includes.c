@@ -1,7 +1,5 @@
 #include "capture/state/handles.h"
 
-#include "base/file.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>

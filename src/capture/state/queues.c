@@ -1,5 +1,4 @@
 #include "capture/state/handles.h"
-
 #include "capture/state/recording.h"
 
 static struct registry device_ids;

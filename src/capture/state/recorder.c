@@ -1,10 +1,8 @@
-#include "capture/state/recording.h"
-
 #include "base/number.h"
+#include "capture/state/recording.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>

@@ -4,11 +4,9 @@
 
 #include "serialize/journal/journal.h"
 #include "serialize/journal/output_stamp.h"
-#include "thneed.h"
 
 #include <CL/cl_icd.h>
 #include <limits.h>
-#include <stdbool.h>
 
 /* Starts the recording if need be. False, with no lock taken, once it is over. */
 bool recorder_enter(void);

@@ -1,5 +1,4 @@
 #include "capture/state/handles.h"
-
 #include "capture/state/recording.h"
 
 void *registry_find(const struct registry *registry, const void *handle)

@@ -15,8 +15,7 @@ static const char *const cache_switches[][2] = {{"OPENCV_OPENCL_CACHE_ENABLE", "
                                                 {"DISABLE_COMPILER_CACHE", "1"},
                                                 {"CCACHE", "0"}};
 
-/* Reads the array itself: a shell replaces getenv and setenv with its own, which do not work before its main.
- */
+/* Reads the array itself: a shell replaces getenv and setenv with ones that fail before its main. */
 static const char *variable(const char *name)
 {
     size_t length = strlen(name);

@@ -20,9 +20,9 @@ static struct {
 
     thneed_model *model;
     thneed_session *session;
-    port_file_list input_files, output_files;
+    port_file_list input_ports, output_ports;
     struct input_files inputs;
-    struct replay_outputs outputs;
+    struct output_files outputs;
 } replay = {.arena.exhausted = exit_out_of_memory, .frame_limit = NONE};
 
 static const struct usage usage = {
@@ -48,17 +48,17 @@ static const struct usage usage = {
 
 static thneed_status open_inputs(word_list input_words)
 {
-    port_file_list *files = &replay.input_files;
+    port_file_list *files = &replay.input_ports;
     TRY(port_files_assign(&replay.arena, replay.model, INPUTS, replay.close_loops, input_words, files));
     if (files->count ? files->items[0].frame_size == 0 : replay.frame_limit == NONE)
         return FAIL(THNEED_ERROR_USAGE, "%s takes no input, expected --frames N and no INPUT",
                     replay.model_path);
-    return input_files_open(&replay.arena, *files, replay.frame_limit, &replay.inputs);
+    return input_files_open(frame_source_prepare, &replay.arena, *files, replay.frame_limit, &replay.inputs);
 }
 
 static thneed_status open_outputs(void)
 {
-    port_file_list *files = &replay.output_files;
+    port_file_list *files = &replay.output_ports;
     TRY(port_files_assign(&replay.arena, replay.model, OUTPUTS, false, replay.output_words, files));
     if (replay.output_words.count == 0)
         return THNEED_OK;
@@ -69,7 +69,7 @@ static thneed_status open_outputs(void)
             input_files_would_be_lost(&replay.inputs, replay.model_path, file->path))
             return FAIL(THNEED_ERROR_USAGE, "%s is also the model or the input, expected another path for -o",
                         file->path);
-    return replay_outputs_open(&replay.arena, *files, &replay.outputs);
+    return output_files_open(&replay.arena, *files, &replay.outputs);
 }
 
 static thneed_status create_session(void)
@@ -78,8 +78,8 @@ static thneed_status create_session(void)
                                       .close_loops = replay.close_loops, .log = report_log};
     TRY(thneed_session_create(replay.model, &options, &replay.session));
     TRY(print_launches_if_asked(replay.session));
-    TRY(port_files_attach(replay.input_files, INPUTS, replay.session));
-    return port_files_attach(replay.output_files, OUTPUTS, replay.session);
+    TRY(port_files_attach(replay.input_ports, INPUTS, replay.session));
+    return port_files_attach(replay.output_ports, OUTPUTS, replay.session);
 }
 
 static void print_warnings(void)
@@ -87,7 +87,7 @@ static void print_warnings(void)
     const char *warning;
     for (size_t i = 0; (warning = thneed_model_warning(replay.model, i)); i++)
         report("warning from the capture: %s", warning);
-    EACH (file, replay.output_files)
+    EACH (file, replay.output_ports)
         if (file->looks_named)
             report("no output is called %.*s, so %s is taken as a file's name", (int)strcspn(file->path, "="),
                    file->path, file->path);
@@ -102,7 +102,7 @@ static thneed_status flush_summary(void)
 
 static thneed_status summarize_frame(size_t frame)
 {
-    EACH (file, replay.output_files) {
+    EACH (file, replay.output_ports) {
         const uint8_t *data = file->frame;
         EACH (port, file->ports) {
             print_output_summary(frame, *port, data);
@@ -122,7 +122,7 @@ static thneed_status run_frames(void)
         if (ended)
             break;
         TRY_WITHIN(thneed_session_run(replay.session), "frame %zu", frame);
-        TRY(replay_outputs_write(&replay.outputs));
+        TRY(output_files_write(&replay.outputs));
         if (summarizes && frame < SUMMARIZED_FRAMES)
             TRY(summarize_frame(frame));
         else
@@ -133,7 +133,7 @@ static thneed_status run_frames(void)
         printf("... and %zu more frames; -o FILE writes them all\n", frame - SUMMARIZED_FRAMES);
         TRY(flush_summary());
     }
-    return replay_outputs_commit(&replay.outputs, frame);
+    return output_files_commit(&replay.outputs, frame);
 }
 
 static thneed_status run(word_list input_words)
@@ -147,7 +147,7 @@ static thneed_status run(word_list input_words)
     TRY(open_outputs());
     TRY(create_session());
     TRY(input_files_start(&replay.inputs));
-    TRY(replay_outputs_start(&replay.outputs, replay.inputs.frame_count));
+    TRY(output_files_start(&replay.outputs, replay.inputs.frame_count));
     print_warnings();
     return run_frames();
 }
@@ -165,7 +165,7 @@ int main(int count, char **words)
     thneed_status status = run((word_list){operands.items + 1, operands.count - 1, 0});
     if (status != THNEED_OK)
         report("%s", thneed_last_error());
-    replay_outputs_close(&replay.outputs);
+    output_files_close(&replay.outputs);
     input_files_close(&replay.inputs);
     thneed_session_destroy(replay.session);
     thneed_model_destroy(replay.model);

@@ -4,7 +4,6 @@
 #include "base/number.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { SHOWN_ELEMENTS = 4, SHOWN_BYTES = 16 };

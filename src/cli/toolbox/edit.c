@@ -42,12 +42,9 @@ static void check_values(const struct edits *edits)
     EACH (exposure, edits->exposures)
         if (exposure->target && fault_of_name(exposure->target))
             fail_usage("--expose %s: %s", exposure->value, fault_of_name(exposure->target));
-    EACH (type, edits->types) {
-        bool is_type;
-        parse_type(type->value, &is_type);
-        if (!is_type)
+    EACH (type, edits->types)
+        if (parse_type(type->value) == NONE)
             fail_usage("there is no type \"%s\", expected one such as uint8 or float32", type->value);
-    }
     size_t rank;
     EACH (shape, edits->shapes)
         if (!parse_shape(&tool.arena, shape->value, &rank))

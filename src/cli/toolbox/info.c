@@ -92,8 +92,8 @@ static const char *objects_text(index_list objects)
 static void print_state(const thneed_model *model)
 {
     struct grid grid = grid_start(">state in object,kind,>bytes,>of,");
-    EACH (allocation, model->allocations) {
-        size_t index = INDEX_IN(model->allocations, allocation), rotation = outline.rotation_of[index];
+    ENUMERATE (index, allocation, model->allocations) {
+        size_t rotation = outline.rotation_of[index];
         size_t size = allocation_role_size(allocation, ROLE_STATE);
         if (size)
             CELLS(&grid, NUMBER(index), allocation->image.type ? "image" : "buffer", NUMBER(size),
@@ -108,13 +108,11 @@ static void print_state(const thneed_model *model)
 static void print_targets(const thneed_model *model)
 {
     struct grid grid = grid_start(">target,device,platform,driver,>binaries,submission");
-    EACH (target, model->targets) {
-        size_t index = INDEX_IN(model->targets, target);
+    ENUMERATE (index, target, model->targets)
         CELLS(&grid, NUMBER(index), target_is_unknown(target) ? "not named, so any is tried" : target->device,
               target->platform, target->driver,
               TEXT("%zu of %zu", outline.binary_counts[index], model->programs.count),
               submission_names[target->submission]);
-    }
     print_table(&grid);
     if (model->targets.count == 0 && model->programs.count) {
         print_blank_line();
@@ -125,8 +123,7 @@ static void print_targets(const thneed_model *model)
 static void print_programs(const thneed_model *model)
 {
     struct grid grid = grid_start(">program,form,>bytes,>launches,targets,options");
-    EACH (program, model->programs) {
-        size_t index = INDEX_IN(model->programs, program);
+    ENUMERATE (index, program, model->programs) {
         index_list targets = {0};
         EACH (binary, program->binaries)
             *APPEND(&tool.arena, targets) = binary->target;
@@ -201,11 +198,10 @@ static const char *arguments_text(const struct launch *launch)
 static void print_commands(const thneed_model *model)
 {
     struct grid grid = grid_start(">launch,>program,global,local,>stage,>phase,argument=object,command");
-    EACH (command, model->commands) {
+    ENUMERATE (index, command, model->commands) {
         bool is_launch = command->operation == OP_LAUNCH;
         if (is_launch)
-            add_launch_cells(&grid, NUMBER(outline.launch_numbers[INDEX_IN(model->commands, command)]),
-                             &command->launch);
+            add_launch_cells(&grid, NUMBER(outline.launch_numbers[index]), &command->launch);
         else
             CELLS(&grid, "-", "-", SIZE(transfer_size(model, command)), "-");
         CELLS(&grid, NUMBER(command->stage), command->phase ? NUMBER(command->phase - 1) : "all",

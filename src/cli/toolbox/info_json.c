@@ -36,8 +36,7 @@ static void put_memory(cJSON *root)
     for (enum role role = 0; role < ROLE_COUNT; role++)
         PUT_SIZE(totals, role_names[role], model_role_size(model, role));
     PUT_SIZE(totals, "objects", model->allocations.count);
-    EACH (allocation, model->allocations) {
-        size_t index = INDEX_IN(model->allocations, allocation);
+    ENUMERATE (index, allocation, model->allocations) {
         size_t size = allocation_role_size(allocation, ROLE_STATE);
         if (size == 0)
             continue;
@@ -55,8 +54,7 @@ static void put_memory(cJSON *root)
 
 static void put_targets(cJSON *array)
 {
-    EACH (target, tool.model->targets) {
-        size_t index = INDEX_IN(tool.model->targets, target);
+    ENUMERATE (index, target, tool.model->targets) {
         cJSON *json = PUT_OBJECT(array, NULL);
         put_target_names(writer, json, target);
         PUT_FLAG(json, "unnamed", target_is_unknown(target));
@@ -84,8 +82,7 @@ static void put_commands(cJSON *root)
 {
     const thneed_model *model = tool.model;
     cJSON *launches = PUT_ARRAY(root, "launches"), *transfers = PUT_ARRAY(root, "transfers");
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         cJSON *json = PUT_OBJECT(command->operation == OP_LAUNCH ? launches : transfers, NULL);
         if (command->operation == OP_LAUNCH) {
             put_launch_facts(writer, json, &command->launch, outline.launch_numbers[index]);

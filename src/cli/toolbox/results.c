@@ -2,7 +2,6 @@
 #include "cli/toolbox/tool.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 /* One very long name must not push every row off the screen. */
@@ -13,10 +12,7 @@ struct json_writer *const writer = &(struct json_writer){0};
 void print_line(const char *format, ...)
 {
     char line[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(line, format);
     progress_clear();
     fprintf(tool.out, "%s\n", make_printable(line));
 }

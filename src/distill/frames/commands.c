@@ -1,7 +1,5 @@
 #include "distill/frames/frames.h"
 
-#include "base/table.h"
-
 struct occurrence {
     size_t frame;
     const struct event *event;

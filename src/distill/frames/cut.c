@@ -1,8 +1,5 @@
 #include "distill/frames/frames.h"
 
-#include "base/table.h"
-#include "distill/trace/event.h"
-
 static bool is_fed(const struct trace *trace, const struct period *period, size_t place)
 {
     const struct event *operation = operation_at(trace, place),

@@ -1,7 +1,5 @@
 #include "distill/frames/frames.h"
 
-#include "base/table.h"
-
 /* The frames found so far. */
 struct matches {
     size_t length;

@@ -1,6 +1,5 @@
 #include "distill/frames/frames.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct frames frames_at(const struct trace *trace, place_lists places, size_t length)

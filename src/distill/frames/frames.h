@@ -3,7 +3,6 @@
 #pragma once
 
 #include "distill/support/notes.h"
-#include "distill/trace/event.h"
 #include "distill/trace/trace.h"
 
 struct frames {

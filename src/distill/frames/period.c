@@ -104,8 +104,7 @@ static bool is_better(const struct period *a, const struct period *b)
 
 static void search_with_reads(struct search *search, enum crossing reads, struct period *best)
 {
-    EACH (operation, search->trace->operations) {
-        size_t place = INDEX_IN(search->trace->operations, operation);
+    ENUMERATE (place, operation, search->trace->operations) {
         uint64_t *signature = &search->signatures[place];
         search->reads[place + 1] = search->reads[place] + reads_back(*operation, reads);
         *signature = (*operation)->signature;

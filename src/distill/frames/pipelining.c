@@ -3,9 +3,6 @@
  * swap. */
 #include "distill/frames/frames.h"
 
-#include "base/table.h"
-#include "distill/trace/event.h"
-
 static size_t *filled(struct arena *arena, size_t count, size_t value)
 {
     size_t *values = NEW(arena, size_t, count);

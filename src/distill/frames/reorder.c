@@ -1,6 +1,5 @@
 #include "distill/frames/frames.h"
 
-
 struct period reorder_into_period(struct trace *trace)
 {
     struct period period = find_period(trace);

@@ -3,8 +3,6 @@
  * order did run, and the replay of the other frames shows whether it serves them too. */
 #include "distill/frames/frames.h"
 
-#include "distill/trace/event.h"
-
 #include <string.h>
 
 struct blocks {

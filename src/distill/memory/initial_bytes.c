@@ -1,6 +1,5 @@
 #include "distill/memory/memory.h"
 
-
 #include <string.h>
 
 struct collector {

@@ -9,8 +9,7 @@ struct builder {
 
 /* Allocations */
 
-/* Has an allocation start with what some bytes of a variable hold in a frame, before one of its operations.
- */
+/* Has an allocation start with what some bytes of a variable hold in a frame, before an operation. */
 static void add_snapshot(struct builder *builder, struct variable_span bytes, size_t frame, size_t position,
                          size_t allocation)
 {
@@ -39,8 +38,7 @@ static void add_allocation(struct builder *builder, size_t index)
     add_snapshot(builder, (struct variable_span){index, variable->span}, 0, variable->position, index);
 }
 
-/* An app may fill one large buffer lazily during the first frame, so each view counts from its own first use.
- */
+/* An app may fill one large buffer lazily in the first frame, so each view counts from its first use. */
 static void add_snapshots_of_views(struct builder *builder, size_t position)
 {
     const struct variables *variables = builder->variables;

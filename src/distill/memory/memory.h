@@ -1,9 +1,9 @@
 /* From the app's memory objects to the model's allocations, and their first bytes. */
 #pragma once
 
-#include "base/table.h"
 #include "distill/frames/frames.h"
-#include "graph/model.h"
+
+struct context;
 
 /* Where commands point can change from frame to frame, and come round again: offsets that walk through a
  * ring, or turns among buffers that other commands name in every frame. Such a command has a variant for each
@@ -86,7 +86,6 @@ struct rotations {
 struct rotations find_rotations(struct arena *arena, const struct variables *variables);
 
 /* The model's memory, and the frame's commands in terms of it. */
-typedef LIST(struct command) command_list;
 
 struct placed_command {
     struct frame_command recorded;
@@ -128,8 +127,6 @@ struct layout move_late_writes(struct arena *arena, const struct layout *layout)
 
 /* Weights and initial state are whatever the app's own commands had left in memory by the first frame. Those
  * commands make a model of their own, which runs once. */
-struct context;
-
 struct replacement {
     const struct event *write;
     struct bytes data;
@@ -149,8 +146,6 @@ THNEED_CHECKED thneed_status run_setup(struct context *context, const struct lay
                                        struct setup_request request);
 
 /* What the set-up leaves in each allocation, without a copy of what the journal has as it is. */
-struct context;
-
 struct initial_bytes {
     const uint8_t *data;
     bool is_borrowed; /* from the journal, so they cannot be changed */

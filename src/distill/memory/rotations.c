@@ -1,5 +1,4 @@
 #include "distill/memory/memory.h"
-
 #include "distill/support/intervals.h"
 
 static uint64_t memory_in_frame(const struct frames *frames, const struct variable *variable, size_t frame)
@@ -17,8 +16,7 @@ static struct origin *find_links(struct arena *arena, const struct variables *va
     struct table last_use = {0}; /* of a piece of memory: frame * count + variable */
     bool *broken = NEW(arena, bool, count);
     for (size_t frame = 0; frame < frames->count; frame++)
-        EACH (variable, variables->list) {
-            size_t index = INDEX_IN(variables->list, variable);
+        ENUMERATE (index, variable, variables->list) {
             uint64_t memory = memory_in_frame(frames, variable, frame);
             size_t use = table_get(&last_use, memory);
             struct origin link = {.source = NONE}, *known = &origins[index];

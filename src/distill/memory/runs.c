@@ -1,7 +1,5 @@
 #include "distill/memory/memory.h"
 
-#include "base/table.h"
-
 enum { MIN_GAP = 256, MAX_RUNS = 64 };
 
 index_list *list_view_offsets(struct arena *arena, const thneed_model *objects)

@@ -1,9 +1,7 @@
-#include "distill/memory/memory.h"
-
 #include "base/messages.h"
+#include "distill/memory/memory.h"
 #include "distill/support/intervals.h"
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 #include "replay/opencl/backend.h"
 #include "trial/stepping.h"
 
@@ -95,7 +93,7 @@ static void add_part(struct setup *setup, struct snapshot snapshot, struct span 
     if (span.start >= span.end)
         return;
     size_t start = snapshot.span.start + span.start - snapshot.offset;
-    snapshot.span = (struct span){start, start + span.end - span.start};
+    snapshot.span = (struct span){start, start + span_size(span)};
     snapshot.offset = span.start;
     *APPEND(&setup->arena, setup->snapshots_at[snapshot.place]) = snapshot;
 }
@@ -110,8 +108,7 @@ static void place_snapshots(struct setup *setup, const struct layout *layout)
     interval_list found = {0};
     for (size_t i = layout->snapshots.count; i-- > 0;) {
         struct snapshot snapshot = layout->snapshots.items[i];
-        struct span rest = {snapshot.offset, snapshot.offset + snapshot.span.end - snapshot.span.start},
-                    all = rest;
+        struct span rest = {snapshot.offset, snapshot.offset + span_size(snapshot.span)}, all = rest;
         intervals_find(&setup->arena, &taken[snapshot.allocation], rest, &found);
         EACH (later, found) {
             add_part(setup, snapshot, (struct span){rest.start, later->span.start});
@@ -133,7 +130,7 @@ static const uint8_t *written_bytes(const struct setup *setup, const struct even
         return NULL;
     const struct region *target = &event->command.target;
     struct span span = region_span(objects, target);
-    bool is_packed = event->data.size == span.end - span.start &&
+    bool is_packed = event->data.size == span_size(span) &&
                      (objects->views.items[target->view].image.type || box_is_linear(&target->box));
     return is_packed && span_contains(span, snapshot->span)
                ? bytes_to_write(setup, event).data + snapshot->span.start - span.start
@@ -143,7 +140,7 @@ static const uint8_t *written_bytes(const struct setup *setup, const struct even
 static bool take_if_known(struct setup *setup, const struct snapshot *snapshot, const struct event *last)
 {
     const uint8_t *bytes = last ? written_bytes(setup, last, snapshot) : NULL;
-    size_t size = snapshot->span.end - snapshot->span.start;
+    size_t size = span_size(snapshot->span);
     if (bytes)
         setup->request.take(setup->request.data, snapshot->allocation, snapshot->offset,
                             (struct bytes){bytes, size}, true);

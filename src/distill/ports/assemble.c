@@ -171,11 +171,9 @@ static void add_commands(struct arena *arena, struct assembly *assembly)
             assembler.staging[decision->source] =
                 add_staging(arena, &assembly->model, candidates->outputs.items[decision->source].size) + 1;
     }
-    EACH (output, candidates->outputs)
-        *APPEND(arena, assembler.outputs_at[command_to_read_at(layout, output)]) =
-            INDEX_IN(candidates->outputs, output);
-    EACH (placed, layout->commands) {
-        size_t index = INDEX_IN(layout->commands, placed);
+    ENUMERATE (i, output, candidates->outputs)
+        *APPEND(arena, assembler.outputs_at[command_to_read_at(layout, output)]) = i;
+    ENUMERATE (index, placed, layout->commands) {
         EACH (output, assembler.outputs_at[index])
             add_reads(&assembler, index, *output);
         if (is_write(&placed->recorded))

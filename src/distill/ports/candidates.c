@@ -77,8 +77,7 @@ static struct span add_changes(struct span part, const struct event *event)
     return (struct span){start, end};
 }
 
-/* From the first to the last byte that differed, in any frame, from what mapped or shared memory held before.
- */
+/* From the first to the last byte that differed, in any frame, from what mapped or shared memory held. */
 static struct span changed_part(const struct frames *frames, const struct candidate *candidate)
 {
     struct span part = {candidate->size, 0};

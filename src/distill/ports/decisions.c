@@ -1,7 +1,5 @@
 #include "distill/ports/ports.h"
 
-#include "base/table.h"
-
 #include <string.h>
 
 enum { MAX_OFFSETS_TRIED = 4096, MAX_NAMED_DUPLICATES = 12 };

@@ -129,8 +129,6 @@ static inline bool brings_new_data(const struct port_decision *input)
 
 /* Element types of inputs and outputs: from an image's format, or from the kernel parameter next to the
  * transfer. */
-struct context;
-
 struct port_types {
     thneed_type *inputs, *outputs; /* for each candidate */
 };

@@ -19,8 +19,7 @@ static bool is_overwritten(const struct candidates *candidates, const struct can
     return false;
 }
 
-/* Requires the stage's outputs that the command's new data may be computed from, and says if there are any.
- */
+/* Requires the stage's outputs that the command's new data may come from, and says if there are any. */
 static bool require_sources(struct port_plan *plan, size_t command, size_t stage)
 {
     const struct candidates *candidates = plan->candidates;

@@ -1,5 +1,4 @@
 #include "distill/ports/ports.h"
-
 #include "trial/driver_types.h"
 
 struct typer {

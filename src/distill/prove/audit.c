@@ -1,6 +1,5 @@
-#include "distill/prove/prove.h"
-
 #include "base/number.h"
+#include "distill/prove/prove.h"
 
 #include <string.h>
 
@@ -30,8 +29,7 @@ static struct extras extras_in_frame(const struct frames *frames, size_t frame)
     return extras;
 }
 
-/* Set-up may reach into a second frame, as a JIT's does. Later, other work is a branch that the model lacks.
- */
+/* Set-up may reach into a second frame, as a JIT's does. Later work is a branch that the model lacks. */
 static thneed_status check_between_frames(const struct frames *frames, struct notes *notes)
 {
     size_t first_odd = NONE, reading = 0;
@@ -100,8 +98,7 @@ static void check_after_last_frame(const struct frames *frames, struct notes *no
                     frames->skipped + frames->count - 1, describe_operation(extras.first).text);
 }
 
-/* What goes to a variable never reaches the one that encloses it, though a later frame may look for it there.
- */
+/* What goes to a variable never reaches the one that encloses it, where a later frame may look for it. */
 static bool moves_within_what_lasts(const thneed_model *model, const struct origin *origin)
 {
     if (origin->enclosing != NONE)
@@ -117,16 +114,14 @@ static thneed_status check_pools(struct arena *arena, const struct assembly *ass
     const struct candidates *candidates = assembly->plan.candidates;
     const struct layout *layout = candidates->layout;
     bool *matters = NEW(arena, bool, model->allocations.count);
-    EACH (allocation, model->allocations)
-        matters[INDEX_IN(model->allocations, allocation)] =
-            allocation_role_size(allocation, ROLE_SCRATCH) < allocation->size;
+    ENUMERATE (index, allocation, model->allocations)
+        matters[index] = allocation_role_size(allocation, ROLE_SCRATCH) < allocation->size;
     size_t began = frame_operation(layout->frames, 0, 0)->issued;
     EACH (input, candidates->inputs)
         if (!is_scalar(input) && input_decision(&assembly->plan, input)->use != PORT_DROPPED)
             matters[input->view.allocation] = !input->varies && candidate_sample(input)->issued < began;
-    EACH (origin, layout->origins)
-        if ((origin->is_in_open_ring && matters[INDEX_IN(layout->origins, origin)]) ||
-            moves_within_what_lasts(model, origin))
+    ENUMERATE (i, origin, layout->origins)
+        if ((origin->is_in_open_ring && matters[i]) || moves_within_what_lasts(model, origin))
             return FAIL(THNEED_ERROR_UNSUPPORTED,
                         "the app takes another buffer from a ring in each frame, and did not come round in "
                         "%zu frames, so the ring's length is unknown. Record more frames (THNEED_FRAMES)",
@@ -173,10 +168,9 @@ static void check_inputs(const struct assembly *assembly, struct notes *notes)
     const struct candidates *candidates = assembly->plan.candidates;
     size_t frame_count = candidates->layout->frames->count;
     bool any = false, any_varies = false, any_upload = false, any_optional = false;
-    EACH (input, candidates->inputs) {
+    ENUMERATE (index, input, candidates->inputs) {
         const struct port_decision *decision = input_decision(&assembly->plan, input);
-        size_t uploads = count_events(input->recorded),
-               port = assembly->input_ports[INDEX_IN(candidates->inputs, input)];
+        size_t uploads = count_events(input->recorded), port = assembly->input_ports[index];
         if (brings_new_data(decision) && uploads < frame_count && !input->is_late)
             add_remark(
                 notes,

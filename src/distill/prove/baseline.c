@@ -1,8 +1,5 @@
 #include "distill/prove/poisoning.h"
 
-#include "distill/prove/prove.h"
-#include "replay/core/session.h"
-
 #include <string.h>
 
 enum { QUICK_FRAMES = 8, SLOW_FRAMES = 2 };
@@ -94,8 +91,7 @@ static const uint8_t **cut_into_pieces(struct arena *arena, const thneed_model *
                                        struct baseline *baseline)
 {
     LIST(const uint8_t *) initial = {0};
-    EACH (allocation, model->allocations) {
-        size_t index = INDEX_IN(model->allocations, allocation);
+    ENUMERATE (index, allocation, model->allocations) {
         baseline->first_pieces[index] = baseline->pieces.count;
         for (struct span rest = {0, allocation->size}; rest.start < rest.end;
              rest.start = LAST(baseline->pieces).span.end) {

@@ -1,5 +1,4 @@
 #include "distill/prove/prove.h"
-
 #include "replay/opencl/context.h"
 
 thneed_status open_app_device(const struct target *target, struct context **context)

@@ -1,6 +1,4 @@
 #include "distill/prove/prove.h"
-
-#include "distill/memory/memory.h"
 #include "distill/support/intervals.h"
 
 #include <string.h>
@@ -105,10 +103,9 @@ struct comparison {
 static struct intervals *find_uploads(struct arena *arena, const struct candidates *candidates)
 {
     struct intervals *uploads = NEW(arena, struct intervals, candidates->layout->objects.allocations.count);
-    EACH (input, candidates->inputs)
+    ENUMERATE (index, input, candidates->inputs)
         if (!is_scalar(input) && !input->is_late)
-            intervals_add(arena, &uploads[input->view.allocation],
-                          (struct interval){input->span, INDEX_IN(candidates->inputs, input)});
+            intervals_add(arena, &uploads[input->view.allocation], (struct interval){input->span, index});
     return uploads;
 }
 

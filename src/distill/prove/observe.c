@@ -1,6 +1,3 @@
-#include "distill/prove/prove.h"
-
-#include "distill/memory/memory.h"
 #include "distill/prove/poisoning.h"
 
 static thneed_status try_whole_allocations(struct poisoner *poisoner, bool *is_scratch)

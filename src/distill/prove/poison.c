@@ -1,8 +1,5 @@
 #include "distill/prove/poisoning.h"
-
-#include "distill/prove/prove.h"
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 
 #include <string.h>
 
@@ -84,7 +81,7 @@ static thneed_status prepare_memory(const struct trial *trial)
     session->frame = trial->frame;
     size_t used = 0;
     thneed_status status = THNEED_OK;
-    EACH (piece, poisoner->baseline->pieces) {
+    ENUMERATE (index, piece, poisoner->baseline->pieces) {
         size_t size = span_size(piece->span);
         if (!may_differ(poisoner->baseline, piece->allocation))
             continue;
@@ -92,8 +89,7 @@ static thneed_status prepare_memory(const struct trial *trial)
             TRY(session_wait(session));
             used = 0;
         }
-        uint8_t *bytes = memcpy(poisoner->room + used,
-                                trial->expected->before[INDEX_IN(poisoner->baseline->pieces, piece)], size);
+        uint8_t *bytes = memcpy(poisoner->room + used, trial->expected->before[index], size);
         used += size;
         add_poison(trial, piece, bytes);
         status = session_enqueue_write(session, piece->allocation, piece->span, bytes);
@@ -129,7 +125,6 @@ static void forgive_intact_poison(const struct trial *trial, const struct memory
 static thneed_status compare_piece(void *data, const struct fetched *piece)
 {
     struct trial *trial = data;
-
     size_t size = span_size(piece->span);
     if (memcmp(piece->bytes, trial->expected->after[piece->tag], size) == 0)
         return THNEED_OK;
@@ -157,11 +152,9 @@ static thneed_status run_trial(struct trial *trial)
         poisoner->session->inputs[assembly->input_ports[trial->input]] = poisoner->room;
     }
     TRY(session_run_all_stages(poisoner->session));
-    EACH (output, candidates->outputs) {
-        size_t index = INDEX_IN(candidates->outputs, output);
+    ENUMERATE (index, output, candidates->outputs)
         trial->same &= is_preview(output) ||
                        memcmp(poisoner->outputs[index], trial->expected->outputs[index], output->size) == 0;
-    }
     return fetch_pieces(poisoner->baseline, trial->frame,
                         &(struct fetcher){poisoner->session, compare_piece, .data = trial});
 }

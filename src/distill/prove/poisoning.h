@@ -2,7 +2,6 @@
  * is observed. */
 #pragma once
 
-#include "distill/ports/ports.h"
 #include "distill/prove/prove.h"
 #include "trial/stepping.h"
 

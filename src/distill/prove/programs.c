@@ -1,6 +1,4 @@
 #include "distill/prove/prove.h"
-
-#include "replay/opencl/context.h"
 #include "trial/binaries.h"
 
 #include <string.h>

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "distill/ports/ports.h"
-#include "distill/support/notes.h"
-#include "distill/trace/trace.h"
 #include "replay/core/session.h"
 
 /* Running an assembled model on the app's device, with the recorded data. */
-struct context;
-
 /* Destroy the context even after a failure. */
 THNEED_CHECKED thneed_status open_app_device(const struct target *target, struct context **context);
 
@@ -19,8 +15,6 @@ void feed_frame(const struct assembly *assembly, thneed_session *session, size_t
                 uint8_t *const *buffers);
 
 /* Replays the recorded frames against the app's outputs. */
-struct context;
-
 struct verification {
     /* With replay's values wherever the app read bytes that nothing had written */
     struct candidates candidates;
@@ -109,13 +103,9 @@ THNEED_CHECKED thneed_status audit_model(struct arena *arena, const struct assem
 
 /* An app may make its first input a reference picture, or the start of a running average. A model holds the
  * result as weights or initial state, which is right for the recorded run only. */
-struct context;
-
 /* Runs the set-up again with other data in that input's place, and warns if it leaves something else. */
 THNEED_CHECKED thneed_status check_first_input(struct arena *arena, struct context *context,
                                                const struct assembly *assembly, struct notes *notes);
-
-struct context;
 
 /* Leaves a model of the trace with only the programs that it launches, and with the binaries of the context
  * in which it has run. */

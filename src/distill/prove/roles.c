@@ -1,7 +1,5 @@
 #include "distill/prove/prove.h"
 
-#include "distill/memory/memory.h"
-
 static struct allocation *copy_allocations(struct arena *arena, const thneed_model *objects)
 {
     return arena_copy(arena, objects->allocations.items,
@@ -74,8 +72,7 @@ static void label_scratch(struct labeller *labeller, size_t index)
         add_range(labeller, index, *run, ROLE_SCRATCH);
 }
 
-/* Bytes that one member leaves alone reach the next, so a member is scratch only if they cannot matter there.
- */
+/* Bytes that one member leaves alone reach the next, so it is scratch only if they cannot matter there. */
 static void label_rotation(struct labeller *labeller, const index_list *rotation)
 {
     const struct usage *usage = labeller->usage;

@@ -1,10 +1,8 @@
-#include "distill/prove/prove.h"
-
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/number.h"
+#include "distill/prove/prove.h"
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 
 #include <math.h>
 #include <string.h>
@@ -183,8 +181,7 @@ static thneed_status excuse_undefined_bytes(const struct verifier *verifier, res
 static void compare_previews(const struct verifier *verifier, results outputs)
 {
     const candidate_list *list = &verifier->found->candidates.outputs;
-    EACH (preview, *list) {
-        size_t index = INDEX_IN(*list, preview);
+    ENUMERATE (index, preview, *list) {
         if (!is_preview(preview) || verifier->subject.assembly->output_ports[index] == NONE)
             continue;
         bool same = true;
@@ -248,8 +245,7 @@ thneed_status verify_second_run(struct arena *arena, struct subject subject,
                 (is_scalar(input) ? scalar_of(other, input->argument) : other->data).data + input->offset;
     }
     TRY(session_run_all_stages(subject.session));
-    EACH (output, candidates->outputs) {
-        size_t index = INDEX_IN(candidates->outputs, output);
+    ENUMERATE (index, output, candidates->outputs) {
         const struct event *other = candidate_sample(output)->counterpart;
         if (output_use(plan, output) == PORT_REQUIRED && other && !verification->is_erratic[index] &&
             memcmp(other->data.data + output->offset, buffers[index], output->size) != 0)

@@ -9,5 +9,10 @@ struct notes {
     word_list warnings; /* also kept in the model, for whoever replays it */
 };
 
-void add_remark(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
-void add_warning(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
+#define add_remark(notes, ...) add_note(notes, &(notes)->remarks, arena_format((notes)->arena, __VA_ARGS__))
+#define add_warning(notes, ...) add_note(notes, &(notes)->warnings, arena_format((notes)->arena, __VA_ARGS__))
+
+static inline void add_note(const struct notes *notes, word_list *lines, const char *line)
+{
+    *APPEND(notes->arena, *lines) = line;
+}

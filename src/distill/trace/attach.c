@@ -1,7 +1,5 @@
-#include "distill/trace/trace.h"
-
 #include "distill/support/intervals.h"
-#include "distill/trace/event.h"
+#include "distill/trace/trace.h"
 
 #include <stdlib.h>
 #include <string.h>

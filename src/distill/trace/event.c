@@ -1,6 +1,5 @@
 #include "distill/trace/event.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 bool counts_as_read(const struct event *transfer, enum crossing reads)

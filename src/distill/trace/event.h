@@ -80,11 +80,7 @@ struct placed_event {
 /* Sorts them by place, and lists the events. Those that are NULL, or whose place is NONE, are left out. */
 event_list sort_events(struct arena *arena, struct placed_event *placed, size_t count);
 
-/* The memory that a command names. An operation's operands are a launch's arguments, or the target and source
- * of a copy or fill. */
-#define EACH_VIEW(view, command)                                                                             \
-    for (size_t view##_cursor = 0, view; (view = command_next_view(command, &view##_cursor)) != NONE;)
-
+/* An operation's operands are a launch's arguments, or the target and source of a copy or fill. */
 static inline size_t operand_count(const struct command *command)
 {
     return command->operation == OP_LAUNCH ? command->launch.arguments.count

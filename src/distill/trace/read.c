@@ -1,7 +1,5 @@
 #include "distill/trace/trace.h"
 
-#include "base/table.h"
-
 #include <CL/cl.h>
 #include <string.h>
 

@@ -30,8 +30,7 @@ static inline const struct view *trace_view(const struct trace *trace, size_t vi
     return &trace->objects.views.items[view];
 }
 
-/* Checks each record, orders the commands and attaches the transfers. The trace borrows the journal's bytes.
- */
+/* Checks each record, orders the commands and attaches the transfers. It borrows the journal's bytes. */
 THNEED_CHECKED thneed_status trace_read(struct arena *arena, struct bytes journal, struct trace *trace);
 
 struct queued {

@@ -1,8 +1,6 @@
 /* Kernels that are written as OpenCL C. */
 #pragma once
 
-#include "graph/model.h"
-#include "kernel/ir/ir.h"
 #include "kernel/ir/analyses.h"
 
 /* The parameters of a generated kernel, and the arguments that its launch takes. */

@@ -1,6 +1,4 @@
 #include "kernel/emit_cl/writer.h"
-
-#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 #include <inttypes.h>

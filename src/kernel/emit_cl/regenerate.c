@@ -1,5 +1,3 @@
-#include "kernel/emit_cl/emit_cl.h"
-
 #include "kernel/emit_cl/writer.h"
 #include "kernel/text.h"
 

@@ -1,7 +1,5 @@
 #include "kernel/emit_cl/emit_cl.h"
 
-#include "kernel/ir/ir.h"
-
 static bool are_one_slot(const struct slot *slot, const struct parameter *parameter,
                          const struct argument *argument)
 {
@@ -69,8 +67,7 @@ static void write_type(const struct signature *signature, FILE *out, const struc
 void signature_write(const struct signature *signature, FILE *out, const char *name, bool may_restrict)
 {
     fprintf(out, "__kernel void %s(", name);
-    EACH (slot, signature->slots) {
-        size_t place = INDEX_IN(signature->slots, slot);
+    ENUMERATE (place, slot, signature->slots) {
         fputs(place ? ",\n    " : "\n    ", out);
         write_type(signature, out, slot, may_restrict);
         fprintf(out, " thneed_argument%zu", place);

@@ -1,7 +1,5 @@
 #include "kernel/emit_cl/writer.h"
 
-#include "kernel/ir/ir.h"
-
 #include <inttypes.h>
 
 #define TEXT(...) arena_format(writer->arena, __VA_ARGS__)

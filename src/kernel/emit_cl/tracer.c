@@ -2,8 +2,6 @@
 
 #include "base/embed.h"
 #include "kernel/emit_cl/writer.h"
-#include "kernel/ir/analyses.h"
-#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 EMBED_TEXT(tracer_prelude, "kernels/tracer.cl");
@@ -115,10 +113,9 @@ static void write_jump(const struct writer *writer, size_t from, size_t to)
         const struct value *phi = *item;
         if (phi->opcode != IR_PHI || !is_fixed(writer, phi))
             continue;
-        EACH (source, phi->targets)
+        ENUMERATE (index, source, phi->targets)
             if (from == NONE ? leaves_by_data(writer->kernel, &writer->dependence, *source) : *source == from)
-                fprintf(writer->out, "    next%zu = %s;\n", phi->index,
-                        text_of(writer, OPERAND(phi, INDEX_IN(phi->targets, source))));
+                fprintf(writer->out, "    next%zu = %s;\n", phi->index, text_of(writer, OPERAND(phi, index)));
     }
     fprintf(writer->out, "    goto block%zu;\n", to);
 }

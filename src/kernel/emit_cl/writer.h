@@ -1,11 +1,7 @@
 /* Values as OpenCL C. Every integer is held in an unsigned type, and a truth value as a uchar of 0 or 1. */
 #pragma once
 
-#include "graph/model.h"
 #include "kernel/emit_cl/emit_cl.h"
-#include "kernel/ir/ir.h"
-
-#include <stdio.h>
 
 const char *literal(struct arena *arena, struct ir_type type, const uint64_t *components);
 /* From a kernel argument. NULL if the size is not the type's. */

@@ -1,6 +1,5 @@
-#include "kernel/import/import.h"
-
 #include "base/process.h"
+#include "kernel/import/import.h"
 #include "kernel/options.h"
 #include "kernel/text.h"
 

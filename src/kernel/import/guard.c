@@ -1,5 +1,4 @@
 #include "kernel/import/import.h"
-
 #include "kernel/text.h"
 
 #include <ctype.h>

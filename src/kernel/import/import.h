@@ -1,7 +1,6 @@
 /* From a program's source to its kernels as values. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/table.h"
 #include "graph/model.h"
 #include "kernel/ir/ir.h"

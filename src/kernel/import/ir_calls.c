@@ -1,6 +1,4 @@
 #include "kernel/import/reader.h"
-
-#include "kernel/ir/ir.h"
 #include "kernel/text.h"
 
 #include <ctype.h>

@@ -1,5 +1,4 @@
 #include "kernel/import/reader.h"
-
 #include "kernel/text.h"
 
 static void add_operand(struct ir_reader *reader, struct value *value, struct value *operand)

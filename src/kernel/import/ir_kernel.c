@@ -1,6 +1,4 @@
 #include "kernel/import/import.h"
-
-#include "base/table.h"
 #include "kernel/import/reader.h"
 #include "kernel/ir/analyses.h"
 #include "kernel/text.h"

@@ -1,7 +1,5 @@
 #include "kernel/ir/analyses.h"
 
-#include "kernel/ir/ir.h"
-
 static size_t call_sites(const struct value *call, struct access_site *sites)
 {
     size_t count = 0;

@@ -4,10 +4,6 @@
 #include "graph/model.h"
 #include "kernel/ir/ir.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 /* Where pointers lead, and what is done through them. */
 struct access_site {
     const struct value *pointer; /* or an image */

@@ -1,7 +1,5 @@
 #include "kernel/ir/analyses.h"
 
-#include "kernel/ir/ir.h"
-
 enum { MAX_BLOCKS = 2000 };
 
 /* passes[b * count + c] tells whether every path from b passes c. */

@@ -120,8 +120,7 @@ static struct fact phi_fact(const struct finder *finder, const struct value *phi
 {
     struct fact start = {0}, later = {0};
     size_t back = NONE, back_count = 0;
-    EACH (source, phi->targets) {
-        size_t place = INDEX_IN(phi->targets, source);
+    ENUMERATE (place, source, phi->targets) {
         struct fact *joined = *source >= phi->block ? &later : &start;
         if (is_edge_live(finder, *source, phi->block))
             *joined = fact_either(*joined, fact_of(finder, OPERAND(phi, place)));
@@ -145,12 +144,10 @@ static struct fact phi_fact(const struct finder *finder, const struct value *phi
 static struct fact address_fact(const struct finder *finder, const struct value *address)
 {
     struct fact fact = unknown_fact(address, true);
-    EACH (operand, address->operands) {
+    ENUMERATE (index, operand, address->operands) {
         struct fact part = fact_of(finder, *operand);
         fact.varies |= part.varies || ((*operand)->type.bits < 64 && !part.is_exact);
-        fact.step =
-            (int64_t)((uint64_t)fact.step +
-                      (uint64_t)part.step * address->numbers.items[INDEX_IN(address->operands, operand)]);
+        fact.step = (int64_t)((uint64_t)fact.step + (uint64_t)part.step * address->numbers.items[index]);
     }
     fact.step = fact.varies ? 0 : fact.step;
     return fact;

@@ -45,9 +45,8 @@ static bool is_builtin_call(const struct value *call)
         return true;
     bool takes_image = call->call >= CALL_IMAGE_READ && call->call <= CALL_IMAGE_SIZE;
     bool is = call->operand_types.count == call->operands.count && call->call != CALL_PRINT;
-    EACH (type, call->operand_types)
-        is &= *type ||
-              (takes_image && OPERAND(call, INDEX_IN(call->operand_types, type))->type.kind == TYPE_POINTER);
+    ENUMERATE (index, type, call->operand_types)
+        is &= *type || (takes_image && OPERAND(call, index)->type.kind == TYPE_POINTER);
     return is;
 }
 

@@ -1,5 +1,4 @@
 #include "kernel/ir/analyses.h"
-
 #include "kernel/options.h"
 #include "kernel/text.h"
 

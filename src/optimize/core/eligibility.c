@@ -1,7 +1,6 @@
-#include "optimize/core/optimizer.h"
-
 #include "kernel/ir/analyses.h"
 #include "kernel/options.h"
+#include "optimize/core/optimizer.h"
 
 void note_generated(struct eligibility *eligibility, const struct program *program)
 {

@@ -1,11 +1,8 @@
 /* What a pass is given. */
 #pragma once
 
-#include "analysis/effects/effects.h"
 #include "analysis/launches/launches.h"
 #include "base/clock.h"
-#include "graph/model.h"
-#include "trial/devices.h"
 #include "trial/feed.h"
 
 /* Which launches can be changed, for every input and on any driver, without a change in their results. */

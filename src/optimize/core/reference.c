@@ -1,12 +1,9 @@
 #include "optimize/core/optimizer.h"
-
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/comparison.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MIN_PERTURBED_FRAMES = 2,
@@ -24,8 +21,7 @@ struct job {
 static thneed_status digest_state(thneed_session *session, uint8_t *buffer, uint64_t *digest)
 {
     *digest = 0;
-    EACH (allocation, session->model->allocations) {
-        size_t index = INDEX_IN(session->model->allocations, allocation);
+    ENUMERATE (index, allocation, session->model->allocations) {
         if (!allocation_role_size(allocation, ROLE_STATE))
             continue;
         TRY(session_read_allocation(session, index, buffer));
@@ -48,11 +44,7 @@ static thneed_status run_frames(struct context *context, const void *data, FILE 
             allocation_role_size(allocation, ROLE_STATE) ? max_size(largest, allocation->size) : largest;
     uint8_t *buffer = NEW(&context->arena, uint8_t, largest);
     for (size_t frame = 0; frame < reference->frame_count; frame++) {
-        feed_set_frame(&feed, frame);
-        TRY(session_run_all_stages(feed.session));
-        for (size_t i = 0; i < job->model->outputs.count; i++)
-            reply_put(reply,
-                      (struct bytes){feed.session->outputs[i], job->model->outputs.items[i].info.size});
+        TRY(feed_run(&feed, frame, reply));
         uint64_t state;
         TRY(digest_state(feed.session, buffer, &state));
         REPLY_PUT(reply, state);

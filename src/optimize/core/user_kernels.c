@@ -1,6 +1,5 @@
-#include "optimize/core/optimizer.h"
-
 #include "kernel/text.h"
+#include "optimize/core/optimizer.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,5 @@
 #include "optimize/generate/generate.h"
 
-
 #include <stdlib.h>
 
 enum {

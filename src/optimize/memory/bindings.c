@@ -1,6 +1,5 @@
-#include "optimize/memory/memory.h"
-
 #include "analysis/dataflow/dataflow.h"
+#include "optimize/memory/memory.h"
 
 /* Of an untraced launch nothing is known, so what the capture saw it do to a port stands. */
 struct allocation_use {
@@ -9,7 +8,7 @@ struct allocation_use {
 
 struct uses {
     struct allocation_use *of_allocation;
-    size_t *touches_of_view;
+    size_t *accesses_of_view;
 };
 
 static bool is_port(const struct command *command)
@@ -17,35 +16,36 @@ static bool is_port(const struct command *command)
     return command->operation == OP_WRITE || command->operation == OP_READ;
 }
 
-static void note_uses(const struct analyzed_model *analyzed, const struct web *web, const struct uses *uses)
+static void note_uses(const struct analyzed_model *analyzed, const struct stored_value *value,
+                      const struct uses *uses)
 {
     const struct command *commands = analyzed->model.commands.items;
-    bool is_input = commands[web->touches.items[0]->command].operation == OP_WRITE;
-    struct allocation_use *use = &uses->of_allocation[web->allocation];
-    EACH (entry, web->touches) {
-        const struct touch *touch = *entry;
-        uses->touches_of_view[touch->footprint->view]++;
-        if (commands[touch->command].operation != OP_LAUNCH)
+    bool is_input = commands[value->accesses.items[0]->command].operation == OP_WRITE;
+    struct allocation_use *use = &uses->of_allocation[value->allocation];
+    EACH (entry, value->accesses) {
+        const struct cell_access *access = *entry;
+        uses->accesses_of_view[access->footprint->view]++;
+        if (commands[access->command].operation != OP_LAUNCH)
             continue;
-        bool is_traced = analyzed->effects.items[touch->command].is_traced;
-        use->is_written_by_launch |= touch->writes.count && (is_traced || !is_input);
+        bool is_traced = analyzed->effects.items[access->command].is_traced;
+        use->is_written_by_launch |= access->writes.count && (is_traced || !is_input);
         use->is_named_by_untraced |= !is_traced;
     }
 }
 
-static bool is_direct(const thneed_model *model, const struct web *web, const struct touch *port,
-                      const struct uses *uses)
+static bool is_direct(const thneed_model *model, const struct stored_value *value,
+                      const struct cell_access *port, const struct uses *uses)
 {
     const struct command *transfer = &model->commands.items[port->command];
     bool is_input = transfer->operation == OP_WRITE;
     const struct view *view = &model->views.items[port->footprint->view];
-    if (web->is_resident || transfer->phase ||
-        uses->touches_of_view[port->footprint->view] != web->touches.count ||
+    if (value->is_resident || transfer->phase ||
+        uses->accesses_of_view[port->footprint->view] != value->accesses.count ||
         view->image.type != model->allocations.items[view->allocation].image.type ||
         model_region_size(model, is_input ? &transfer->target : &transfer->source) != view->size)
         return false;
-    EACH (entry, web->touches) {
-        const struct touch *other = *entry;
+    EACH (entry, value->accesses) {
+        const struct cell_access *other = *entry;
         if (other != port && (other->footprint->view != port->footprint->view ||
                               is_port(&model->commands.items[other->command]) ||
                               (other->writes.count && (is_input || other->command > port->command))))
@@ -63,18 +63,18 @@ static void keep_own_memory(struct arena *arena, struct allocation *allocation, 
         range->data = (struct bytes){NEW(arena, uint8_t, port_size), port_size};
 }
 
-static void update_web(struct arena *arena, thneed_model *model, const struct web *web,
-                       const struct uses *uses)
+static void update_value(struct arena *arena, thneed_model *model, const struct stored_value *value,
+                         const struct uses *uses)
 {
-    const struct allocation_use *use = &uses->of_allocation[web->allocation];
-    EACH (touch, web->touches) {
-        struct command *command = &model->commands.items[(*touch)->command];
+    const struct allocation_use *use = &uses->of_allocation[value->allocation];
+    EACH (access, value->accesses) {
+        struct command *command = &model->commands.items[(*access)->command];
         if (is_port(command))
-            command->is_direct = is_direct(model, web, *touch, uses);
+            command->is_direct = is_direct(model, value, *access, uses);
         if (command->operation == OP_WRITE && use->is_written_by_launch)
             model->inputs.items[command->port].is_preserved = false;
-        if (command->operation == OP_READ && web->is_resident && !use->is_named_by_untraced)
-            keep_own_memory(arena, &model->allocations.items[web->allocation],
+        if (command->operation == OP_READ && value->is_resident && !use->is_named_by_untraced)
+            keep_own_memory(arena, &model->allocations.items[value->allocation],
                             model->outputs.items[command->port].info.size);
     }
 }
@@ -84,12 +84,12 @@ void update_bindings(struct arena *arena, struct analyzed_model *analyzed)
     thneed_model *model = &analyzed->model;
     struct arena scratch = {.exhausted = arena->exhausted};
     struct liveness liveness = liveness_find(&scratch, analyzed, NULL);
-    web_list webs = webs_find(&scratch, &liveness);
+    value_list values = values_find(&scratch, &liveness);
     struct uses uses = {NEW(&scratch, struct allocation_use, model->allocations.count),
                         NEW(&scratch, size_t, model->views.count)};
-    EACH (web, webs)
-        note_uses(analyzed, web, &uses);
-    EACH (web, webs)
-        update_web(arena, model, web, &uses);
+    EACH (value, values)
+        note_uses(analyzed, value, &uses);
+    EACH (value, values)
+        update_value(arena, model, value, &uses);
     arena_free(&scratch);
 }

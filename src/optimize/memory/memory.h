@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/effects/effects.h"
-#include "base/arena.h"
 #include "trial/devices.h"
 
 /* What the model tells the runtime about using the caller's objects in place of its own memory.

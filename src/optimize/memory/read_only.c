@@ -14,9 +14,8 @@ void mark_read_only(struct arena *arena, struct analyzed_model *analyzed)
 {
     bool *is_constant = find_constant_allocations(arena, analyzed);
     leave_out_unread_images(analyzed, is_constant);
-    EACH (allocation, analyzed->model.allocations) {
-        if (!is_constant[INDEX_IN(analyzed->model.allocations, allocation)] ||
-            allocation_role_size(allocation, ROLE_STATE))
+    ENUMERATE (index, allocation, analyzed->model.allocations) {
+        if (!is_constant[index] || allocation_role_size(allocation, ROLE_STATE))
             continue;
         allocation->access = ACCESS_READ;
         EACH (range, allocation->ranges)

@@ -1,15 +1,13 @@
+#include "graph/edit.h"
 #include "optimize/memory/memory.h"
-
-#include "replay/core/session.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 
 static void add_read(struct arena *arena, thneed_model *model, const struct snapshot *snapshot)
 {
-    const struct view *view = &model->views.items[snapshot->source];
-    struct box box = view->image.type ? image_box(&view->image) : linear_box(0, snapshot->size);
-    *APPEND(arena, model->commands) = (struct command){
-        .operation = OP_READ, .source = {snapshot->source, box}, .port = model->outputs.count};
+    struct region source = view_region(model, snapshot->source, (struct span){0, snapshot->size});
+    *APPEND(arena, model->commands) =
+        (struct command){OP_READ, .source = source, .port = model->outputs.count};
     APPEND(arena, model->outputs)->info = (thneed_port){.name = "snapshot", .size = snapshot->size};
 }
 
@@ -17,12 +15,7 @@ static void add_read(struct arena *arena, thneed_model *model, const struct snap
 static thneed_model constant_part(struct arena *arena, const thneed_model *model, const bool *is_constant,
                                   struct snapshot *const *snapshots, size_t count)
 {
-    thneed_model part = {.targets = model->targets,
-                         .programs = model->programs,
-                         .allocations = model->allocations,
-                         .views = model->views,
-                         .stage_count = 1,
-                         .phase_count = 1};
+    thneed_model part = model_without_frame(model);
     for (size_t command = 0; part.outputs.count < count; command++) {
         while (part.outputs.count < count && snapshots[part.outputs.count]->moment == command)
             add_read(arena, &part, snapshots[part.outputs.count]);
@@ -34,15 +27,11 @@ static thneed_model constant_part(struct arena *arena, const thneed_model *model
     return part;
 }
 
-static thneed_status run_once(struct context *context, const void *data, FILE *reply)
+static thneed_status run_once(struct context *context, const void *model, FILE *reply)
 {
-    const thneed_model *model = data;
     struct feed feed;
     TRY(feed_open(context, model, NONE, PERTURB_NOTHING, &feed));
-    TRY(session_run_all_stages(feed.session));
-    for (size_t i = 0; i < model->outputs.count; i++)
-        reply_put(reply, (struct bytes){feed.session->outputs[i], model->outputs.items[i].info.size});
-    return THNEED_OK;
+    return feed_run(&feed, 0, reply);
 }
 
 thneed_status snapshots_take(struct arena *arena, const struct testbed *testbed, const thneed_model *model,

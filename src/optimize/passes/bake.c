@@ -1,6 +1,5 @@
-#include "optimize/passes/passes.h"
-
 #include "optimize/generate/generate.h"
+#include "optimize/passes/passes.h"
 #include "optimize/search/search.h"
 
 enum { EXACT, RELAXED };

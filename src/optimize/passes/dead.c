@@ -1,6 +1,5 @@
-#include "optimize/passes/passes.h"
-
 #include "analysis/dataflow/dataflow.h"
+#include "optimize/passes/passes.h"
 
 #include <string.h>
 

@@ -1,8 +1,7 @@
-#include "optimize/passes/passes.h"
-
 #include "analysis/dataflow/dataflow.h"
 #include "graph/edit.h"
 #include "optimize/memory/memory.h"
+#include "optimize/passes/passes.h"
 
 #include <stdlib.h>
 
@@ -45,17 +44,17 @@ static void find_writers(struct folding *folding)
     for (size_t cell = 0; cell < cells->count; cell++)
         folding->has_other_writers[cell] = !folding->is_constant[cell];
     for (size_t command = 0; command < model->commands.count; command++)
-        EACH (touch, cells->touches[command])
-            EACH_CELL (cell, touch->writes) {
+        EACH (access, cells->accesses[command])
+            EACH_CELL (cell, access->writes) {
                 folding->has_other_writers[cell] |= !folding->is_constant[cell];
                 folding->is_constant[cell] = false;
             }
 }
 
 /* A cell that it need not write is constant afterwards if it was before, or if nothing else changes it. */
-static bool leaves_constants(struct folding *folding, const struct touch *touch)
+static bool leaves_constants(struct folding *folding, const struct cell_access *access)
 {
-    span_set uncertain = spans_without(&folding->scratch, touch->writes, touch->overwrites);
+    span_set uncertain = spans_without(&folding->scratch, access->writes, access->overwrites);
     EACH_CELL (cell, uncertain)
         if (!folding->is_constant[cell] && folding->has_other_writers[cell])
             return false;
@@ -72,9 +71,9 @@ static bool is_constant_command(struct folding *folding, size_t index)
         EACH (argument, command->launch.arguments)
             if (argument->kind == ARGUMENT_INPUT)
                 return false;
-    EACH (touch, folding->cells.touches[index])
-        if (cells_any(folding->is_constant, touch->reads, false) || !leaves_constants(folding, touch) ||
-            (touch->footprint->is_out_of_bounds && touch->writes.count))
+    EACH (access, folding->cells.accesses[index])
+        if (cells_any(folding->is_constant, access->reads, false) || !leaves_constants(folding, access) ||
+            (access->footprint->is_out_of_bounds && access->writes.count))
             return false;
     return true;
 }
@@ -104,23 +103,23 @@ static void add_weights(struct folding *folding, const struct view *source)
     APPEND(folding->arena, allocation->ranges)->role = ROLE_WEIGHTS;
 }
 
-/* Gives a new view that holds these bytes of the touch's view as they are now. */
-static size_t capture(struct folding *folding, const struct touch *touch, span_set cells, span_set bytes)
+/* Gives a new view that holds these bytes of the access's view as they are now. */
+static size_t capture(struct folding *folding, const struct cell_access *access, span_set cells,
+                      span_set bytes)
 {
     const thneed_model *old = &folding->old->model;
-    const struct view *source = &old->views.items[touch->footprint->view];
-    size_t *latest = &folding->latest_snapshot[touch->footprint->view];
+    const struct view *source = &old->views.items[access->footprint->view];
+    size_t *latest = &folding->latest_snapshot[access->footprint->view];
     if (*latest == NONE || folding->snapshots.items[*latest].moment != NONE) {
-        *latest = *APPEND(&folding->scratch, folding->intervals[touch->allocation].snapshots) =
+        *latest = *APPEND(&folding->scratch, folding->intervals[access->allocation].snapshots) =
             folding->snapshots.count;
         *APPEND(&folding->scratch, folding->snapshots) =
-            (struct snapshot){.source = touch->footprint->view, .moment = NONE};
+            (struct snapshot){.source = access->footprint->view, .moment = NONE};
         add_weights(folding, source);
     }
     cells_mark(folding->is_captured, cells, true);
-    struct box pixels = image_box(&source->image);
     size_t *size = &folding->snapshots.items[*latest].size;
-    *size = max_size(*size, source->image.type ? box_size(&pixels, &source->image) : spans_hull(bytes).end);
+    *size = max_size(*size, source->image.type ? image_packed_size(&source->image) : spans_hull(bytes).end);
     struct view *view = &folding->new->model.views.items[old->views.count + *latest];
     struct allocation *allocation = &folding->new->model.allocations.items[view->allocation];
     view->size = allocation->size = allocation->ranges.items[0].size = *size;
@@ -130,13 +129,13 @@ static size_t capture(struct folding *folding, const struct touch *touch, span_s
 static void redirect_reads(struct folding *folding, size_t index, struct command *command,
                            struct effect *effect)
 {
-    EACH (touch, folding->cells.touches[index]) {
-        if (touch->writes.count || touch->footprint->is_out_of_bounds ||
-            cells_any(folding->is_constant, touch->reads, false) ||
-            !cells_any(folding->is_computed, touch->reads, true))
+    EACH (access, folding->cells.accesses[index]) {
+        if (access->writes.count || access->footprint->is_out_of_bounds ||
+            cells_any(folding->is_constant, access->reads, false) ||
+            !cells_any(folding->is_computed, access->reads, true))
             continue;
-        struct footprint *footprint = effect_footprint(effect, touch->footprint->view);
-        size_t view = capture(folding, touch, touch->reads, footprint->reads);
+        struct footprint *footprint = effect_footprint(effect, access->footprint->view);
+        size_t view = capture(folding, access, access->reads, footprint->reads);
         command_rename_view(command, footprint->view, view, 0);
         const struct view *new = &folding->new->model.views.items[view];
         span_set reads = new->image.type ? spans_of(folding->arena, view_span(new)) : footprint->reads;
@@ -156,14 +155,13 @@ static void add_command(struct folding *folding, struct command command, struct 
 static bool can_become_copies(const struct folding *folding, size_t index)
 {
     size_t copies = 0;
-    EACH (touch, folding->cells.touches[index]) {
-        const struct view *view = &folding->old->model.views.items[touch->footprint->view];
-        struct box pixels = image_box(&view->image);
-        size_t written = spans_size(touch->footprint->writes);
+    EACH (access, folding->cells.accesses[index]) {
+        const struct view *view = &folding->old->model.views.items[access->footprint->view];
+        size_t written = spans_size(access->footprint->writes);
         if (view->image.type && written &&
-            (written != view->size || written != box_size(&pixels, &view->image)))
+            (written != view->size || written != image_packed_size(&view->image)))
             return false;
-        copies += touch->footprint->writes.count;
+        copies += access->footprint->writes.count;
     }
     return copies > 0 && copies <= MAX_COPIES;
 }
@@ -171,16 +169,14 @@ static bool can_become_copies(const struct folding *folding, size_t index)
 static void add_copies(struct folding *folding, size_t index)
 {
     const thneed_model *old = &folding->old->model;
-    EACH (touch, folding->cells.touches[index])
-        EACH (span, touch->footprint->writes) {
-            const struct image_layout *image = &old->views.items[touch->footprint->view].image;
-            struct box box =
-                image->type ? image_box(image) : linear_box(span->start, span->end - span->start);
+    EACH (access, folding->cells.accesses[index])
+        EACH (span, access->footprint->writes) {
+            struct box box = view_region(old, access->footprint->view, *span).box;
             struct command copy = {
                 .operation = OP_COPY,
                 .stage = old->commands.items[index].stage,
-                .source = {capture(folding, touch, touch->writes, touch->footprint->writes), box},
-                .target = {touch->footprint->view, box}};
+                .source = {capture(folding, access, access->writes, access->footprint->writes), box},
+                .target = {access->footprint->view, box}};
             add_command(folding, copy, effect_from_arguments(folding->arena, &folding->new->model, &copy),
                         true, true);
         }
@@ -188,11 +184,11 @@ static void add_copies(struct folding *folding, size_t index)
 
 static void note_writes(struct folding *folding, size_t index, bool is_constant)
 {
-    EACH (touch, folding->cells.touches[index]) {
-        if (is_constant && cells_any(folding->is_captured, touch->writes, true))
-            end_interval(folding, touch->allocation, index);
-        cells_mark(folding->is_constant, touch->writes, is_constant);
-        cells_mark(folding->is_computed, touch->writes, is_constant);
+    EACH (access, folding->cells.accesses[index]) {
+        if (is_constant && cells_any(folding->is_captured, access->writes, true))
+            end_interval(folding, access->allocation, index);
+        cells_mark(folding->is_constant, access->writes, is_constant);
+        cells_mark(folding->is_computed, access->writes, is_constant);
     }
 }
 

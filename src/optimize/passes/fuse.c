@@ -1,9 +1,5 @@
-#include "optimize/passes/passes.h"
-
-#include "kernel/emit_cl/emit_cl.h"
-#include "kernel/ir/analyses.h"
 #include "optimize/generate/generate.h"
-#include "optimize/search/proposal.h"
+#include "optimize/passes/passes.h"
 #include "optimize/search/search.h"
 
 enum { MAX_FUSED_LAUNCHES = 48, MAX_FUSED_PARAMETERS = 60, MAX_FUSED_VALUES = 4000 };
@@ -50,10 +46,9 @@ static bool writes_constants(struct eligibility *eligibility, const struct analy
     const thneed_model *model = &analyzed->model;
     const struct launch *launch = &model->commands.items[reader].launch;
     const struct kernel *kernel = rewritable_kernel(eligibility, analyzed, reader);
-    EACH (argument, launch->arguments) {
+    ENUMERATE (index, argument, launch->arguments) {
         if (argument->kind != ARGUMENT_VIEW ||
-            kernel->parameters.items[INDEX_IN(launch->arguments, argument)].value->type.space !=
-                SPACE_CONSTANT)
+            kernel->parameters.items[index].value->type.space != SPACE_CONSTANT)
             continue;
         EACH (footprint, analyzed->effects.items[writer].footprints)
             if (footprint->writes.count && model->views.items[footprint->view].allocation ==

@@ -1,8 +1,6 @@
-#include "optimize/passes/passes.h"
-
 #include "kernel/options.h"
 #include "optimize/generate/generate.h"
-#include "optimize/search/proposal.h"
+#include "optimize/passes/passes.h"
 #include "optimize/search/search.h"
 
 #include <string.h>
@@ -23,10 +21,9 @@ static bool propose(const struct request *request, struct proposal *proposal)
 size_t try_user_kernels(const struct optimizer *optimizer, struct analyzed_model *analyzed)
 {
     struct search search = {.variant_count = 1, .propose = propose, .is_asked_for = true};
-    EACH (command, analyzed->model.commands)
+    ENUMERATE (index, command, analyzed->model.commands)
         if (find_user_kernel(optimizer->user_kernels, command))
-            *APPEND(optimizer->arena, search.sequences) =
-                (struct sequence){INDEX_IN(analyzed->model.commands, command), 1};
+            *APPEND(optimizer->arena, search.sequences) = (struct sequence){index, 1};
     size_t changes = search_hotspots(optimizer, analyzed, &search);
     if (changes < search.sequences.count && !has_time(optimizer))
         report("warning: the budget ended before all of %s was tried", optimizer->user_kernels->folder);

@@ -1,8 +1,6 @@
-#include "optimize/passes/passes.h"
-
 #include "graph/edit.h"
 #include "optimize/generate/generate.h"
-#include "optimize/search/proposal.h"
+#include "optimize/passes/passes.h"
 #include "optimize/search/search.h"
 
 /* None is larger than what other drivers run too. With no items, the driver chooses. */

@@ -1,8 +1,5 @@
-#include "optimize/passes/passes.h"
-
-#include "kernel/emit_cl/emit_cl.h"
 #include "optimize/generate/generate.h"
-#include "optimize/search/proposal.h"
+#include "optimize/passes/passes.h"
 #include "optimize/search/search.h"
 
 /* Each distinct buffer is a parameter, and each scalar that differs may be a table in constant memory. */

@@ -35,8 +35,8 @@ pass_function bake_scalars;
 /* Tries other local sizes where the work-items are independent, so that no grouping can change a result. */
 pass_function search_local_sizes;
 
-/* Plans memory. A web that lives within a frame moves to a pool, where it shares bytes with webs of other
- * times. What remains of each allocation is trimmed to the bytes in use. No value passes between webs, so no
+/* Plans memory. A value that lives within a frame moves to a pool, where it shares bytes with values of other
+ * times. What remains of each allocation is trimmed to the bytes in use. No byte passes between values, so no
  * command can tell. */
 pass_function plan_memory;
 

@@ -1,5 +1,4 @@
 #include "optimize/passes/passes.h"
-
 #include "serialize/model/format.h"
 
 size_t choose_way_to_submit(const struct optimizer *optimizer, struct analyzed_model *analyzed)

@@ -1,8 +1,5 @@
-#include "optimize/passes/passes.h"
-
-#include "kernel/emit_cl/emit_cl.h"
 #include "optimize/generate/generate.h"
-#include "optimize/search/proposal.h"
+#include "optimize/passes/passes.h"
 #include "optimize/search/search.h"
 
 /* What promises less is not worth a compilation. */

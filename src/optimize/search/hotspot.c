@@ -1,9 +1,6 @@
-#include "optimize/search/hotspots.h"
-
 #include "kernel/options.h"
+#include "optimize/search/hotspots.h"
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
-#include "trial/child.h"
 #include "trial/stepping.h"
 
 #include <stdlib.h>
@@ -110,7 +107,7 @@ static size_t find_allocations(struct arena *arena, const thneed_model *model, c
     size_t size = 0;
     for (size_t i = 0; i < hotspot->sequences.items[0].count; i++) {
         const struct command *command = &model->commands.items[hotspot->sequences.items[0].first + i];
-        for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+        EACH_VIEW (view, command)
             if (!is_constant[model->views.items[view].allocation])
                 place_in(&hotspot->allocations, arena, model->views.items[view].allocation);
     }
@@ -139,11 +136,10 @@ static void plan_random_rounds(const struct optimizer *optimizer, const struct a
             return;
         EACH (argument, launch->arguments) {
             const char *element = kernel->parameters.items[INDEX_IN(launch->arguments, argument)].element;
-            EACH (allocation, hotspot->allocations)
+            ENUMERATE (index, allocation, hotspot->allocations)
                 if (argument->kind == ARGUMENT_VIEW &&
                     model->views.items[argument->view].allocation == *allocation)
-                    hotspot->holds_floats[INDEX_IN(hotspot->allocations, allocation)] &=
-                        element && strcmp(element, "float") == 0;
+                    hotspot->holds_floats[index] &= element && strcmp(element, "float") == 0;
         }
         EACH (footprint, analyzed->effects.items[i].footprints)
             written += spans_size(footprint->writes);

@@ -1,7 +1,6 @@
 #include "optimize/search/search.h"
 
 #include "optimize/search/hotspots.h"
-#include "trial/child.h"
 
 #include <string.h>
 
@@ -227,11 +226,10 @@ static void try_variant(struct searcher *searcher, size_t variant)
            count = 0;
     struct attempt attempts[MAX_BATCH];
     searcher->losses = 0;
-    EACH (hotspot, searcher->hotspots) {
+    ENUMERATE (index, hotspot, searcher->hotspots) {
         if (!has_time(optimizer))
             break;
-        reporter_progress(optimizer->reporter,
-                          variant * searcher->hotspots.count + INDEX_IN(searcher->hotspots, hotspot),
+        reporter_progress(optimizer->reporter, variant * searcher->hotspots.count + index,
                           searcher->search->variant_count * searcher->hotspots.count);
         if (is_worth_trying(searcher, hotspot, variant))
             count += start_attempt(searcher, &attempts[count], hotspot, variant, hotspot->was_retry);

@@ -1,7 +1,5 @@
 #include "optimize/search/hotspots.h"
-
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 
 #include <stdlib.h>
 

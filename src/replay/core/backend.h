@@ -27,8 +27,8 @@ struct backend {
     void (*drain)(thneed_session *session);
 
     /* The host's side is tightly packed. Only allocations are written. */
-    thneed_status (*read)(thneed_session *session, const struct location *from, void *bytes, bool waits);
-    thneed_status (*write)(thneed_session *session, const struct location *to, const void *bytes, bool waits);
+    thneed_status (*read)(thneed_session *session, struct location from, void *bytes, bool waits);
+    thneed_status (*write)(thneed_session *session, struct location to, const void *bytes, bool waits);
 
     /* Lets go of the caller's object at the port that transfers of this kind name. */
     void (*unbind)(thneed_session *session, enum operation transfer, size_t port);

@@ -1,5 +1,3 @@
-#include "replay/core/session.h"
-
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"
 

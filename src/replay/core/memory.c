@@ -6,9 +6,8 @@ thneed_status placements_create(thneed_session *session)
     if (!session->placements)
         return FAIL_MEMORY();
     EACH (rotation, session->model->rotations)
-        EACH (member, *rotation)
-            session->placements[*member] =
-                (struct placement){rotation, .rotation_place = INDEX_IN(*rotation, member)};
+        ENUMERATE (index, member, *rotation)
+            session->placements[*member] = (struct placement){rotation, .rotation_place = index};
     return THNEED_OK;
 }
 
@@ -38,25 +37,21 @@ static struct location locate(const thneed_session *session, size_t allocation, 
 
 thneed_status session_read(thneed_session *session, size_t allocation, struct span span, void *bytes)
 {
-    struct location from = locate(session, allocation, span);
-    return session->backend->read(session, &from, bytes, true);
+    return session->backend->read(session, locate(session, allocation, span), bytes, true);
 }
 
 thneed_status session_write(thneed_session *session, size_t allocation, struct span span, const void *bytes)
 {
-    struct location to = locate(session, allocation, span);
-    return session->backend->write(session, &to, bytes, true);
+    return session->backend->write(session, locate(session, allocation, span), bytes, true);
 }
 
 thneed_status session_enqueue_read(thneed_session *session, size_t allocation, struct span span, void *bytes)
 {
-    struct location from = locate(session, allocation, span);
-    return session->backend->read(session, &from, bytes, false);
+    return session->backend->read(session, locate(session, allocation, span), bytes, false);
 }
 
 thneed_status session_enqueue_write(thneed_session *session, size_t allocation, struct span span,
                                     const void *bytes)
 {
-    struct location to = locate(session, allocation, span);
-    return session->backend->write(session, &to, bytes, false);
+    return session->backend->write(session, locate(session, allocation, span), bytes, false);
 }

@@ -43,5 +43,5 @@ static inline thneed_status session_write_allocation(thneed_session *session, si
 /* As a kernel would see it, so from the caller's object where one is bound in the view's place. */
 static inline thneed_status session_read_region(thneed_session *session, struct region region, void *bytes)
 {
-    return session->backend->read(session, &(struct location){true, region.view, region.box}, bytes, true);
+    return session->backend->read(session, (struct location){true, region.view, region.box}, bytes, true);
 }

@@ -1,21 +1,13 @@
-#include "replay/core/session.h"
-
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"
 
 #include <string.h>
 
-static struct region whole_view(const thneed_model *model, size_t index)
-{
-    const struct view *view = &model->views.items[index];
-    return (struct region){index, view->image.type ? image_box(&view->image) : linear_box(0, view->size)};
-}
-
 static size_t tensor_size(const thneed_model *model, const struct argument *argument)
 {
     if (argument->kind != ARGUMENT_VIEW)
         return 0;
-    struct region whole = whole_view(model, argument->view);
+    struct region whole = whole_region(model, argument->view);
     return model_region_size(model, &whole);
 }
 
@@ -121,6 +113,6 @@ thneed_status thneed_session_read_tensor(thneed_session *session, size_t index, 
     if (!data || size != expected)
         return FAIL(THNEED_ERROR_USAGE, "argument %zu of %s was given %zu bytes, expected %zu", index,
                     launch->kernel, data ? size : 0, expected);
-    return session_read_region(session, whole_view(session->model, launch->arguments.items[index].view),
+    return session_read_region(session, whole_region(session->model, launch->arguments.items[index].view),
                                data);
 }

@@ -58,12 +58,10 @@ void ports_feed_loops(thneed_session *session, bool first)
 thneed_status ports_check(const thneed_session *session, size_t stage)
 {
     const thneed_model *model = session->model;
-    EACH (port, model->inputs) {
-        size_t index = INDEX_IN(model->inputs, port);
+    ENUMERATE (index, port, model->inputs)
         if (port->info.stage <= stage && !session_input(session, index) && !session->bound_inputs[index])
             return FAIL(THNEED_ERROR_USAGE, "%s is not set, expected %zu bytes", port->info.name,
                         port->info.size);
-    }
     EACH (port, model->outputs) {
         void *const *output = &session->bound_outputs[INDEX_IN(model->outputs, port)];
         for (void *const *other = session->bound_inputs; *output && other < output; other++)

@@ -1,5 +1,3 @@
-#include "replay/core/session.h"
-
 #include "replay/core/ports.h"
 
 thneed_status session_enqueue_command(thneed_session *session, size_t command)

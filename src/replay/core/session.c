@@ -1,6 +1,5 @@
 #include "replay/core/session.h"
 
-
 bool session_enter(thneed_session *session)
 {
     if (!session)

@@ -2,9 +2,7 @@
  * puts this struct at the start of its own. */
 #pragma once
 
-#include "base/error.h"
 #include "replay/core/backend.h"
-#include "serialize/memory_report.h"
 
 #include <stdatomic.h>
 
@@ -92,8 +90,7 @@ THNEED_CHECKED thneed_status report_with_host(const thneed_model *model, struct 
 void explain_memory_failure(const thneed_model *model, struct device_facts *device,
                             const thneed_session_options *options);
 
-/* Where the app gave a port an allocation of its own, the caller's object can simply take that one's place.
- */
+/* Where the app gave a port an allocation of its own, the caller's object can take its place. */
 
 /* Gives, for each allocation, the transfer that a bound object can stand in for, or NONE. */
 THNEED_CHECKED thneed_status bypasses_find(thneed_session *session, size_t **bypassable);

@@ -4,8 +4,6 @@
  * A saved state is a header, the closed loops' inputs, the ranges that may differ from a new session's, and a
  * checksum. "Weights" are compared too: a kernel may write to them on a rare input that the capture never
  * saw. */
-#include "replay/core/session.h"
-
 #include "replay/core/memory.h"
 
 #include <stdlib.h>
@@ -53,7 +51,7 @@ static thneed_status save_allocation(thneed_session *session, size_t index, FILE
     const struct allocation *allocation = &session->model->allocations.items[index];
     uint8_t *bytes = NULL;
     thneed_status status = THNEED_OK;
-    EACH (range, allocation->ranges) {
+    ENUMERATE (i, range, allocation->ranges) {
         if (!may_matter(session, index, range))
             continue;
         if (!bytes) {
@@ -63,8 +61,7 @@ static thneed_status save_allocation(thneed_session *session, size_t index, FILE
         if (status != THNEED_OK)
             break;
         if (range->role == ROLE_STATE || session->placements[index].rotation || !is_initial(range, bytes)) {
-            fwrite(&(struct range_header){index, INDEX_IN(allocation->ranges, range)},
-                   sizeof(struct range_header), 1, out);
+            fwrite(&(struct range_header){index, i}, sizeof(struct range_header), 1, out);
             fwrite(bytes + range->offset, 1, range->size, out);
         }
     }

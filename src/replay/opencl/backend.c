@@ -1,8 +1,6 @@
 #include "replay/opencl/backend.h"
 
-#include "replay/core/session.h"
 #include "replay/opencl/session.h"
-#include "replay/opencl/context.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,5 @@
-#include "replay/opencl/session.h"
-
-#include "replay/core/session.h"
 #include "replay/core/ports.h"
+#include "replay/opencl/session.h"
 
 static const struct region *region_at(const struct session_port *port, const struct command *command)
 {

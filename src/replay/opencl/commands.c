@@ -1,6 +1,5 @@
-#include "replay/opencl/session.h"
-
 #include "replay/core/ports.h"
+#include "replay/opencl/session.h"
 #include "replay/opencl/transfers.h"
 
 static struct place place_of(const struct opencl_session *session, const struct region *region)
@@ -95,20 +94,20 @@ thneed_status enqueue_command(thneed_session *core, size_t index)
     return session->emulates ? emulation_store(session, index) : THNEED_OK;
 }
 
-static struct place place_at(const struct opencl_session *session, const struct location *location)
+static struct place place_at(const struct opencl_session *session, struct location location)
 {
-    if (location->is_view)
-        return place_of(session, &(struct region){location->index, location->box});
-    return (struct place){allocation_object(session, location->index),
-                          session->core.model->allocations.items[location->index].image.type != 0,
-                          location->box};
+    if (location.is_view)
+        return place_of(session, &(struct region){location.index, location.box});
+    return (struct place){allocation_object(session, location.index),
+                          session->core.model->allocations.items[location.index].image.type != 0,
+                          location.box};
 }
 
-thneed_status read_location(thneed_session *core, const struct location *from, void *bytes, bool waits)
+thneed_status read_location(thneed_session *core, struct location from, void *bytes, bool waits)
 {
     struct opencl_session *session = opencl_session(core);
-    if (from->is_view)
-        TRY(emulation_load_view(session, from->index));
+    if (from.is_view)
+        TRY(emulation_load_view(session, from.index));
     TRY(keep_order(session));
     if (waits)
         return read_and_wait(session->queue, place_at(session, from), bytes);
@@ -116,7 +115,7 @@ thneed_status read_location(thneed_session *core, const struct location *from, v
     return THNEED_OK;
 }
 
-thneed_status write_location(thneed_session *core, const struct location *to, const void *bytes, bool waits)
+thneed_status write_location(thneed_session *core, struct location to, const void *bytes, bool waits)
 {
     struct opencl_session *session = opencl_session(core);
     TRY(keep_order(session));

@@ -99,8 +99,7 @@ static thneed_status pick(struct arena *arena, const char *choice, const thneed_
     }
     TRY(devices_list(arena, NULL, &devices));
     const char *known = "";
-    EACH (device, devices) {
-        size_t number = INDEX_IN(devices, device);
+    ENUMERATE (number, device, devices) {
         if (is_chosen(choice, device, number)) {
             *picked = device->id;
             return THNEED_OK;

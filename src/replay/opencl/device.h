@@ -14,8 +14,7 @@ struct device {
 typedef LIST(struct device) device_list;
 
 THNEED_CHECKED thneed_status device_describe(struct arena *arena, cl_device_id id, struct device *device);
-/* In the order of their numbers. With a model, only up to the first of its targets. Fails if there is none.
- */
+/* By their numbers; with a model, only up to the first of its targets. Fails if there is none. */
 THNEED_CHECKED thneed_status devices_list(struct arena *arena, const thneed_model *model,
                                           device_list *devices);
 /* See thneed_session_options.device. Without a choice, a device among the model's targets comes first. */

@@ -1,5 +1,4 @@
 #include "replay/opencl/session.h"
-
 #include "replay/opencl/transfers.h"
 
 #include <stdlib.h>
@@ -21,7 +20,7 @@ static struct place rows_of(const struct opencl_session *session, size_t index)
 
 static struct place image_of(const struct opencl_session *session, size_t view)
 {
-    return whole_place(view_object(session, view), &view_at(session, view)->image, 0);
+    return (struct place){view_object(session, view), true, image_box(&view_at(session, view)->image)};
 }
 
 static thneed_status copy(const struct opencl_session *session, struct place from, struct place to)
@@ -31,18 +30,12 @@ static thneed_status copy(const struct opencl_session *session, struct place fro
     return THNEED_OK;
 }
 
-static size_t pixel_bytes(const struct view *view)
-{
-    struct box box = image_box(&view->image);
-    return box_size(&box, &view->image);
-}
-
 /* Images are copied to and from tightly packed rows only. */
 static thneed_status copy_through_packed(const struct opencl_session *session, size_t view, struct place from,
                                          struct place to)
 {
     struct place packed = {session->views[view].packed_rows, false,
-                           linear_box(0, pixel_bytes(view_at(session, view)))};
+                           linear_box(0, image_packed_size(&view_at(session, view)->image))};
     TRY(copy(session, from, packed));
     return copy(session, packed, to);
 }
@@ -56,7 +49,7 @@ thneed_status emulation_load_view(struct opencl_session *session, size_t view)
 
 thneed_status emulation_load(struct opencl_session *session, const struct command *command)
 {
-    for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+    EACH_VIEW (view, command)
         TRY(emulation_load_view(session, view));
     return THNEED_OK;
 }
@@ -80,11 +73,10 @@ static bool has_rival(const struct opencl_session *session, size_t command, size
 {
     const struct launch *launch = &session->core.model->commands.items[command].launch;
     const struct view *view = view_at(session, index);
-    EACH (argument, launch->arguments) {
+    ENUMERATE (i, argument, launch->arguments) {
         const struct view *other = argument->kind == ARGUMENT_VIEW ? view_at(session, argument->view) : view;
         if (other != view && other->allocation == view->allocation &&
-            spans_overlap(view_span(view), view_span(other)) &&
-            may_write(session, command, INDEX_IN(launch->arguments, argument)))
+            spans_overlap(view_span(view), view_span(other)) && may_write(session, command, i))
             return true;
     }
     return false;
@@ -108,7 +100,7 @@ static thneed_status store_view(const struct opencl_session *session, size_t vie
 {
     if (!merges)
         return copy_through_packed(session, view, image_of(session, view), rows_of(session, view));
-    size_t size = pixel_bytes(view_at(session, view));
+    size_t size = image_packed_size(&view_at(session, view)->image);
     uint8_t *bytes = calloc(3, size);
     thneed_status status = bytes ? merge(session, view, bytes, size) : FAIL_MEMORY();
     free(bytes);

@@ -2,84 +2,37 @@
 
 #include <string.h>
 
-/* One string after another, since a table of pointers would need a relocation for each. */
-#define ERRORS(ERROR)                                                                                        \
-    ERROR(CL_DEVICE_NOT_FOUND)                                                                               \
-    ERROR(CL_DEVICE_NOT_AVAILABLE)                                                                           \
-    ERROR(CL_COMPILER_NOT_AVAILABLE)                                                                         \
-    ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE)                                                                  \
-    ERROR(CL_OUT_OF_RESOURCES)                                                                               \
-    ERROR(CL_OUT_OF_HOST_MEMORY)                                                                             \
-    ERROR(CL_PROFILING_INFO_NOT_AVAILABLE)                                                                   \
-    ERROR(CL_MEM_COPY_OVERLAP)                                                                               \
-    ERROR(CL_IMAGE_FORMAT_MISMATCH)                                                                          \
-    ERROR(CL_IMAGE_FORMAT_NOT_SUPPORTED)                                                                     \
-    ERROR(CL_BUILD_PROGRAM_FAILURE)                                                                          \
-    ERROR(CL_MAP_FAILURE)                                                                                    \
-    ERROR(CL_MISALIGNED_SUB_BUFFER_OFFSET)                                                                   \
-    ERROR(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)                                                      \
-    ERROR(CL_COMPILE_PROGRAM_FAILURE)                                                                        \
-    ERROR(CL_LINKER_NOT_AVAILABLE)                                                                           \
-    ERROR(CL_LINK_PROGRAM_FAILURE)                                                                           \
-    ERROR(CL_DEVICE_PARTITION_FAILED)                                                                        \
-    ERROR(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)                                                                  \
-    ERROR(CL_INVALID_VALUE)                                                                                  \
-    ERROR(CL_INVALID_DEVICE_TYPE)                                                                            \
-    ERROR(CL_INVALID_PLATFORM)                                                                               \
-    ERROR(CL_INVALID_DEVICE)                                                                                 \
-    ERROR(CL_INVALID_CONTEXT)                                                                                \
-    ERROR(CL_INVALID_QUEUE_PROPERTIES)                                                                       \
-    ERROR(CL_INVALID_COMMAND_QUEUE)                                                                          \
-    ERROR(CL_INVALID_HOST_PTR)                                                                               \
-    ERROR(CL_INVALID_MEM_OBJECT)                                                                             \
-    ERROR(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)                                                                \
-    ERROR(CL_INVALID_IMAGE_SIZE)                                                                             \
-    ERROR(CL_INVALID_SAMPLER)                                                                                \
-    ERROR(CL_INVALID_BINARY)                                                                                 \
-    ERROR(CL_INVALID_BUILD_OPTIONS)                                                                          \
-    ERROR(CL_INVALID_PROGRAM)                                                                                \
-    ERROR(CL_INVALID_PROGRAM_EXECUTABLE)                                                                     \
-    ERROR(CL_INVALID_KERNEL_NAME)                                                                            \
-    ERROR(CL_INVALID_KERNEL_DEFINITION)                                                                      \
-    ERROR(CL_INVALID_KERNEL)                                                                                 \
-    ERROR(CL_INVALID_ARG_INDEX)                                                                              \
-    ERROR(CL_INVALID_ARG_VALUE)                                                                              \
-    ERROR(CL_INVALID_ARG_SIZE)                                                                               \
-    ERROR(CL_INVALID_KERNEL_ARGS)                                                                            \
-    ERROR(CL_INVALID_WORK_DIMENSION)                                                                         \
-    ERROR(CL_INVALID_WORK_GROUP_SIZE)                                                                        \
-    ERROR(CL_INVALID_WORK_ITEM_SIZE)                                                                         \
-    ERROR(CL_INVALID_GLOBAL_OFFSET)                                                                          \
-    ERROR(CL_INVALID_EVENT_WAIT_LIST)                                                                        \
-    ERROR(CL_INVALID_EVENT)                                                                                  \
-    ERROR(CL_INVALID_OPERATION)                                                                              \
-    ERROR(CL_INVALID_GL_OBJECT)                                                                              \
-    ERROR(CL_INVALID_BUFFER_SIZE)                                                                            \
-    ERROR(CL_INVALID_MIP_LEVEL)                                                                              \
-    ERROR(CL_INVALID_GLOBAL_WORK_SIZE)                                                                       \
-    ERROR(CL_INVALID_PROPERTY)                                                                               \
-    ERROR(CL_INVALID_IMAGE_DESCRIPTOR)                                                                       \
-    ERROR(CL_INVALID_COMPILER_OPTIONS)                                                                       \
-    ERROR(CL_INVALID_LINKER_OPTIONS)                                                                         \
-    ERROR(CL_INVALID_DEVICE_PARTITION_COUNT)
-#define NAME(code) #code "\0"
-#define CODE(code) code,
+/* The names of the codes from -1 and from CL_INVALID_VALUE on, which fall without a gap. In one string, since
+ * a table of pointers would need a relocation for each. */
+static const char failures[] =
+    "DEVICE_NOT_FOUND DEVICE_NOT_AVAILABLE COMPILER_NOT_AVAILABLE MEM_OBJECT_ALLOCATION_FAILURE "
+    "OUT_OF_RESOURCES OUT_OF_HOST_MEMORY PROFILING_INFO_NOT_AVAILABLE MEM_COPY_OVERLAP IMAGE_FORMAT_MISMATCH "
+    "IMAGE_FORMAT_NOT_SUPPORTED BUILD_PROGRAM_FAILURE MAP_FAILURE MISALIGNED_SUB_BUFFER_OFFSET "
+    "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST COMPILE_PROGRAM_FAILURE LINKER_NOT_AVAILABLE "
+    "LINK_PROGRAM_FAILURE DEVICE_PARTITION_FAILED KERNEL_ARG_INFO_NOT_AVAILABLE";
+static const char invalid_things[] =
+    "VALUE DEVICE_TYPE PLATFORM DEVICE CONTEXT QUEUE_PROPERTIES COMMAND_QUEUE HOST_PTR MEM_OBJECT "
+    "IMAGE_FORMAT_DESCRIPTOR IMAGE_SIZE SAMPLER BINARY BUILD_OPTIONS PROGRAM PROGRAM_EXECUTABLE KERNEL_NAME "
+    "KERNEL_DEFINITION KERNEL ARG_INDEX ARG_VALUE ARG_SIZE KERNEL_ARGS WORK_DIMENSION WORK_GROUP_SIZE "
+    "WORK_ITEM_SIZE GLOBAL_OFFSET EVENT_WAIT_LIST EVENT OPERATION GL_OBJECT BUFFER_SIZE MIP_LEVEL "
+    "GLOBAL_WORK_SIZE PROPERTY IMAGE_DESCRIPTOR COMPILER_OPTIONS LINKER_OPTIONS DEVICE_PARTITION_COUNT";
 
-static const char error_names[] = ERRORS(NAME);
-static const signed char error_codes[] = {ERRORS(CODE)};
-
-const char *opencl_error_name(cl_int code)
+struct error_name opencl_error_name(cl_int code)
 {
-    const char *name = error_names;
-    for (size_t i = 0; i < sizeof error_codes; i++, name += strlen(name) + 1)
-        if (error_codes[i] == code)
-            return name;
-    return "an OpenCL error";
+    bool is_invalid = code <= CL_INVALID_VALUE;
+    const char *word = code >= 0 ? "" : is_invalid ? invalid_things : failures;
+    for (cl_int at = is_invalid ? CL_INVALID_VALUE : -1; at > code && *word; at--)
+        word += strcspn(word, " ") + (strchr(word, ' ') != NULL);
+    struct error_name name = {"an OpenCL error"};
+    if (*word)
+        snprintf(name.text, sizeof name.text, "CL_%s%.*s", is_invalid ? "INVALID_" : "",
+                 (int)strcspn(word, " "), word);
+    return name;
 }
 
 bool opencl_error_set(cl_int code, const char *action)
 {
-    error_set("cannot %s: %s (%d)", action, opencl_error_name(code), code);
+    error_set("cannot %s: %s (%d)", action, opencl_error_name(code).text, code);
     return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY ||
            code == CL_INVALID_BUFFER_SIZE;
 }

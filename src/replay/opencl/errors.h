@@ -5,7 +5,10 @@
 
 #include <CL/cl.h>
 
-const char *opencl_error_name(cl_int code);
+struct error_name {
+    char text[48];
+};
+struct error_name opencl_error_name(cl_int code);
 
 /* Sets the thread's error, and says whether it was for lack of memory. */
 bool opencl_error_set(cl_int code, const char *action);

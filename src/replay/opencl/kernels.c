@@ -1,7 +1,5 @@
-#include "replay/opencl/session.h"
-
 #include "replay/core/ports.h"
-#include "replay/opencl/context.h"
+#include "replay/opencl/session.h"
 
 static thneed_status bind_sampler(struct opencl_session *session, cl_kernel kernel, cl_uint index,
                                   const size_t *fields)
@@ -73,11 +71,10 @@ thneed_status kernels_rebind(struct opencl_session *session, size_t command)
 
 void kernels_note_changing(struct opencl_session *session)
 {
-    EACH (command, session->core.model->commands)
+    ENUMERATE (index, command, session->core.model->commands)
         if (command->operation == OP_LAUNCH)
             EACH (argument, command->launch.arguments)
-                session->kernels[INDEX_IN(session->core.model->commands, command)].rebinds |=
-                    changes(session, argument);
+                session->kernels[index].rebinds |= changes(session, argument);
 }
 
 static thneed_status create_kernel(struct opencl_session *session, size_t command, cl_program *programs)
@@ -104,12 +101,10 @@ thneed_status kernels_create(struct opencl_session *session)
     cl_program *programs = NEW(&session->allocated, cl_program, model->programs.count);
     if (!programs)
         return FAIL_MEMORY();
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands)
         if (command->operation == OP_LAUNCH)
             TRY_WITHIN(create_kernel(session, index, programs), "launch %zu (%s)",
                        model_launch_number(model, index), command->launch.kernel);
-    }
     kernels_note_changing(session);
     return THNEED_OK;
 }

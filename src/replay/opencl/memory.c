@@ -1,8 +1,5 @@
 #include "replay/opencl/session.h"
 
-#include "replay/core/session.h"
-#include "replay/opencl/context.h"
-
 static thneed_status create_storage(struct opencl_session *session, size_t index)
 {
     struct context *context = session->context;
@@ -12,8 +9,7 @@ static thneed_status create_storage(struct opencl_session *session, size_t index
     if (allocation->image.type && device_find_target(&context->device, session->core.model) == NONE)
         TRY_WITHIN(check_image_support(context, &allocation->image, access_flags[allocation->access]),
                    "allocation %zu", index);
-    placement->is_shared = context->weights && !placement->rotation &&
-                           allocation_role_size(allocation, ROLE_WEIGHTS) == allocation->size &&
+    placement->is_shared = context->weights && !placement->rotation && allocation_is_weights(allocation) &&
                            (session->core.options.trust_weights || allocation->access == ACCESS_READ);
     if (!placement->is_shared)
         return storage_create(context, session->core.model, index, storage);

@@ -1,6 +1,5 @@
-#include "replay/opencl/context.h"
-
 #include "replay/core/session.h"
+#include "replay/opencl/context.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,7 +1,5 @@
 #include "replay/opencl/session.h"
 
-#include "replay/core/session.h"
-
 thneed_status queue_open(struct opencl_session *session)
 {
     cl_command_queue queue = session->core.options.queue;
@@ -107,7 +105,7 @@ static thneed_status enqueue_frame(thneed_session *core, size_t wait_count, cons
                       : CL_SUCCESS;
     if (code != CL_SUCCESS)
         return FAIL(THNEED_ERROR_USAGE, "the frame cannot wait for these events: %s",
-                    opencl_error_name(code));
+                    opencl_error_name(code).text);
     TRY(session_submit_stage(core, core->options.close_loops || core->observer));
     return session_abandon_if_failed(core, mark_end(session, done));
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
 #include "replay/opencl/context.h"
 
 struct view_objects {
@@ -118,18 +117,17 @@ void kernels_destroy(struct opencl_session *session);
 
 /* Puts work on a session's queue, as struct backend describes. */
 THNEED_CHECKED thneed_status enqueue_command(thneed_session *session, size_t command);
-THNEED_CHECKED thneed_status read_location(thneed_session *session, const struct location *from, void *bytes,
+THNEED_CHECKED thneed_status read_location(thneed_session *session, struct location from, void *bytes,
                                            bool waits);
-THNEED_CHECKED thneed_status write_location(thneed_session *session, const struct location *to,
-                                            const void *bytes, bool waits);
+THNEED_CHECKED thneed_status write_location(thneed_session *session, struct location to, const void *bytes,
+                                            bool waits);
 
 /* The caller's buffers and images at a session's ports. */
 void unbind_port(thneed_session *session, enum operation transfer, size_t port);
 void bindings_release(thneed_session *session);
 
 /* 2D images over buffers, on devices without them. The buffer always holds the truth: a separate image is
- * filled from it before each command that names the view, and copied back after one that may have written it.
- */
+ * filled from it before a command that names the view, and copied back if that may have written it. */
 THNEED_CHECKED thneed_status emulation_load(struct opencl_session *session, const struct command *command);
 THNEED_CHECKED thneed_status emulation_load_view(struct opencl_session *session, size_t view);
 THNEED_CHECKED thneed_status emulation_store(struct opencl_session *session, size_t command);

@@ -1,6 +1,5 @@
 #include "replay/opencl/context.h"
 
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *contexts;
 

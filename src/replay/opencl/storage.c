@@ -1,6 +1,5 @@
 #include "replay/opencl/context.h"
 
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -71,11 +71,6 @@ cl_int enqueue_fill(cl_command_queue queue, struct place to, struct bytes patter
                                to.box.extent[0], 0, NULL, done);
 }
 
-struct place whole_place(cl_mem object, const struct image_layout *image, size_t size)
-{
-    return (struct place){object, image->type != 0, image->type ? image_box(image) : linear_box(0, size)};
-}
-
 thneed_status read_and_wait(cl_command_queue queue, struct place from, void *bytes)
 {
     TRY_OPENCL(enqueue_read(queue, from, bytes, NULL), "read memory");

@@ -10,9 +10,6 @@ struct place {
     struct box box;
 };
 
-/* An image, or else a buffer's first bytes. */
-struct place whole_place(cl_mem object, const struct image_layout *image, size_t size);
-
 /* done may be NULL. */
 cl_int enqueue_write(cl_command_queue queue, struct place to, const void *bytes, cl_event *done);
 cl_int enqueue_read(cl_command_queue queue, struct place from, void *bytes, cl_event *done);

@@ -2,7 +2,6 @@
  * every start of the toolbox, and of every capture. */
 #pragma once
 
-#include "base/error.h"
 #include "serialize/arrays/npy.h"
 
 #include <hdf5.h>

@@ -1,7 +1,6 @@
 #ifdef HDF5_SONAME
-#include "serialize/arrays/hdf5.h"
-
 #include "serialize/arrays/elements.h"
+#include "serialize/arrays/hdf5.h"
 
 #include <stdlib.h>
 
@@ -157,7 +156,7 @@ static thneed_status read_block(struct hdf5_array *array, struct span frames)
     for (size_t axis = 0; axis < shape->rank; axis++)
         sizes[axis] = shape->sizes[axis];
     start[array->axis] = frames.start * array->step;
-    sizes[array->axis] = (frames.end - frames.start) * array->step;
+    sizes[array->axis] = (span_size(frames)) * array->step;
     if (shape->rank && hdf5.H5Sselect_hyperslab(array->space, H5S_SELECT_SET, start, NULL, sizes, NULL) < 0)
         return hdf5_fail("select its frames");
     hid_t block_space = hdf5.H5Screate_simple((int)shape->rank, sizes, NULL);

@@ -4,8 +4,6 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-#include <stdio.h>
-
 enum { NPY_MAX_RANK = 32, NPY_MAX_HEADER_SIZE = 1024 };
 
 struct npy_shape {

@@ -107,8 +107,7 @@ struct record_command {
     };
 };
 
-/* The bytes of a read or a write, at the moment that the host had them. A later record replaces an earlier.
- */
+/* The bytes of a read or a write, as the host had them. A later record replaces an earlier. */
 struct record_data {
     uint64_t command, blob;
     uint64_t previous; /* what mapped or shared memory held when the shim last looked */

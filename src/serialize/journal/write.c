@@ -1,6 +1,5 @@
-#include "serialize/journal/journal.h"
-
 #include "base/descriptor.h"
+#include "serialize/journal/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,8 +6,7 @@
 #include <string.h>
 
 /* The format's 1D object is a buffer image, yet its kernels declare image1d_t, which strict drivers hold
- * against it. So it becomes what they declare, unless a key of our own or a source speaks of the other type.
- */
+ * against it. So it becomes what they declare, unless a key of ours or a source names the other type. */
 static size_t linear_type(struct openpilot_reader *reader, const cJSON *json)
 {
     bool is_buffer_image =
@@ -116,7 +115,7 @@ thneed_status openpilot_detach_images(thneed_model *model)
     if (!users)
         return FAIL_MEMORY();
     EACH (command, model->commands)
-        for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;) {
+        EACH_VIEW (view, command) {
             size_t *user = &users[model->views.items[view].allocation];
             *user = *user == 0 || *user == view + 1 ? view + 1 : NONE;
         }

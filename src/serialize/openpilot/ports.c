@@ -5,8 +5,7 @@
 /* Every addition moves the launches, and looks through the names. */
 enum { MAX_PORTS = 1024, MAX_NAME_SIZE = 1024 };
 
-/* The kernels that SNPE begins and ends with. They are part of the format, which has no other word of ports.
- */
+/* The kernels that SNPE begins and ends with. The format has no other word of its ports. */
 static const char FIRST_KERNEL[] = "zero_pad_image_float", LAST_KERNEL[] = "image2d_to_buffer_float";
 
 thneed_status openpilot_add_port(thneed_model *model, enum operation operation, const char *name, size_t view,
@@ -21,9 +20,8 @@ thneed_status openpilot_add_port(thneed_model *model, enum operation operation, 
     struct port *port = name ? APPEND(&model->arena, *ports) : NULL;
     if (!port || !APPEND(&model->arena, model->commands))
         return FAIL_MEMORY();
-    const struct view *place = &model->views.items[view];
-    struct region region = {view, place->image.type ? image_box(&place->image)
-                                                    : linear_box(0, size == NONE ? place->size : size)};
+    struct region region =
+        size == NONE ? whole_region(model, view) : view_region(model, view, (struct span){0, size});
     size = size == NONE ? model_region_size(model, &region) : size;
     port->info =
         (thneed_port){name, size, size % thneed_type_size(type) ? THNEED_TYPE_UNKNOWN : type, .rank = 0};
@@ -65,7 +63,7 @@ static thneed_status read_output(struct openpilot_reader *reader, const cJSON *j
 static size_t find_plain_buffer(const thneed_model *model, const struct command *launch)
 {
     size_t found = NONE;
-    for (size_t cursor = 0, view; (view = command_next_view(launch, &cursor)) != NONE;) {
+    EACH_VIEW (view, launch) {
         if (model->views.items[view].image.type || view == found)
             continue;
         if (found != NONE)

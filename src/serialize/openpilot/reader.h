@@ -1,5 +1,4 @@
-/* What the files that read openpilot's formats share. The model has one view for each object, in their order.
- */
+/* What the readers of openpilot's formats share. The model has one view for each object, in their order. */
 #pragma once
 
 #include "base/table.h"

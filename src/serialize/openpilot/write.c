@@ -5,7 +5,6 @@
 
 #include <CL/cl.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { PITCH_ALIGNMENT = 64, NO_OBJECT = 0 };
 

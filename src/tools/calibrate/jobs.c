@@ -1,10 +1,8 @@
-#include "tools/calibrate/calibrate.h"
-
 #include "base/messages.h"
+#include "tools/calibrate/calibrate.h"
 #include "tools/tensors/tensors.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 struct team {

@@ -10,7 +10,7 @@ bool weights_are_constant(const struct analysis *analysis)
             const struct allocation *allocation =
                 &model->allocations.items[model->views.items[footprint->view].allocation];
             if (allocation->access != ACCESS_READ && (!is_proven || footprint->writes.count) &&
-                allocation_role_size(allocation, ROLE_WEIGHTS) == allocation->size)
+                allocation_is_weights(allocation))
                 return false;
         }
     }
@@ -25,7 +25,7 @@ static span_set written_weights(struct arena *arena, const thneed_model *model, 
     span_set others = {0};
     EACH (range, allocation->ranges)
         if (range->role != ROLE_WEIGHTS)
-            spans_extend(arena, &others, (struct span){range->offset, range->offset + range->size});
+            spans_extend(arena, &others, range_span(range));
     return spans_without(arena, spans_union(arena, tensor->certain, tensor->uncertain), others);
 }
 

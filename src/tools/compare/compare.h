@@ -2,7 +2,6 @@
  * must end the process when it is exhausted. */
 #pragma once
 
-#include "analysis/analysis.h"
 #include "tools/tensors/tensors.h"
 #include "trial/comparison.h"
 #include "trial/devices.h"

@@ -1,6 +1,7 @@
 #include "tools/compare/diff.h"
 
 #include "tools/loading.h"
+#include "trial/feed.h"
 
 #include <string.h>
 
@@ -65,13 +66,6 @@ static thneed_status pair_outputs(struct arena *arena, struct diff *diff)
     return THNEED_OK;
 }
 
-static struct bytes output_bytes(const struct diff *diff, const struct output_pair *pair, size_t side)
-{
-    const thneed_session *session = diff->sides[side].session;
-    return (struct bytes){session->outputs[pair->outputs[side]],
-                          session->model->outputs.items[pair->outputs[side]].info.size};
-}
-
 static thneed_status compare_frame(struct diff *diff)
 {
     struct arena *arena = &diff->frame_arena;
@@ -85,8 +79,9 @@ static thneed_status compare_frame(struct diff *diff)
     EACH (pair, diff->outputs) {
         if (pair->outputs[0] == NONE || pair->outputs[1] == NONE)
             continue;
-        pair->difference = compare_elements(pair->type, output_bytes(diff, pair, 1),
-                                            output_bytes(diff, pair, 0), diff->tolerance);
+        pair->difference =
+            compare_elements(pair->type, session_output(diff->sides[1].session, pair->outputs[1]),
+                             session_output(diff->sides[0].session, pair->outputs[0]), diff->tolerance);
         outputs_differ |= pair->difference.differing > 0;
         diff->differs |= pair->difference.beyond > 0;
     }

@@ -1,7 +1,5 @@
 #include "tools/compare/compare.h"
 
-#include "base/table.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -60,10 +58,9 @@ static struct bytes bytes_at(struct arena *arena, const struct kept_tensor *kept
     size_t passed = 0, size = 0;
     EACH (span, wanted) {
         for (; holder->end <= span->start; holder++)
-            passed += holder->end - holder->start;
-        memcpy(bytes + size, kept->bytes.items + passed + span->start - holder->start,
-               span->end - span->start);
-        size += span->end - span->start;
+            passed += span_size(*holder);
+        memcpy(bytes + size, kept->bytes.items + passed + span->start - holder->start, span_size(*span));
+        size += span_size(*span);
     }
     return (struct bytes){bytes, size};
 }
@@ -165,8 +162,8 @@ static void pair_by_values(struct arena *arena, kept_list a, kept_list b, bool o
         if (equals[i] != NONE)
             is_taken[equals[i]] = has_equal[i] = true;
     }
-    EACH (wanted, b) {
-        size_t index = INDEX_IN(b, wanted), found = equals[index];
+    ENUMERATE (index, wanted, b) {
+        size_t found = equals[index];
         size_t near = found == NONE && outputs_differ ? find_nearest(a, is_taken, next, wanted) : NONE;
         size_t rival = near == NONE ? NONE : find_nearest(b, has_equal, index, &a.items[near]);
         if (near != NONE && (rival == index || rival == NONE))

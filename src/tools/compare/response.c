@@ -1,7 +1,6 @@
 /* A model that ignores its inputs can still give the recorded outputs. So two sessions run in step, one of
  * them with one input changed, until the outputs part. */
 #include "base/clock.h"
-#include "replay/core/session.h"
 #include "tools/compare/compare.h"
 #include "trial/child.h"
 #include "trial/feed.h"
@@ -21,8 +20,8 @@ struct trial {
 
 static bool outputs_part(const struct trial *trial, size_t output)
 {
-    return memcmp(trial->plain.session->outputs[output], trial->changed.session->outputs[output],
-                  trial->model->outputs.items[output].info.size) != 0;
+    return !bytes_equal(session_output(trial->plain.session, output),
+                        session_output(trial->changed.session, output));
 }
 
 /* Gives whether the bytes are now other than the recorded ones. */

@@ -1,8 +1,6 @@
-#include "tools/compare/compare.h"
-
 #include "base/clock.h"
 #include "base/messages.h"
-#include "replay/core/session.h"
+#include "tools/compare/compare.h"
 #include "trial/child.h"
 #include "trial/feed.h"
 #include "trial/launch_hashes.h"
@@ -15,12 +13,8 @@ static thneed_status replay_in_child(struct context *context, const void *data, 
     const thneed_model *model = data;
     struct feed feed;
     TRY(feed_open(context, model, device_find_target(&context->device, model), PERTURB_NOTHING, &feed));
-    for (size_t frame = 0; frame < max_size(model->frames.count, 1); frame++) {
-        feed_set_frame(&feed, frame);
-        TRY_WITHIN(session_run_all_stages(feed.session), "frame %zu", frame);
-        for (size_t i = 0; i < model->outputs.count; i++)
-            reply_put(reply, (struct bytes){feed.session->outputs[i], model->outputs.items[i].info.size});
-    }
+    for (size_t frame = 0; frame < max_size(model->frames.count, 1); frame++)
+        TRY_WITHIN(feed_run(&feed, frame, reply), "frame %zu", frame);
     return THNEED_OK;
 }
 

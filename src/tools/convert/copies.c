@@ -1,8 +1,7 @@
-#include "tools/convert/lowering.h"
-
 #include "base/embed.h"
 #include "base/half.h"
 #include "graph/edit.h"
+#include "tools/convert/lowering.h"
 
 #include <CL/cl.h>
 #include <math.h>

@@ -1,8 +1,6 @@
-#include "tools/convert/convert.h"
-
 #include "base/messages.h"
-#include "replay/core/session.h"
 #include "serialize/openpilot/openpilot.h"
+#include "tools/convert/convert.h"
 #include "tools/convert/lowering.h"
 #include "trial/binaries.h"
 #include "trial/child.h"
@@ -43,9 +41,7 @@ static thneed_status run_for_digest(const struct feed *feed, thneed_session *ses
     TRY(session_run_all_stages(session));
     EACH (port, session->model->outputs)
         if (!port->info.optional)
-            *digest =
-                hash_bytes(*digest, (struct bytes){session->outputs[INDEX_IN(session->model->outputs, port)],
-                                                   port->info.size});
+            *digest = hash_bytes(*digest, session_output(session, INDEX_IN(session->model->outputs, port)));
     return THNEED_OK;
 }
 

@@ -1,18 +1,11 @@
-#include "tools/convert/lowering.h"
-
 #include "graph/edit.h"
+#include "tools/convert/lowering.h"
 
 #include <CL/cl.h>
 
-static struct region all_of(const struct lowering *lowering, size_t index)
-{
-    const struct view *view = &lowering->model.views.items[index];
-    return (struct region){index, view->image.type ? image_box(&view->image) : linear_box(0, view->size)};
-}
-
 static thneed_status check_views(const thneed_model *model, const struct command *command)
 {
-    for (size_t cursor = 0, index; (index = command_next_view(command, &cursor)) != NONE;) {
+    EACH_VIEW (index, command) {
         const struct view *view = &model->views.items[index];
         const struct image_layout *image = &view->image;
         if (model->allocations.items[view->allocation].size > INT32_MAX / 2)
@@ -54,7 +47,7 @@ static bool *find_kept_ports(struct lowering *lowering, enum operation operation
                 view->offset + region->box.origin[0] == 0 &&
                 (is_input || region->box.extent[0] == model->allocations.items[view->allocation].size);
         }
-        for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+        EACH_VIEW (view, command)
             is_named[model->views.items[view].allocation] = true;
     }
     return is_kept;
@@ -68,18 +61,16 @@ static size_t *place_ports(struct lowering *lowering, enum operation operation, 
     const port_list *ports = operation == OP_WRITE ? &model->inputs : &model->outputs;
     size_t *views = NEW(lowering->arena, size_t, ports->count),
            *uses = NEW(lowering->arena, size_t, ports->count);
-    EACH (command, model->commands) {
+    ENUMERATE (index, command, model->commands) {
         if (command->operation == operation)
-            uses[command->port] += 1 + (!is_kept[INDEX_IN(model->commands, command)] ||
-                                        ports->items[command->port].info.optional);
+            uses[command->port] += 1 + (!is_kept[index] || ports->items[command->port].info.optional);
         if (command->operation == OP_LAUNCH && operation == OP_WRITE)
             EACH (argument, command->launch.arguments)
                 if (argument->kind == ARGUMENT_INPUT)
                     uses[argument->input] += 2;
     }
-    EACH (command, model->commands)
-        if (command->operation == operation &&
-            (is_kept[INDEX_IN(model->commands, command)] = uses[command->port] == 1))
+    ENUMERATE (i, command, model->commands)
+        if (command->operation == operation && (is_kept[i] = uses[command->port] == 1))
             views[command->port] = whole_view(
                 lowering, model->views.items[(operation == OP_WRITE ? command->target : command->source).view]
                               .allocation);
@@ -124,11 +115,13 @@ static thneed_status lower_command(struct lowering *lowering, size_t index, cons
     case OP_WRITE:
         return places->is_input_kept[index]
                    ? THNEED_OK
-                   : add_copy(lowering, command->target, all_of(lowering, places->inputs[command->port]));
+                   : add_copy(lowering, command->target,
+                              whole_region(&lowering->model, places->inputs[command->port]));
     case OP_READ:
         if (places->is_output_kept[index] || lowering->original->outputs.items[command->port].info.optional)
             return THNEED_OK;
-        return add_copy(lowering, all_of(lowering, places->outputs[command->port]), command->source);
+        return add_copy(lowering, whole_region(&lowering->model, places->outputs[command->port]),
+                        command->source);
     case OP_COPY:
         return add_copy(lowering, command->target, command->source);
     default:
@@ -140,9 +133,10 @@ static thneed_status lower_command(struct lowering *lowering, size_t index, cons
 static thneed_status lower_rotation(struct lowering *lowering, const index_list *rotation)
 {
     size_t size = lowering->model.allocations.items[rotation->items[0]].size;
-    struct region spare = all_of(lowering, add_buffer(lowering, size, (struct bytes){0})), to = spare;
+    struct region spare = whole_region(&lowering->model, add_buffer(lowering, size, (struct bytes){0})),
+                  to = spare;
     EACH (member, *rotation) {
-        struct region from = all_of(lowering, whole_view(lowering, *member));
+        struct region from = whole_region(&lowering->model, whole_view(lowering, *member));
         TRY(check_views(&lowering->model, &(struct command){OP_READ, .source = from}));
         TRY(add_copy(lowering, to, from));
         to = from;
@@ -153,8 +147,7 @@ static thneed_status lower_rotation(struct lowering *lowering, const index_list 
 static thneed_status lower_commands(struct lowering *lowering, const struct port_places *places)
 {
     const thneed_model *model = lowering->original;
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         if (command->operation == OP_LAUNCH)
             TRY_WITHIN(lower_command(lowering, index, places), "launch %zu (%s)", lowering->launch,
                        command->launch.kernel);
@@ -175,12 +168,8 @@ thneed_status lower_model(struct lowering *lowering)
         return FAIL_TO_LOWER("it has a %s, and the format has no stages",
                              thneed_model_host_step(original, 1));
     thneed_model *model = &lowering->model;
-    *model = (thneed_model){.file = original->file,
-                            .targets = original->targets,
-                            .allocations = original->allocations,
-                            .views = original->views,
-                            .stage_count = 1,
-                            .phase_count = 1};
+    *model = model_without_frame(original);
+    model->programs = (__typeof__(model->programs)){0};
     DETACH(lowering->arena, model->allocations);
     DETACH(lowering->arena, model->views);
     EACH (allocation, model->allocations)

@@ -1,13 +1,9 @@
-#include "tools/convert/lowering.h"
-
 #include "graph/edit.h"
 #include "kernel/emit_cl/writer.h"
-#include "kernel/emit_cl/emit_cl.h"
-#include "kernel/import/import.h"
-#include "kernel/ir/ir.h"
 #include "kernel/options.h"
 #include "kernel/text.h"
 #include "serialize/openpilot/openpilot.h"
+#include "tools/convert/lowering.h"
 
 #include <CL/cl.h>
 

@@ -1,6 +1,5 @@
-#include "tools/convert/convert.h"
-
 #include "serialize/openpilot/openpilot.h"
+#include "tools/convert/convert.h"
 #include "tools/inspect/inspect.h"
 
 #include <string.h>

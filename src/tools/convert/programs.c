@@ -1,7 +1,6 @@
-#include "tools/convert/lowering.h"
-
 #include "kernel/options.h"
 #include "kernel/text.h"
+#include "tools/convert/lowering.h"
 
 #define TEXT(...) arena_format(lowering->arena, __VA_ARGS__)
 

@@ -1,7 +1,6 @@
 /* Data sets that are more than one stream of frames. */
 #pragma once
 
-#include "base/arena.h"
 #include "tools/frames/frames.h"
 
 /* The files in a folder that are a part of a data set.

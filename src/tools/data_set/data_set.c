@@ -167,10 +167,9 @@ static void report_unused_datasets(const thneed_model *model, const struct data_
         const struct frame_container *container = source->container;
         bool is_series = container && container->read == read_series;
         const struct frame_source *file = is_series ? &((const struct series *)container)->source : source;
-        EACH (port, model->inputs) {
+        ENUMERATE (index, port, model->inputs) {
             const char *name = port->info.name;
-            if (port->info.optional && !set->record[INDEX_IN(model->inputs, port)] &&
-                hdf5_frames_offer(file, name))
+            if (port->info.optional && !set->record[index] && hdf5_frames_offer(file, name))
                 report("%s is optional, and keeps its recorded value: add %s=%s to use that dataset", name,
                        name, source->file->path);
         }
@@ -189,7 +188,7 @@ thneed_status data_set_open(struct arena *arena, const thneed_model *model, word
             return FAIL(THNEED_ERROR_USAGE, "the model has no required input for %s to feed, expected %s",
                         file->path, "NAME=DATASET for an optional one, or --frames N and no DATASET");
     }
-    TRY(input_files_open_with(prepare_source, arena, set->files, limit, &set->inputs));
+    TRY(input_files_open(prepare_source, arena, set->files, limit, &set->inputs));
     TRY(start_pipes(set));
     TRY(input_files_start(&set->inputs));
     set->record = NEW(arena, const uint8_t *, model->inputs.count);

@@ -1,7 +1,5 @@
-#include "tools/data_set/containers.h"
-
-#include "base/file.h"
 #include "base/messages.h"
+#include "tools/data_set/containers.h"
 #include "tools/inspect/inspect.h"
 
 #include <dirent.h>

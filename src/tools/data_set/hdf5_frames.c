@@ -4,7 +4,6 @@
 #include "base/messages.h"
 #include "base/number.h"
 #include "serialize/arrays/hdf5.h"
-#include "tools/frames/frames.h"
 #include "tools/inspect/inspect.h"
 
 #include <stdlib.h>

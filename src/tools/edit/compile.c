@@ -33,7 +33,7 @@ static thneed_status run_frames(struct job *job, const thneed_model *model, uint
             make_input(original, PERTURB_NOTHING, i, frame, job->feed.inputs[i]);
         TRY(session_run_all_stages(job->feed.session));
         for (size_t i = 0; i < model->outputs.count; i++) {
-            struct bytes result = {job->feed.session->outputs[i], model->outputs.items[i].info.size};
+            struct bytes result = session_output(job->feed.session, i);
             *hash = hash_bytes(*hash, result);
             *different += original->frames.count &&
                           !bytes_equal(result, original->frames.items[frame].outputs.items[i]);

@@ -1,6 +1,5 @@
 #include "tools/edit/edit.h"
 
-#include "replay/opencl/backend.h"
 #include "tools/frames/frames.h"
 #include "tools/loading.h"
 #include "trial/feed.h"
@@ -16,6 +15,7 @@ struct job {
     struct analysis analysis;
     struct frame_source source;
     struct context *context;
+    struct feed feed;
 };
 
 static thneed_status read_weight(struct job *job, const struct weight *weight, const char *path,
@@ -23,7 +23,7 @@ static thneed_status read_weight(struct job *job, const struct weight *weight, c
 {
     struct arena *arena = &job->model->arena;
     thneed_port *port = NEW(arena, thneed_port, 1);
-    *port = (thneed_port){weight->name, weight->span.end - weight->span.start, .type = weight->type};
+    *port = (thneed_port){weight->name, span_size(weight->span), .type = weight->type};
     struct port_file *file = NEW(arena, struct port_file, 1);
     *file =
         (struct port_file){path, .frame_size = port->size, .frame = *bytes = NEW(arena, uint8_t, port->size)};
@@ -54,37 +54,14 @@ static thneed_status replace_weights(struct job *job)
         TRY_WITHIN(read_weight(job, &weight, request->value, &bytes), "--weight %s", request->target);
         replace_weight(&model->arena, model, &weight, bytes);
     }
+    bool has_warning = false;
+    EACH (warning, model->warnings)
+        has_warning |= strcmp(*warning, REPLACED_WARNING) == 0;
+    if (!has_warning)
+        *APPEND(&model->arena, model->warnings) = REPLACED_WARNING;
     if (model->is_optimized)
         report("warning: the optimizer may have laid a weight out again, or computed others from it. It is "
                "safer to edit the original and optimize that");
-    return THNEED_OK;
-}
-
-static thneed_status find_exposures(struct job *job, struct exposure *exposures)
-{
-    thneed_model *model = job->model;
-    EACH (request, job->edits->exposures) {
-        struct exposure *exposure = &exposures[INDEX_IN(job->edits->exposures, request)];
-        exposure->name = request->target;
-        TRY_WITHIN(find_place(&model->arena, model, request->value, &exposure->place), "--expose %s",
-                   request->value);
-    }
-    return THNEED_OK;
-}
-
-static thneed_status expose(struct job *job, struct exposure *exposures)
-{
-    thneed_model *model = job->model;
-    TRY(expose_tensors(model, &job->analysis, exposures, job->edits->exposures.count));
-    for (const struct exposure *exposure = exposures; exposure < exposures + job->edits->exposures.count;
-         exposure++) {
-        size_t own = model->outputs.count - job->edits->exposures.count + (size_t)(exposure - exposures);
-        if (port_find(&model->inputs, exposure->name) != NONE ||
-            port_find(&model->outputs, exposure->name) != own)
-            return FAIL(THNEED_ERROR_USAGE, "the name %s is taken", exposure->name);
-        if (exposure->holds_more)
-            report("%s also holds bytes that its launch need not write", exposure->name);
-    }
     return THNEED_OK;
 }
 
@@ -93,40 +70,28 @@ static thneed_status record_outputs(struct job *job, bool *has_changed)
 {
     thneed_model *model = job->model;
     TRY(context_create(job->edits->device, model, &job->context));
-    thneed_session *session;
-    TRY(session_create(job->context, model, SUBMIT_PLAIN, &session));
-    thneed_status status = session_keep_outputs(session);
-    for (size_t i = 0; status == THNEED_OK && i < model->frames.count; i++) {
-        bytes_list *outputs = &model->frames.items[i].outputs;
-        session_set_recorded_inputs(session, &model->frames.items[i]);
-        status = session_run_all_stages(session);
+    job->context->arena.exhausted = exit_out_of_memory;
+    TRY(feed_open(job->context, model, NONE, PERTURB_NOTHING, &job->feed));
+    ENUMERATE (index, frame, model->frames) {
+        TRY(feed_run(&job->feed, index, NULL));
         for (size_t port = 0; port < model->outputs.count; port++) {
-            size_t size = model->outputs.items[port].info.size;
-            struct bytes value = {arena_copy(&model->arena, session->outputs[port], size), size};
-            if (port == outputs->count)
-                *APPEND(&model->arena, *outputs) = value;
-            *has_changed |= !bytes_equal(outputs->items[port], value);
-            outputs->items[port] = job->edits->weights.count ? value : outputs->items[port];
+            struct bytes value = session_output(job->feed.session, port);
+            value.data = arena_copy(&model->arena, value.data, value.size);
+            if (port == frame->outputs.count)
+                *APPEND(&model->arena, frame->outputs) = value;
+            *has_changed |= !bytes_equal(frame->outputs.items[port], value);
+            frame->outputs.items[port] = job->edits->weights.count ? value : frame->outputs.items[port];
         }
     }
-    thneed_session_destroy(session);
-    return status;
-}
-
-static void warn_once(thneed_model *model, const char *warning)
-{
-    EACH (known, model->warnings)
-        if (strcmp(*known, warning) == 0)
-            return;
-    *APPEND(&model->arena, model->warnings) = warning;
+    thneed_session_destroy(job->feed.session);
+    job->feed.session = NULL;
+    return THNEED_OK;
 }
 
 static thneed_status record_again(struct job *job)
 {
     thneed_model *model = job->model;
     bool has_changed = false;
-    if (job->edits->weights.count)
-        warn_once(model, REPLACED_WARNING);
     if (!model->frames.count)
         return THNEED_OK;
     TRY_WITHIN(record_outputs(job, &has_changed), "recording the frames again");
@@ -142,7 +107,11 @@ static thneed_status edit(struct job *job)
     thneed_model *model = job->model;
     const struct edits *edits = job->edits;
     struct exposure *exposures = NEW(&model->arena, struct exposure, edits->exposures.count);
-    TRY(find_exposures(job, exposures));
+    ENUMERATE (i, request, edits->exposures) {
+        exposures[i].name = request->target;
+        TRY_WITHIN(find_place(&model->arena, model, request->value, &exposures[i].place), "--expose %s",
+                   request->value);
+    }
     TRY(edit_argument_types(model, edits->types));
     if (edits->exposures.count)
         TRY(analyze_with_notes(&model->arena, model, edits->device, &job->analysis));
@@ -151,7 +120,7 @@ static thneed_status edit(struct job *job)
     if (edits->weights.count)
         TRY(replace_weights(job));
     if (edits->exposures.count)
-        TRY(expose(job, exposures));
+        TRY(expose_tensors(model, &job->analysis, exposures, edits->exposures.count));
     TRY(edit_ports(model, edits->names, edits->types, edits->shapes));
     thneed_model without_frames = *model;
     without_frames.frames.count = 0;
@@ -164,6 +133,7 @@ thneed_status edit_model(thneed_model *model, const struct edits *edits)
     struct job job = {model, .edits = edits};
     thneed_status status = edit(&job);
     frame_source_close(&job.source);
+    thneed_session_destroy(job.feed.session);
     context_destroy(job.context);
     return status;
 }

@@ -1,7 +1,6 @@
 /* Changing a stored model: what thneed edit and thneed compile do. */
 #pragma once
 
-#include "graph/model.h"
 #include "tools/tensors/tensors.h"
 
 struct assignment {
@@ -9,8 +8,8 @@ struct assignment {
 };
 typedef LIST(struct assignment) assignment_list;
 
-/* UNKNOWN also for a text that is no type; is_type tells. */
-thneed_type parse_type(const char *text, bool *is_type);
+/* A thneed_type, or NONE. */
+size_t parse_type(const char *text);
 /* "1x3x224", "1,3,224" or "(1, 3, 224)". NULL if it is no shape. */
 size_t *parse_shape(struct arena *arena, const char *text, size_t *rank);
 /* NULL if a port may have that name, else what is wrong with it. */
@@ -27,7 +26,6 @@ THNEED_CHECKED thneed_status edit_argument_types(thneed_model *model, assignment
 struct exposure {
     const char *name; /* NULL for one made from the place */
     struct launch_place place;
-    bool holds_more; /* found: the output also has bytes that the launch need not write */
 };
 
 /* Adds them after the other outputs. The recorded frames get no values for them, and the analysis no longer

@@ -1,6 +1,5 @@
+#include "base/messages.h"
 #include "tools/edit/edit.h"
-
-typedef LIST(struct command) command_list;
 
 /* The smallest region that holds what is written, and the bytes that it has. */
 static struct region region_around(struct arena *arena, const thneed_model *model,
@@ -20,7 +19,7 @@ static struct region region_around(struct arena *arena, const thneed_model *mode
             tensor->view,
             buffer_box(origin, (size_t[]){spans_size(*held) / held->count, held->count, 1}, pitch, 0)};
     *held = spans_of(arena, hull);
-    return (struct region){tensor->view, linear_box(origin[0], hull.end - hull.start)};
+    return (struct region){tensor->view, linear_box(origin[0], span_size(hull))};
 }
 
 static thneed_status add_output(thneed_model *model, const struct analysis *analysis,
@@ -35,6 +34,10 @@ static thneed_status add_output(thneed_model *model, const struct analysis *anal
                     first->launch, first->launch, first->argument);
     if (!exposure->name)
         exposure->name = arena_format(arena, "launch%zu_%zu", first->launch, first->argument);
+    if (port_find(&model->inputs, exposure->name) != NONE ||
+        port_find(&model->outputs, exposure->name) != NONE)
+        return FAIL(THNEED_ERROR_USAGE, "the name %s is taken", exposure->name);
+    bool holds_more = false;
     thneed_port *port = &APPEND(arena, model->outputs)->info;
     EACH (index, tensors) {
         const struct tensor *tensor = &analysis->tensors.items[*index];
@@ -49,14 +52,16 @@ static thneed_status add_output(thneed_model *model, const struct analysis *anal
                         first->launch);
         *port = (thneed_port){exposure->name, spans_size(held),      tensor->type, rank > 1 ? rank : 0,
                               shape,          .stage = launch->stage};
-        exposure->holds_more |= port->size > spans_size(tensor->certain);
+        holds_more |= port->size > spans_size(tensor->certain);
     }
+    if (holds_more)
+        report("%s also holds bytes that its launch need not write", exposure->name);
     return THNEED_OK;
 }
 
 static void insert_reads(thneed_model *model, const command_list *reads_after)
 {
-    __typeof__(model->commands) commands = {0};
+    command_list commands = {0};
     EACH (old, model->commands) {
         *APPEND(&model->arena, commands) = *old;
         EACH (read, reads_after[INDEX_IN(model->commands, old)])

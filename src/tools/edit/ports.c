@@ -1,21 +1,17 @@
-#include "tools/edit/edit.h"
-
 #include "base/number.h"
 #include "serialize/model/format.h"
-#include "tools/inspect/inspect.h"
+#include "tools/edit/edit.h"
 
 #include <string.h>
 
 enum { MAX_LISTED = 20 };
 
-thneed_type parse_type(const char *text, bool *is_type)
+size_t parse_type(const char *text)
 {
-    *is_type = true;
-    for (thneed_type type = THNEED_TYPE_UNKNOWN; type <= THNEED_TYPE_FLOAT64; type++)
+    for (size_t type = THNEED_TYPE_UNKNOWN; type <= THNEED_TYPE_FLOAT64; type++)
         if (strcmp(text, thneed_type_name(type)) == 0 || strcmp(text, opencl_type_names[type]) == 0)
             return type;
-    *is_type = false;
-    return THNEED_TYPE_UNKNOWN;
+    return NONE;
 }
 
 size_t *parse_shape(struct arena *arena, const char *text, size_t *rank)
@@ -117,11 +113,10 @@ thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_
     DETACH(&model->arena, before.outputs);
     TRY(rename_ports(&ports, names));
     thneed_port *port;
-    bool is_type;
     EACH (type, types)
         if (!names_argument(&before, type->target)) {
             TRY(find_port(&ports, type->target, &port));
-            port->type = parse_type(type->value, &is_type);
+            port->type = parse_type(type->value);
         }
     EACH (shape, shapes) {
         TRY(find_port(&ports, shape->target, &port));
@@ -136,7 +131,6 @@ thneed_status edit_argument_types(thneed_model *model, assignment_list types)
 {
     EACH (type, types) {
         struct launch_place place;
-        bool is_type;
         if (!names_argument(model, type->target))
             continue;
         TRY_WITHIN(find_place(&model->arena, model, type->target, &place), "--type %s", type->target);
@@ -146,7 +140,7 @@ thneed_status edit_argument_types(thneed_model *model, assignment_list types)
             EACH (argument, launch->arguments)
                 if (argument->kind == ARGUMENT_VIEW &&
                     argument->view == launch->arguments.items[place.argument].view)
-                    argument->type = parse_type(type->value, &is_type);
+                    argument->type = parse_type(type->value);
         }
     }
     return THNEED_OK;

@@ -89,11 +89,9 @@ static thneed_status extract_weights(struct job *job)
 static thneed_status extract_values(struct job *job, const char *prefix, const port_list *ports,
                                     const bytes_list *values)
 {
-    EACH (port, *ports) {
-        size_t index = INDEX_IN(*ports, port);
+    ENUMERATE (index, port, *ports)
         TRY(extract_array(job->to, TEXT("%s%zu_%s", prefix, index, port->info.name), values->items[index],
                           port->info.type, shape_of_port(&port->info), TEXT("recorded %s", port->info.name)));
-    }
     return THNEED_OK;
 }
 

@@ -1,6 +1,5 @@
-#include "tools/extract/extract.h"
-
 #include "serialize/model/format.h"
+#include "tools/extract/extract.h"
 
 #include <ctype.h>
 #include <errno.h>

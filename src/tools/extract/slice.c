@@ -1,8 +1,6 @@
-#include "tools/extract/extract.h"
-
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"
-#include "replay/core/session.h"
+#include "tools/extract/extract.h"
 #include "trial/stepping.h"
 
 /* What the slice does to one view. Bytes count from the view's start. */
@@ -29,8 +27,8 @@ static thneed_status choose_commands(struct cutter *cutter, struct span launches
 {
     const thneed_model *model = cutter->whole;
     size_t last_launch = 0;
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command), number = cutter->analysis->launch_numbers[index];
+    ENUMERATE (index, command, model->commands) {
+        size_t number = cutter->analysis->launch_numbers[index];
         bool is_launch = command->operation == OP_LAUNCH;
         if (!command_runs_in_frame(model, command, frame) || command->operation == OP_READ ||
             number < launches.start || number >= launches.end || (!is_launch && !cutter->commands.count))
@@ -74,9 +72,8 @@ static void find_uses(struct cutter *cutter)
 {
     struct arena *arena = cutter->arena;
     span_set *overwritten = NEW(arena, span_set, cutter->whole->allocations.count);
-    EACH (allocation, cutter->whole->allocations)
-        cutter->is_constant[INDEX_IN(cutter->whole->allocations, allocation)] =
-            allocation_role_size(allocation, ROLE_WEIGHTS) == allocation->size;
+    ENUMERATE (index, allocation, cutter->whole->allocations)
+        cutter->is_constant[index] = allocation_is_weights(allocation);
     EACH (command, cutter->commands) {
         note_needs(cutter, *command, overwritten);
         EACH (footprint, cutter->analysis->effects[*command].footprints) {
@@ -98,7 +95,7 @@ static void find_uses(struct cutter *cutter)
     for (struct use *use = cutter->uses; use < cutter->uses + cutter->whole->views.count; use++) {
         const struct view *view = &cutter->whole->views.items[use - cutter->uses];
         struct span piece = view->image.type ? (struct span){0, view->size} : spans_hull(use->written);
-        if (!use->written.count || spans_size(use->written) == piece.end - piece.start)
+        if (!use->written.count || spans_size(use->written) == span_size(piece))
             continue;
         use->needed_type = use->needed.count ? use->needed_type : use->written_type;
         use->reader = use->needed.count ? use->reader : use->writer;
@@ -128,8 +125,7 @@ static thneed_status add_transfer(struct cutter *cutter, thneed_session *session
     struct span hull = spans_hull(is_input ? use->needed : use->written);
     if (hull.start == hull.end || cutter->is_constant[view->allocation])
         return THNEED_OK;
-    struct region region = {index, view->image.type ? image_box(&view->image)
-                                                    : linear_box(hull.start, hull.end - hull.start)};
+    struct region region = view_region(cutter->whole, index, hull);
     size_t size = model_region_size(cutter->whole, &region);
     uint8_t *bytes = NEW(cutter->arena, uint8_t, size);
     TRY(session_read_region(session, region, bytes));
@@ -149,8 +145,7 @@ static thneed_status take_memory(struct cutter *cutter, thneed_session *session)
         is_needed[cutter->whole->views.items[view].allocation] |= cutter->uses[view].needed.count > 0;
         TRY(add_transfer(cutter, session, view, true));
     }
-    EACH (old, cutter->whole->allocations) {
-        size_t index = INDEX_IN(cutter->whole->allocations, old);
+    ENUMERATE (index, old, cutter->whole->allocations) {
         struct allocation *allocation = APPEND(cutter->arena, cutter->slice.allocations);
         *allocation = (struct allocation){old->size, old->access, .image = old->image};
         struct range *range = APPEND(cutter->arena, allocation->ranges);

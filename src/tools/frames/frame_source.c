@@ -1,6 +1,5 @@
 #include "tools/frames/frames.h"
 
-
 #include <errno.h>
 #include <string.h>
 

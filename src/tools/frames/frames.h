@@ -1,14 +1,12 @@
 /* Frames in files, as replay takes and gives them. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/file.h"
 #include "serialize/arrays/npy.h"
 
 #include <sys/stat.h>
 
-/* Which of a model's ports each file on the command line holds. The arena must have an `exhausted` handler.
- */
+/* Which of a model's ports each file on the command line holds. The arena must not give NULL. */
 struct port_file {
     const char *path; /* "-" for the standard stream, NULL for ports that were given no file */
     LIST(const thneed_port *) ports;
@@ -80,14 +78,11 @@ struct input_files {
     size_t frame_count; /* NONE while it is unknown */
 };
 
-/* Checks the regular files at once. */
-THNEED_CHECKED thneed_status input_files_open(struct arena *arena, port_file_list files, size_t frame_limit,
-                                              struct input_files *inputs);
 typedef thneed_status source_preparer(const struct port_file *file, struct frame_source *source);
-/* Likewise, with another function in the place of frame_source_prepare. */
-THNEED_CHECKED thneed_status input_files_open_with(source_preparer *prepare, struct arena *arena,
-                                                   port_file_list files, size_t frame_limit,
-                                                   struct input_files *inputs);
+/* With frame_source_prepare or its like, which checks the regular files at once. */
+THNEED_CHECKED thneed_status input_files_open(source_preparer *prepare, struct arena *arena,
+                                              port_file_list files, size_t frame_limit,
+                                              struct input_files *inputs);
 /* Waits for the first bytes in each pipe, and settles frame_count if any file tells it. */
 THNEED_CHECKED thneed_status input_files_start(struct input_files *inputs);
 THNEED_CHECKED thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *ended);
@@ -102,15 +97,15 @@ struct frame_sink {
     bool is_array;
 };
 
-struct replay_outputs {
+struct output_files {
     LIST(struct frame_sink) sinks;
 };
 
 /* Every file has a path. */
-THNEED_CHECKED thneed_status replay_outputs_open(struct arena *arena, port_file_list files,
-                                                 struct replay_outputs *outputs);
+THNEED_CHECKED thneed_status output_files_open(struct arena *arena, port_file_list files,
+                                               struct output_files *outputs);
 /* frame_count may be NONE. */
-THNEED_CHECKED thneed_status replay_outputs_start(struct replay_outputs *outputs, size_t frame_count);
-THNEED_CHECKED thneed_status replay_outputs_write(struct replay_outputs *outputs);
-THNEED_CHECKED thneed_status replay_outputs_commit(struct replay_outputs *outputs, size_t frame_count);
-void replay_outputs_close(struct replay_outputs *outputs);
+THNEED_CHECKED thneed_status output_files_start(struct output_files *outputs, size_t frame_count);
+THNEED_CHECKED thneed_status output_files_write(struct output_files *outputs);
+THNEED_CHECKED thneed_status output_files_commit(struct output_files *outputs, size_t frame_count);
+void output_files_close(struct output_files *outputs);

@@ -1,16 +1,8 @@
+#include "base/number.h"
 #include "tools/frames/frames.h"
 
-#include "base/file.h"
-#include "base/number.h"
-
-thneed_status input_files_open(struct arena *arena, port_file_list files, size_t frame_limit,
-                               struct input_files *inputs)
-{
-    return input_files_open_with(frame_source_prepare, arena, files, frame_limit, inputs);
-}
-
-thneed_status input_files_open_with(source_preparer *prepare, struct arena *arena, port_file_list files,
-                                    size_t frame_limit, struct input_files *inputs)
+thneed_status input_files_open(source_preparer *prepare, struct arena *arena, port_file_list files,
+                               size_t frame_limit, struct input_files *inputs)
 {
     *inputs = (struct input_files){.frame_limit = frame_limit, .frame_count = frame_limit};
     EACH (file, files) {

@@ -7,7 +7,7 @@ static thneed_status open_files(struct arena *arena, word_list words, struct inp
     TRY(port_files_assign(arena, frames->model, INPUTS, false, words, &frames->files));
     if (frames->files.items[0].frame_size == 0)
         return FAIL(THNEED_ERROR_USAGE, "the model takes no input, expected no INPUT");
-    TRY(input_files_open(arena, frames->files, NONE, &frames->reader));
+    TRY(input_files_open(frame_source_prepare, arena, frames->files, NONE, &frames->reader));
     for (size_t i = 0; i < frames->model->inputs.count; i++)
         frames->inputs[i] = port_files_locate(frames->files, &frames->model->inputs.items[i].info);
     return input_files_start(&frames->reader);

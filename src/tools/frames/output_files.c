@@ -1,6 +1,5 @@
 #include "tools/frames/frames.h"
 
-
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -63,7 +62,7 @@ static bool collide(struct arena *arena, const struct pending_file *one, const s
            (!S_ISDIR(first.st_mode) || strcmp(last_name(one->path), last_name(other->path)) == 0);
 }
 
-thneed_status replay_outputs_open(struct arena *arena, port_file_list files, struct replay_outputs *outputs)
+thneed_status output_files_open(struct arena *arena, port_file_list files, struct output_files *outputs)
 {
     EACH (file, files) {
         struct frame_sink *sink = APPEND(arena, outputs->sinks);
@@ -85,7 +84,7 @@ static thneed_status write_header(struct frame_sink *sink, size_t frame_count)
     return pending_file_write(&sink->pending, header.data, header.size);
 }
 
-thneed_status replay_outputs_start(struct replay_outputs *outputs, size_t frame_count)
+thneed_status output_files_start(struct output_files *outputs, size_t frame_count)
 {
     EACH (sink, outputs->sinks) {
         if (sink->is_array && frame_count == NONE && !sink->pending.temporary_path)
@@ -98,7 +97,7 @@ thneed_status replay_outputs_start(struct replay_outputs *outputs, size_t frame_
     return THNEED_OK;
 }
 
-thneed_status replay_outputs_write(struct replay_outputs *outputs)
+thneed_status output_files_write(struct output_files *outputs)
 {
     EACH (sink, outputs->sinks) {
         TRY(pending_file_write(&sink->pending, sink->file->frame, sink->file->frame_size));
@@ -109,7 +108,7 @@ thneed_status replay_outputs_write(struct replay_outputs *outputs)
     return THNEED_OK;
 }
 
-thneed_status replay_outputs_commit(struct replay_outputs *outputs, size_t frame_count)
+thneed_status output_files_commit(struct output_files *outputs, size_t frame_count)
 {
     /* A full disk has to show before the first file takes its name. */
     EACH (sink, outputs->sinks) {
@@ -126,7 +125,7 @@ thneed_status replay_outputs_commit(struct replay_outputs *outputs, size_t frame
     return THNEED_OK;
 }
 
-void replay_outputs_close(struct replay_outputs *outputs)
+void output_files_close(struct output_files *outputs)
 {
     EACH (sink, outputs->sinks)
         pending_file_close(&sink->pending);

@@ -1,6 +1,5 @@
-#include "tools/inspect/inspect.h"
-
 #include "serialize/model/format.h"
+#include "tools/inspect/inspect.h"
 
 const char *list_text(struct arena *arena, word_list words, size_t limit)
 {
@@ -58,7 +57,7 @@ size_t program_units_size(const struct program *program)
 index_list command_objects(struct arena *arena, const thneed_model *model, const struct command *command)
 {
     index_list objects = {0};
-    for (size_t cursor = 0, view; (view = command_next_view(command, &cursor)) != NONE;)
+    EACH_VIEW (view, command)
         *APPEND(arena, objects) = model->views.items[view].allocation;
     return objects;
 }

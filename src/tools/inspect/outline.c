@@ -1,6 +1,5 @@
-#include "tools/inspect/inspect.h"
-
 #include "base/table.h"
+#include "tools/inspect/inspect.h"
 
 static size_t find_kernel(struct arena *arena, struct outline *outline, struct table *places,
                           const char *name)
@@ -22,8 +21,7 @@ struct outline outline_model(struct arena *arena, const thneed_model *model)
                               .binary_sizes = NEW(arena, size_t, model->targets.count),
                               .kernel_of = NEW(arena, size_t, model->commands.count)};
     struct table places = {0};
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         bool counts = command->phase == 0 || command->phase == model->phase_count;
         outline.counts[command->operation] += counts;
         outline.kernel_of[index] = NONE;

@@ -1,6 +1,5 @@
-#include "tools/inspect/inspect.h"
-
 #include "base/number.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 
@@ -10,8 +9,7 @@ static thneed_status find_launch(struct arena *arena, const thneed_model *model,
     const size_t *numbers = model_number_launches(arena, model);
     size_t wanted;
     bool is_number = parse_count(name, &wanted);
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         if (command->operation != OP_LAUNCH ||
             (is_number ? numbers[index] != wanted : strcmp(command->launch.kernel, name) != 0))
             continue;

@@ -111,10 +111,8 @@ static size_t device_memory(const thneed_session *session)
     EACH (allocation, session->model->allocations)
         size += allocation->size;
     EACH (view, session->model->views)
-        if (opencl_session(session)->views[INDEX_IN(session->model->views, view)].is_emulated) {
-            struct box pixels = image_box(&view->image);
-            size += 2 * box_size(&pixels, &view->image); /* an image, and its rows on their way */
-        }
+        if (opencl_session(session)->views[INDEX_IN(session->model->views, view)].is_emulated)
+            size += 2 * image_packed_size(&view->image); /* an image, and its rows on their way */
     return size;
 }
 

@@ -1,5 +1,4 @@
-/* A timeline in Chrome's trace event format. It is written an event at a time, since there may be millions.
- */
+/* A timeline in Chrome's trace event format, written an event at a time, since there may be millions. */
 #include "serialize/model/format.h"
 #include "tools/measure/measure.h"
 
@@ -66,8 +65,7 @@ static thneed_status write_frame(struct trace *trace, const struct timeline *tim
     cJSON *event = start_event(writer, arena_format(trace->arena, "frame %zu", number), "X", TRACK_FRAMES);
     put_span(writer, event, "frame", frame->start, frame->start + frame->span);
     TRY(write_event(trace, event));
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         const struct interval *interval = &frame->intervals[index];
         if (!interval->has_run)
             continue;

@@ -1,7 +1,5 @@
-#include "tools/report/report.h"
-
-#include "base/text.h"
 #include "serialize/model/format.h"
+#include "tools/report/report.h"
 
 #include <string.h>
 
@@ -13,10 +11,25 @@ struct builder {
     struct flow flow;
 };
 
+/* Any bytes as text that JSON can hold: U+FFFD stands for each that is not UTF-8, and U+2400 for NUL. */
+static const char *text_from_bytes(struct arena *arena, struct bytes bytes)
+{
+    char *text = arena_allocate(arena, bytes.size + 1, sizeof "\uFFFD" - 1), *end = text;
+    const char *terminated = arena_copy(arena, bytes.data, bytes.size);
+    for (size_t i = 0; i < bytes.size;) {
+        size_t size = utf8_character_size(terminated + i);
+        if (size)
+            end = mempcpy(end, bytes.data + i, size);
+        else
+            end = stpcpy(end, bytes.data[i] ? "\uFFFD" : "\u2400");
+        i += max_size(size, 1);
+    }
+    return text;
+}
+
 static void put_name(struct builder *writer, cJSON *json, const char *key, const char *text)
 {
-    text = text ? text : "";
-    PUT_TEXT(json, key, text_from_bytes(writer->arena, (struct bytes){(const uint8_t *)text, strlen(text)}));
+    PUT_TEXT(json, key, text_from_bytes(writer->arena, bytes_of_text(text)));
 }
 
 static void put_target(struct builder *writer, cJSON *json, const struct target *target)
@@ -163,8 +176,7 @@ static void put_transfer(struct builder *writer, cJSON *json, size_t index)
 static void put_commands(struct builder *writer, cJSON *array)
 {
     const struct timeline *timeline = writer->subject->timeline;
-    EACH (command, writer->model->commands) {
-        size_t index = INDEX_IN(writer->model->commands, command);
+    ENUMERATE (index, command, writer->model->commands) {
         cJSON *json = PUT_OBJECT(array, NULL);
         PUT_TEXT(json, "op", operation_names[command->operation]);
         PUT_SIZE(json, "stage", command->stage);

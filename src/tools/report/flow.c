@@ -1,7 +1,6 @@
 /* Plays frames on paper: for each allocation it keeps whose bytes lie there now. */
-#include "tools/report/report.h"
-
 #include "base/table.h"
+#include "tools/report/report.h"
 
 /* A longer rotation's oldest values are not followed. */
 enum { MAX_WARM_UP_FRAMES = 64 };
@@ -160,8 +159,7 @@ static void end_frame(struct walk *walk)
 static void play_frame(struct walk *walk)
 {
     const thneed_model *model = walk->analysis->model;
-    EACH (command, model->commands) {
-        size_t index = INDEX_IN(model->commands, command);
+    ENUMERATE (index, command, model->commands) {
         if (!command_runs_in_frame(model, command, walk->frame))
             continue;
         EACH (use, walk->uses[index])
@@ -177,11 +175,10 @@ static void play_frame(struct walk *walk)
 static span_set *find_role(struct arena *arena, const thneed_model *model, enum role role)
 {
     span_set *sets = NEW(arena, span_set, model->allocations.count);
-    EACH (allocation, model->allocations)
+    ENUMERATE (index, allocation, model->allocations)
         EACH (range, allocation->ranges)
             if (range->role == role)
-                spans_extend(arena, &sets[INDEX_IN(model->allocations, allocation)],
-                             (struct span){range->offset, range->offset + range->size});
+                spans_extend(arena, &sets[index], range_span(range));
     return sets;
 }
 

@@ -1,6 +1,5 @@
-#include "tools/report/report.h"
-
 #include "base/embed.h"
+#include "tools/report/report.h"
 
 #include <string.h>
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "base/file.h"
-#include "serialize/json/writer.h"
 #include "tools/measure/measure.h"
 
 #include <cjson/cJSON.h>

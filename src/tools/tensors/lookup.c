@@ -38,8 +38,7 @@ size_t tensor_shape(const thneed_model *model, const struct tensor *tensor, span
 {
     const struct image_layout *image = &model->views.items[tensor->view].image;
     size_t width = thneed_type_size(tensor->type), size = spans_size(written), rank = 0;
-    struct box whole = image_box(image);
-    if (image->type && size == box_size(&whole, image) && image_pixel_size(image) % width == 0) {
+    if (image->type && size == image_packed_size(image) && image_pixel_size(image) % width == 0) {
         for (size_t axis = 3; axis-- > 0;)
             if (rank || image->extent[axis] > 1 || axis == 0 ||
                 (axis == 1 && image->type == CL_MEM_OBJECT_IMAGE2D))

@@ -1,33 +1,38 @@
-/* Reads follow their launches on the queue, and are waited for only when the room is full. */
-#include "tools/tensors/tensors.h"
-
 #include "base/messages.h"
 #include "replay/core/memory.h"
-#include "replay/core/session.h"
+#include "tools/tensors/tensors.h"
 #include "trial/stepping.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Small enough that the visitor finds the bytes in the processor's cache. */
-enum { USUAL_ROOM = 4 << 20, ALIGNMENT = 64 };
 
 struct tensor_reader {
     struct arena arena;
     const struct analysis *analysis;
     thneed_session *session;
     struct span *moved; /* for each tensor */
-    uint8_t *room;
-    size_t room_size, room_used;
-    index_list pending; /* tensors, as they lie in the room */
+    struct fetcher fetcher;
 
     tensor_visitor *visit;
     void *data;
 };
 
-static size_t room_for(const struct tensor_reader *reader, size_t tensor)
+static thneed_status show(const struct tensor_reader *reader, size_t tensor, span_set written, uint8_t *bytes)
 {
-    return round_up(reader->moved[tensor].end - reader->moved[tensor].start, ALIGNMENT);
+    size_t size = 0;
+    EACH (span, written) {
+        if (span->start - reader->moved[tensor].start != size)
+            memmove(bytes + size, bytes + span->start - reader->moved[tensor].start, span_size(*span));
+        size += span_size(*span);
+    }
+    return reader->visit(reader->data, &(struct tensor_value){
+                                           &reader->analysis->tensors.items[tensor], written, {bytes, size}});
+}
+
+static thneed_status show_fetched(void *data, const struct fetched *fetched)
+{
+    const struct tensor_reader *reader = data;
+    return show(reader, fetched->tag, reader->analysis->tensors.items[fetched->tag].certain, fetched->bytes);
 }
 
 thneed_status tensor_reader_create(const struct analysis *analysis, thneed_session *session,
@@ -36,60 +41,25 @@ thneed_status tensor_reader_create(const struct analysis *analysis, thneed_sessi
     struct tensor_reader *reader = *created = calloc(1, sizeof *reader);
     if (!reader)
         return FAIL_MEMORY();
-    *reader = (struct tensor_reader){{.exhausted = exit_out_of_memory}, analysis, .session = session};
+    *reader = (struct tensor_reader){{.exhausted = exit_out_of_memory},
+                                     analysis,
+                                     .session = session,
+                                     .fetcher = {session, show_fetched, .data = reader}};
     reader->moved = NEW(&reader->arena, struct span, analysis->tensors.count);
-    reader->room_size = USUAL_ROOM;
-    EACH (tensor, analysis->tensors) {
-        size_t index = INDEX_IN(analysis->tensors, tensor);
+    ENUMERATE (index, tensor, analysis->tensors) {
         struct span hull = spans_hull(spans_union(&reader->arena, tensor->certain, tensor->uncertain));
         reader->moved[index] = movable_span(analysis->model, tensor->allocation, hull);
-        reader->room_size = max_size(reader->room_size, room_for(reader, index));
     }
-    reader->room = NEW(&reader->arena, uint8_t, reader->room_size);
     return THNEED_OK;
 }
 
 void tensor_reader_destroy(struct tensor_reader *reader)
 {
-    if (reader)
-        arena_free(&reader->arena);
+    if (!reader)
+        return;
+    free(reader->fetcher.buffer);
+    arena_free(&reader->arena);
     free(reader);
-}
-
-static thneed_status show(const struct tensor_reader *reader, size_t tensor, span_set written, uint8_t *bytes)
-{
-    size_t size = 0;
-    EACH (span, written) {
-        if (span->start - reader->moved[tensor].start != size)
-            memmove(bytes + size, bytes + span->start - reader->moved[tensor].start, span->end - span->start);
-        size += span->end - span->start;
-    }
-    return reader->visit(reader->data, &(struct tensor_value){
-                                           &reader->analysis->tensors.items[tensor], written, {bytes, size}});
-}
-
-static thneed_status show_pending(struct tensor_reader *reader)
-{
-    index_list pending = reader->pending;
-    reader->pending.count = reader->room_used = 0;
-    TRY(session_wait(reader->session));
-    uint8_t *bytes = reader->room;
-    EACH (tensor, pending) {
-        TRY(show(reader, *tensor, reader->analysis->tensors.items[*tensor].certain, bytes));
-        bytes += room_for(reader, *tensor);
-    }
-    return THNEED_OK;
-}
-
-static thneed_status read_later(struct tensor_reader *reader, size_t tensor)
-{
-    if (reader->room_used + room_for(reader, tensor) > reader->room_size)
-        TRY(show_pending(reader));
-    TRY(session_enqueue_read(reader->session, reader->analysis->tensors.items[tensor].allocation,
-                             reader->moved[tensor], reader->room + reader->room_used));
-    reader->room_used += room_for(reader, tensor);
-    *APPEND(&reader->arena, reader->pending) = tensor;
-    return THNEED_OK;
 }
 
 /* Where the data decide what a launch writes, each frame has to show it. A byte that stays as it was may have
@@ -101,9 +71,9 @@ typedef uint8_t **snapshot;
 static thneed_status take_snapshot(const struct tensor_reader *reader, struct arena *arena,
                                    struct span tensors, snapshot *taken)
 {
-    *taken = NEW(arena, uint8_t *, tensors.end - tensors.start);
+    *taken = NEW(arena, uint8_t *, span_size(tensors));
     for (size_t i = tensors.start; i < tensors.end; i++) {
-        uint8_t *bytes = (*taken)[i - tensors.start] = NEW(arena, uint8_t, room_for(reader, i));
+        uint8_t *bytes = (*taken)[i - tensors.start] = NEW(arena, uint8_t, span_size(reader->moved[i]));
         TRY(session_read(reader->session, reader->analysis->tensors.items[i].allocation, reader->moved[i],
                          bytes));
     }
@@ -171,7 +141,7 @@ static thneed_status run_uncertain(struct tensor_reader *reader, struct arena *a
     for (size_t i = tensors.start; i < tensors.end; i++)
         has_unread |= reader->analysis->tensors.items[i].unread.count > 0;
     struct runs runs = {0};
-    TRY(show_pending(reader));
+    TRY(fetcher_flush(&reader->fetcher));
     TRY(take_snapshot(reader, arena, tensors, &runs.before));
     if (has_unread && !reader->analysis->effects[command].is_pinned)
         TRY(run_flipped(reader, arena, command, &runs));
@@ -195,7 +165,7 @@ static thneed_status run_command(thneed_session *session, size_t command, void *
         }
     TRY(session_enqueue_command(session, command));
     for (size_t i = tensors.start; i < tensors.end; i++)
-        TRY(read_later(reader, i));
+        TRY(fetch(&reader->fetcher, i, reader->analysis->tensors.items[i].allocation, reader->moved[i]));
     return THNEED_OK;
 }
 
@@ -203,7 +173,7 @@ thneed_status tensor_reader_run(struct tensor_reader *reader, tensor_visitor *vi
 {
     reader->visit = visit;
     reader->data = data;
-    reader->pending.count = reader->room_used = 0;
+    reader->fetcher.count = reader->fetcher.used = 0;
     TRY(walk_frame(reader->session, run_command, reader));
-    return show_pending(reader);
+    return fetcher_flush(&reader->fetcher);
 }

@@ -1,7 +1,5 @@
 #include "tools/tensors/tensors.h"
 
-#include "tools/inspect/inspect.h"
-
 #include <string.h>
 
 static void note_user(const struct analysis *analysis, size_t command, size_t argument, struct weight *weight)
@@ -9,8 +7,7 @@ static void note_user(const struct analysis *analysis, size_t command, size_t ar
     thneed_type type = analysis->types[command][argument];
     weight->command = command;
     weight->argument = argument;
-    weight->type =
-        (weight->span.end - weight->span.start) % thneed_type_size(type) ? THNEED_TYPE_UNKNOWN : type;
+    weight->type = span_size(weight->span) % thneed_type_size(type) ? THNEED_TYPE_UNKNOWN : type;
 }
 
 /* first_of has, for each allocation and one more, where its weights begin in the list. */
@@ -34,8 +31,7 @@ weight_list list_weights(struct arena *arena, const struct analysis *analysis)
     const thneed_model *model = analysis->model;
     weight_list weights = {0};
     size_t *first_of = NEW(arena, size_t, model->allocations.count + 1);
-    EACH (allocation, model->allocations) {
-        size_t index = INDEX_IN(model->allocations, allocation);
+    ENUMERATE (index, allocation, model->allocations) {
         EACH (range, allocation->ranges) {
             /* Beside other roles, zeros that nothing changes are padding. */
             if (range->role != ROLE_WEIGHTS || (!range->data.size && allocation->ranges.count > 1))
@@ -47,11 +43,10 @@ weight_list list_weights(struct arena *arena, const struct analysis *analysis)
         first_of[index + 1] = weights.count;
     }
     find_users(analysis, weights, first_of);
-    EACH (port, model->inputs)
+    ENUMERATE (i, port, model->inputs)
         if (port->info.optional)
             *APPEND(arena, weights) = (struct weight){
-                port->info.name, INDEX_IN(model->inputs, port), NONE, {0, port->info.size}, port->info.type,
-                .command = NONE};
+                port->info.name, i, NONE, {0, port->info.size}, port->info.type, .command = NONE};
     return weights;
 }
 

@@ -1,12 +1,13 @@
 #include "trial/stepping.h"
 
 #include "replay/core/memory.h"
+#include "replay/core/ports.h"
 
 #include <stdlib.h>
 
 enum { MIN_BUFFER_SIZE = 4 * FETCH_SIZE };
 
-static thneed_status deliver(struct fetcher *fetcher)
+thneed_status fetcher_flush(struct fetcher *fetcher)
 {
     size_t count = fetcher->count;
     fetcher->count = fetcher->used = 0;
@@ -18,9 +19,9 @@ static thneed_status deliver(struct fetcher *fetcher)
 
 thneed_status fetch(struct fetcher *fetcher, size_t tag, size_t allocation, struct span span)
 {
-    size_t size = span.end - span.start;
+    size_t size = round_up(span_size(span), _Alignof(max_align_t));
     if (fetcher->count == MAX_PENDING_FETCHES || size > fetcher->buffer_size - fetcher->used)
-        TRY(deliver(fetcher));
+        TRY(fetcher_flush(fetcher));
     if (size > fetcher->buffer_size) {
         free(fetcher->buffer);
         fetcher->buffer_size = max_size(size, MIN_BUFFER_SIZE);
@@ -38,9 +39,26 @@ thneed_status fetch(struct fetcher *fetcher, size_t tag, size_t allocation, stru
 thneed_status fetcher_end(struct fetcher *fetcher, thneed_status status)
 {
     if (status == THNEED_OK)
-        status = deliver(fetcher);
+        status = fetcher_flush(fetcher);
     else
         fetcher->session->backend->drain(fetcher->session); /* what was enqueued uses the buffer */
     free(fetcher->buffer);
     return status;
+}
+
+thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data)
+{
+    const thneed_model *model = session->model;
+    EACH (command, model->commands)
+        if (command_runs_in_frame(model, command, session->frame)) {
+            thneed_status status = visit(session, INDEX_IN(model->commands, command), data);
+            if (status != THNEED_OK) {
+                session->backend->drain(session); /* what was enqueued uses the caller's memory */
+                return status;
+            }
+        }
+    session->frame++;
+    TRY(session_wait(session));
+    ports_feed_loops(session, false);
+    return THNEED_OK;
 }
