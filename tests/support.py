@@ -19,6 +19,9 @@ SHIM = BUILD / "libcapture.so"
 SANITIZER = os.environ.get("THNEED_TEST_PRELOAD", "")
 PRELOAD = f"{SANITIZER} {SHIM}".strip()
 
+# As in make test-full, which also runs what is marked as thorough or sampled.
+IS_THOROUGH = bool(os.environ.get("THNEED_TEST_THOROUGH"))
+
 # Only there to end a hang: kernels compile slowly on a busy machine with an empty cache.
 TIMEOUT = 600
 

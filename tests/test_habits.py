@@ -26,19 +26,12 @@ HOST_STEPS = {
 }
 
 
-def header_of(name, directory):
-    app = habit(name, directory)
-    app.capture()
-    return support.read_header(app.model)
-
-
 @pytest.mark.parametrize("name", EXACT)
-def test_replays_exactly(name, tmp_path):
-    app = habit(name, tmp_path)
-    stderr = app.capture()
+def test_replays_exactly(name, captured):
+    app = captured(name)
     app.assert_layout()
     if all_habits()[name]["family"] != "startup":
-        assert not support.read_header(app.model).get("warnings"), stderr
+        assert not support.read_header(app.model).get("warnings"), app.messages
     frames = app.unseen_frames()
     expected = app.run(frames).output
     # The headers and caches that the app made must not be needed any more.
@@ -113,8 +106,8 @@ def test_recording_that_stops_in_mid_frame(name, limit, tmp_path):
     app.assert_replays()
 
 
-def test_tuning_loop_is_not_counted_as_frames(tmp_path):
-    assert " 8 frames verified" in habit("tuning_loop", tmp_path).capture()
+def test_tuning_loop_is_not_counted_as_frames(captured):
+    assert " 8 frames verified" in captured("tuning_loop").messages
 
 
 def test_recording_of_one_input_over_and_over(tmp_path):
@@ -132,84 +125,79 @@ def test_start_up_does_not_use_up_the_frame_limit(name, tmp_path):
     app.assert_replays()
 
 
-def test_ordinary_app_gets_a_report_and_no_warning(tmp_path):
-    app = habit("blocking", tmp_path)
-    stderr = app.capture()
-    assert lines_with("thneed: ", stderr)
-    assert support.WARNING not in stderr
+def test_ordinary_app_gets_a_report_and_no_warning(captured):
+    app = captured("blocking")
+    assert lines_with("thneed: ", app.messages)
+    assert support.WARNING not in app.messages
     assert support.read_header(app.model)["stages"] == 1
 
 
-def test_read_back_in_mid_frame_gets_a_warning(tmp_path):
-    assert support.WARNING in habit("output_in_mid_frame", tmp_path).capture()
+def test_read_back_in_mid_frame_gets_a_warning(captured):
+    assert support.WARNING in captured("output_in_mid_frame").messages
 
 
-def test_constant_upload_is_an_optional_input(tmp_path):
-    inputs = header_of("constant_parameter_upload", tmp_path)["inputs"]
+def test_constant_upload_is_an_optional_input(captured):
+    inputs = support.read_header(captured("constant_parameter_upload").model)["inputs"]
     assert [slot["size"] for slot in inputs if slot.get("optional")] == [BLOCK]
 
 
 @pytest.mark.parametrize("name", ["round_trip", "unchanged_map"])
-def test_look_at_hidden_layer_is_an_optional_output(name, tmp_path):
-    outputs = header_of(name, tmp_path)["outputs"]
+def test_look_at_hidden_layer_is_an_optional_output(name, captured):
+    outputs = support.read_header(captured(name).model)["outputs"]
     assert [slot["size"] for slot in outputs if slot.get("optional")] == [BLOCK]
 
 
-def test_round_trip_becomes_a_device_copy(tmp_path):
-    header = header_of("round_trip", tmp_path)
+def test_round_trip_becomes_a_device_copy(captured):
+    header = support.read_header(captured("round_trip").model)
     assert "copy" in [command["op"] for command in header["commands"]]
     assert len(header["inputs"]) == 1
 
 
 @pytest.mark.parametrize("name", ["first_frame_differs", "tuning_loop", "rotating_pool", "double_buffered"])
-def test_model_holds_one_steady_frame(name, tmp_path):
-    operations = [command["op"] for command in header_of(name, tmp_path)["commands"]]
+def test_model_holds_one_steady_frame(name, captured):
+    operations = [command["op"] for command in support.read_header(captured(name).model)["commands"]]
     assert operations.count("launch") == (2 if name == "rotating_pool" else 1)
 
 
-def test_scratch_is_not_stored(tmp_path):
-    app = habit("large_scratch", tmp_path)
-    app.capture()
+def test_scratch_is_not_stored(captured):
+    app = captured("large_scratch")
     assert app.model.stat().st_size < 2 * MEGABYTE, "the scratch buffer has 4 MB"
 
 
-def test_roles_within_a_large_buffer(tmp_path):
-    header = header_of("large_arena", tmp_path)
+def test_roles_within_a_large_buffer(captured):
+    header = support.read_header(captured("large_arena").model)
     (arena,) = header["allocations"]
     changing = [(part["role"], part["size"]) for part in arena["ranges"] if part["role"] != "weights"]
     assert changing == [("scratch", BLOCK), ("scratch", BLOCK), ("state", BLOCK)]
     assert header["inputs"][0]["preserved"]
 
 
-def test_equal_weights_are_stored_once(tmp_path):
-    app = habit("equal_weights", tmp_path)
-    app.capture()
+def test_equal_weights_are_stored_once(captured):
+    app = captured("equal_weights")
     assert MEGABYTE < app.model.stat().st_size < 2 * MEGABYTE, "there are four equal tables of 1 MB"
 
 
 @pytest.mark.parametrize("name", ["program_per_frame", "binary_reloaded", "builds_that_fail"])
-def test_one_program_is_stored(name, tmp_path):
-    assert len(header_of(name, tmp_path)["programs"]) == 1
+def test_one_program_is_stored(name, captured):
+    assert len(support.read_header(captured(name).model)["programs"]) == 1
 
 
-def test_source_that_looks_for_files_is_not_stored(tmp_path):
-    assert lines_with("stored without source", habit("header_looked_for", tmp_path).capture())
+def test_source_that_looks_for_files_is_not_stored(captured):
+    assert lines_with("stored without source", captured("header_looked_for").messages)
 
 
 @pytest.mark.parametrize("name", FED_BACK)
-def test_feedback_is_reported_and_replay_closes_the_loop(name, tmp_path):
-    app = habit(name, tmp_path)
-    stderr = app.capture()
-    assert re.search(r"fed back|feeds? back|feedback", stderr)
+def test_feedback_is_reported_and_replay_closes_the_loop(name, captured):
+    app = captured(name)
+    assert re.search(r"fed back|feeds? back|feedback", app.messages)
     inputs = support.read_header(app.model)["inputs"]
     assert [slot["size"] for slot in inputs if "feedback" in slot] == [FED_BACK[name]]
     app.assert_replays("--close-loop")
 
 
 @pytest.mark.parametrize("name", ["output_fed_back", "slice_fed_back"])
-def test_open_loop_takes_the_fed_back_input_from_the_file(name, tmp_path):
-    app = habit(name, tmp_path)
-    app.capture()
+def test_open_loop_takes_the_fed_back_input_from_the_file(name, captured):
+    app = captured(name)
     frames = app.unseen_frames()
     outputs = app.run(frames).output
     # The app's first state is its secret, so this starts at its second frame.
@@ -221,10 +209,10 @@ def test_open_loop_takes_the_fed_back_input_from_the_file(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", HOST_STEPS)
-def test_host_step_is_located_and_replay_refuses(name, tmp_path):
+def test_host_step_is_located_and_replay_refuses(name, captured, tmp_path):
     stages, kernels = HOST_STEPS[name]
-    app = habit(name, tmp_path)
-    report = "\n".join(lines_with("host step", app.capture()))
+    app = captured(name)
+    report = "\n".join(lines_with("host step", app.messages))
     assert re.search(r"launch \d+", report)
     assert re.search(kernels, report)
     assert support.read_header(app.model)["stages"] == stages

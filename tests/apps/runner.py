@@ -32,6 +32,7 @@ class App:
     outputs: list
     directory: Path
     env: dict = field(default_factory=dict)
+    messages: str = ""  # of a capture that tests share
 
     @property
     def model(self):

@@ -1,6 +1,5 @@
 """Capture and replay on PoCL 7 and Intel's CPU runtime, and models moved between all four drivers."""
 
-import functools
 from itertools import permutations
 
 import pytest
@@ -50,11 +49,10 @@ SAMPLE = [
 
 
 @pytest.fixture(scope="module")
-def captured_on(tmp_path_factory):
-    @functools.cache
+def captured_on(captured):
     def capture(driver, name):
         try:
-            return moves.capture_on(DRIVERS[driver], name, tmp_path_factory.mktemp(name))
+            return captured(name, DRIVERS[driver])
         except pytest.skip.Exception as reason:
             pytest.fail(f"{driver} was chosen for having what {name} needs, but: {reason}")
 

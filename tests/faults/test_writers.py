@@ -18,8 +18,8 @@ from model_file import ModelFile
 from toolbox.chains import COUNT, WEIGHTS, chain
 
 FAULTY = support.BUILD / "faulty/thneed"
-IS_THOROUGH = bool(os.environ.get("THNEED_TEST_EVERY_FAULT"))
-KILLS = 100 if IS_THOROUGH else 4
+EVERY_FAULT = bool(os.environ.get("THNEED_TEST_EVERY_FAULT"))
+KILLS = 100 if EVERY_FAULT else 4
 SAMPLED_FAULTS = 5
 OLD = b"the old file"
 
@@ -112,15 +112,15 @@ def count_calls(job, log):
     return dict(zip(["memory", "io", "opencl"], map(int, calls), strict=True))
 
 
-@pytest.mark.parametrize("name", ["convert", "edit", "compile", "export"] + ["optimize"] * IS_THOROUGH)
+@pytest.mark.parametrize("name", ["convert", "edit", "compile", "export"] + ["optimize"] * EVERY_FAULT)
 def test_each_call_fails_in_turn(name, tmp_path):
     job, log, chance = Job(name, tmp_path), tmp_path / "faults.log", random.Random(name)
     refusals = 0
     for kind, count in count_calls(job, log).items():
         numbers = range(1, count + 1)
-        is_all = kind == "io" or (IS_THOROUGH and name in ("convert", "edit", "compile"))
+        is_all = kind == "io" or (EVERY_FAULT and name in ("convert", "edit", "compile"))
         for number in (
-            numbers if is_all else chance.sample(numbers, min(count, SAMPLED_FAULTS * (1 + 9 * IS_THOROUGH)))
+            numbers if is_all else chance.sample(numbers, min(count, SAMPLED_FAULTS * (1 + 9 * EVERY_FAULT)))
         ):
             log.unlink(missing_ok=True)
             result = support.run(

@@ -1,8 +1,9 @@
 """Scalars become constants with every bit intact, and only distinct buffers are marked as such."""
 
 import numpy as np
+import pytest
 from optimize.models import NULL, local_memory, sampler
-from optimize.traps import Traps, thorough
+from optimize.traps import Traps
 
 
 def kernels(launches):
@@ -74,7 +75,7 @@ def test_scalars_of_every_kind_are_baked(tmp_path):
     assert traps.changed(result, kernels) == set(traps.names)
 
 
-@thorough
+@pytest.mark.thorough
 def test_baking_assumes_nothing_false(tmp_path):
     traps = Traps()
     aliased = "uint old = z[i + n]; y[i + 32] = x[i]; if (IS_RARE(x[i])) y[i + 32] = z[i + n] - old;"

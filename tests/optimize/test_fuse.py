@@ -1,7 +1,8 @@
 """Launches fuse only where each work-item needs nothing but its own earlier results."""
 
 import numpy as np
-from optimize.traps import Traps, thorough
+import pytest
+from optimize.traps import Traps
 
 PRODUCE = "t[i] = x[i] * 3;"
 CONSUME = "y[i] += t[i];"
@@ -62,7 +63,7 @@ def test_launches_that_need_other_items_results_stay_apart(tmp_path):
     assert traps.changed(traps.check(tmp_path, "fuse"), len) == set()
 
 
-@thorough
+@pytest.mark.thorough
 def test_fused_kernels_keep_their_own_names_options_and_geometry(tmp_path):
     """Whether these fuse is the optimizer's choice."""
     traps = Traps()

@@ -1,8 +1,9 @@
 """Launches of one kernel become one launch only where their order cannot matter."""
 
 import numpy as np
+import pytest
 from optimize.models import local_memory
-from optimize.traps import Traps, thorough
+from optimize.traps import Traps
 
 ITEMS = 16
 BASES = (0, 16, 32, 48)
@@ -58,7 +59,7 @@ def test_dependent_launches_stay_apart(tmp_path):
     assert traps.changed(traps.check(tmp_path, "merge"), len) == set()
 
 
-@thorough
+@pytest.mark.thorough
 def test_merged_launches_keep_their_geometry_and_scalars(tmp_path):
     """Whether these merge is the optimizer's choice."""
     traps = Traps()

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+import pytest
 from optimize.models import local_memory, random_values
-from optimize.traps import Traps, thorough
+from optimize.traps import Traps
 
 # 16 outputs for each of 4 rows, with weights that lie far apart for neighbouring work-items.
 PRODUCT = """
@@ -101,7 +102,7 @@ def test_items_that_depend_on_each_other_stay_narrow(tmp_path):
     assert traps.changed(traps.check(tmp_path, "widen"), work_items) == set()
 
 
-@thorough
+@pytest.mark.thorough
 def test_widened_kernels_keep_their_geometry_and_guards(tmp_path):
     """Whether these widen is the optimizer's choice."""
     traps = Traps()

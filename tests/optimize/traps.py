@@ -1,9 +1,6 @@
 """Puts many small cases into one model, since each run of the optimizer has a cost of its own."""
 
-import os
-
 import numpy as np
-import pytest
 from optimize.models import Model, optimize, random_frames, random_values
 
 WORDS = 256
@@ -14,11 +11,6 @@ ITEMS = 64
 RARE = 0x5EED1E55
 PRELUDE = f"#define IS_RARE(word) ((word) * 2654435761u == {RARE * 2654435761 % 2**32}u)\n"
 EDGE_FLOATS = np.array([0.0, -0.0, np.inf, -np.inf, 1e-40, -1e-45, 3e38, 1.0], np.float32)
-
-# Each kernel of a test costs about a second of compiling.
-thorough = pytest.mark.skipif(
-    not os.environ.get("THNEED_TEST_THOROUGH"), reason="needs THNEED_TEST_THOROUGH=1"
-)
 
 
 def plant_rare_values(frames):

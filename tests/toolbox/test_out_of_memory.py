@@ -1,6 +1,5 @@
 """Once the model is loaded, one allocation fails, of the toolbox's own or of cJSON's."""
 
-import os
 import re
 
 import numpy as np
@@ -9,7 +8,7 @@ import support
 from toolbox.chains import COUNT, NO_CLANG, chain, with_hashes
 
 FAULTY = support.BUILD / "faulty/thneed"
-TRIES = 50 if os.environ.get("THNEED_TEST_THOROUGH") else 6
+TRIES = 50 if support.IS_THOROUGH else 6
 COMMANDS = [
     "devices MODEL",
     "info MODEL",

@@ -1,6 +1,6 @@
 #include "base/half.h"
 #include "base/number.h"
-#include "tools/calibrate/calibrate.h"
+#include "tools/calibrate/parts.h"
 
 /* Counters as narrow as the elements keep the vectors full, and must not overflow within a run. */
 enum { RUN_LENGTH = 1 << 14 };

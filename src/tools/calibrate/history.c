@@ -1,4 +1,4 @@
-#include "tools/calibrate/calibrate.h"
+#include "tools/calibrate/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 #include "base/messages.h"
-#include "tools/calibrate/calibrate.h"
+#include "tools/calibrate/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tools/calibrate/calibrate.h"
+#include "tools/calibrate/parts.h"
 
 bool weights_are_constant(const struct analysis *analysis)
 {

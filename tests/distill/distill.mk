@@ -1,0 +1,8 @@
+TEST_PROGRAMS += $(BUILD)/tests/distiller_steps
+
+$(BUILD)/tests/distiller_steps: $(BUILD)/objects/tests/distill/steps.o $(ENGINE)
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka $(LIBS) -o $@
+
+tidy/tests/distill/%.c:
+	clang-tidy --quiet tests/distill/$*.c -- $(SOURCE_FLAGS)
