@@ -109,10 +109,18 @@ demo: deps ## capture the sample app, replay it, and compare the two
 	@$(REMAKE) all
 	@samples/demo.sh $(BUILD)
 
+CHECKS := test lint cross-aarch64 test-shipping test-browser test-strict test-threads fuzz-short test-drivers \
+	test-frameworks test-sanitizers
+
 test: deps ## run the tests that need no framework
 	@scripts/deps.sh test
 	@$(REMAKE) test-programs
 	$(PYTEST) $(addprefix --ignore=tests/,browser drivers frameworks shipping)
+
+# One after another, since each uses every core.
+test-full: export THNEED_TEST_THOROUGH := 1
+test-full: ## run every check in full; the other targets take a sample of the slow tests
+	for check in $(CHECKS); do $(MAKE) --no-print-directory $$check || exit; done
 
 test-frameworks: PYTHON = .venv/bin/python
 test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads a pretrained model
@@ -151,6 +159,9 @@ bench: deps ## run each sample app and its replay side by side
 	@$(REMAKE) all $(BENCH_PROGRAMS)
 	THNEED_BUILD=$(BUILD) .venv/bin/python bench/run.py $(BENCH_FLAGS)
 
+# The static analyzer follows each function's paths until it has seen so many states. Its own limit is 225,000.
+ANALYZER_STATES ?= 225000
+TIDY = clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STATES))
 C_FILES = $(shell find include src samples tests bench -name '*.[ch]')
 lint: deps ## check formatting, lint and types
 	@scripts/deps.sh lint
@@ -162,10 +173,10 @@ lint: deps ## check formatting, lint and types
 	shellcheck .ci/run packaging/*.sh scripts/*.sh samples/*.sh
 
 tidy/src/%.c:
-	clang-tidy --quiet src/$*.c -- $(SOURCE_FLAGS)
+	$(TIDY) src/$*.c -- $(SOURCE_FLAGS)
 
 tidy/%.c:
-	clang-tidy --quiet $*.c -- -Iinclude -Itests/apps
+	$(TIDY) $*.c -- -Iinclude -Itests/apps
 
 clean: ## remove the build folder
 	$(RM) -r $(BUILD)
@@ -174,5 +185,5 @@ help: ## list these targets
 	@echo 'make                  build everything into $(BUILD)/; installs nothing'
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-.PHONY: all test-programs deps demo test test-frameworks test-browser test-drivers test-shipping test-sanitizers bench lint clean help
+.PHONY: all test-programs deps demo test test-full test-frameworks test-browser test-drivers test-shipping test-sanitizers bench lint clean help
 .DELETE_ON_ERROR:

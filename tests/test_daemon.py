@@ -61,6 +61,7 @@ def resized_planes(frames, width, height):
     return np.einsum("yh,fhwc,xw->fcyx", rows, frames, columns, optimize=True)
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize(("width", "height"), [(45, 31), (5, 3)])
 def test_float_input_is_resized_normalized_and_planar(width, height, mirror):
     frames = random_pixels(7, height, width, 3)
@@ -71,6 +72,7 @@ def test_float_input_is_resized_normalized_and_planar(width, height, mirror):
     np.testing.assert_allclose(actual, expected.reshape(7, -1), atol=1e-4)
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize(
     ("pixel_format", "channels", "shape", "options", "arrange"),
     [

@@ -26,6 +26,7 @@ HOST_STEPS = {
 }
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("name", EXACT)
 def test_replays_exactly(name, captured):
     app = captured(name)
@@ -39,6 +40,7 @@ def test_replays_exactly(name, captured):
     support.assert_same_bytes(app.replay(frames), expected, sum(app.outputs))
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize(
     "name",
     [
@@ -70,6 +72,7 @@ def test_device_with_memory_of_its_own(name, tmp_path):
     app.assert_replays()
 
 
+@pytest.mark.sampled(one_in=7)
 @pytest.mark.parametrize("order", ["aabbccdd", "aaaabcde", "abcdeeee", "abababab"])
 @pytest.mark.parametrize(
     "name",
@@ -83,6 +86,7 @@ def test_recording_with_repeated_inputs(name, order, tmp_path):
     app.assert_replays()
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize(
     "name", ["ping_pong", "state_updated_after_the_read", "double_buffered_launches", "histogram", "solver"]
@@ -94,6 +98,7 @@ def test_short_recording(name, count, tmp_path):
     app.assert_replays()
 
 
+@pytest.mark.sampled(one_in=5)
 @pytest.mark.parametrize("limit", ["90K", "91K", "92K"])
 @pytest.mark.parametrize(
     "name",

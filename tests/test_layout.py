@@ -35,7 +35,9 @@ def symbols(kind):
     objects = BUILD / "objects/src"
     names = [path.with_suffix(".o") for path in FILES if path.suffix == ".c"]
     listing = run(["nm", "--print-file-name", "--extern-only", f"--{kind}-only", *names], cwd=objects).stdout
-    return [(PurePath(line.split(":")[0]).with_suffix(".c"), line.split()[-1]) for line in listing.splitlines()]
+    return [
+        (PurePath(line.split(":")[0]).with_suffix(".c"), line.split()[-1]) for line in listing.splitlines()
+    ]
 
 
 @functools.cache
@@ -113,7 +115,9 @@ def test_a_call_back_from_a_deep_folder_would_be_seen():
 def test_sessions_know_nothing_of_opencl():
     core = [path for path in FILES if path.is_relative_to("replay/core")]
     assert core
-    assert [path for path in core if re.search(r"\b(cl_|CL_|cl[A-Z])|<CL/", (SOURCES / path).read_text())] == []
+    assert [
+        path for path in core if re.search(r"\b(cl_|CL_|cl[A-Z])|<CL/", (SOURCES / path).read_text())
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 import support
-from drivers.moves import OCLGRIND, POCL, assert_moves_to, assert_refused_on, capture_on, only
+from drivers.moves import OCLGRIND, POCL, assert_moves_to, assert_refused_on, only
 from optimize.models import Model
 from toolbox.chains import chain
 
@@ -21,19 +21,20 @@ HABITS = [
 ]
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("name", HABITS)
-def test_pocl_model_is_rebuilt_on_oclgrind(name, tmp_path):
-    assert_moves_to(OCLGRIND, capture_on(POCL, name, tmp_path))
+def test_pocl_model_is_rebuilt_on_oclgrind(name, captured):
+    assert_moves_to(OCLGRIND, captured(name))
 
 
 @pytest.mark.parametrize("name", ["blocking", "ping_pong"])
-def test_oclgrind_model_is_rebuilt_on_pocl(name, tmp_path):
-    assert_moves_to(POCL, capture_on(OCLGRIND, name, tmp_path))
+def test_oclgrind_model_is_rebuilt_on_pocl(name, captured):
+    assert_moves_to(POCL, captured(name, OCLGRIND))
 
 
-def test_model_without_source_is_refused_by_name(tmp_path):
+def test_model_without_source_is_refused_by_name(captured):
     # The direct run before the capture fills the app's cache, so the capture sees only a binary.
-    app = capture_on(POCL, "binary_only", tmp_path)
+    app = captured("binary_only")
     assert_refused_on(OCLGRIND, app, app.model)
 
 

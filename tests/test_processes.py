@@ -134,6 +134,7 @@ def test_process_without_opencl_is_left_alone(tmp_path):
     assert not os.listdir(tmp_path)
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize(
     "limit",
     [{}, {"THNEED_FRAMES": 4}, {"THNEED_FRAMES": 1_000_000, "THNEED_JOURNAL_LIMIT": "128K"}],
@@ -217,6 +218,7 @@ def test_model_is_there_when_the_app_returns(tmp_path):
         assert app.model.exists()
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize(
     "quirk",
     [
@@ -387,6 +389,7 @@ def test_correction_of_an_unknown_upload_is_an_error(tmp_path):
     assert not other.exists()
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("name", ["weights_by_write", "copy_host_pointer_per_frame", "changing_scalar"])
 def test_two_runs_settle_the_inputs(name, tmp_path):
     app = habit(name, tmp_path)

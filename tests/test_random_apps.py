@@ -14,6 +14,7 @@ FIRST_SEED = int(os.environ.get("THNEED_TEST_FIRST_SEED", "0"))
 SEEDS = int(os.environ.get("THNEED_TEST_SEEDS", "25"))
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
 def test_random_app_replays_exactly(seed, tmp_path):
     command = [APPS / "random_app", seed]

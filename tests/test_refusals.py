@@ -72,6 +72,7 @@ def test_idle_second_device_is_no_reason_to_refuse(tmp_path):
     app.assert_replays()
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize("taken_in", [(2,), (5,), (3, 4, 9), (2 * RECORDED_FRAMES - 2,)], ids=str)
 @pytest.mark.parametrize(
     "name",
@@ -165,6 +166,7 @@ def test_non_deterministic_kernel_gets_a_model_and_the_size_of_the_difference(tm
     support.assert_same_bytes(app.replay(frame)[4:], app.run(frame).output[4:])
 
 
+@pytest.mark.thorough
 def test_read_that_may_begin_the_frame_gets_a_warning_when_the_recording_is_cut(tmp_path):
     app = habit("state_read_before_the_launch", tmp_path)
     stderr = app.capture(app.random_frames(20000), env={"THNEED_JOURNAL_LIMIT": "300K"})

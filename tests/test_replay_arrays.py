@@ -81,6 +81,7 @@ WAYS_TO_SAVE = {
 }
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("shape", [None, [4, 2, 32]])
 @pytest.mark.parametrize("way", WAYS_TO_SAVE)
 def test_array_gives_the_result_of_its_raw_frames(way, shape, typed):

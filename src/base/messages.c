@@ -34,7 +34,8 @@ void exit_out_of_memory(void)
 
 void progress_show_step(const char *step, size_t done, size_t total)
 {
-    if ((shows_progress = isatty(STDERR_FILENO)))
+    shows_progress = isatty(STDERR_FILENO);
+    if (atomic_load(&shows_progress))
         fprintf(stderr, total ? "\r%s, %zu of %zu\033[K" : "\r%s\033[K", step, done, total);
 }
 

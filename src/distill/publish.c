@@ -108,8 +108,8 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
     struct pending_file file = {0};
     thneed_status status = THNEED_OK;
     /* A warning that the proof adds belongs in the file, which is then written once more. */
-    for (size_t round = 0, written = NONE;
-         round < 2 && written != notes->warnings.count && status == THNEED_OK; round++) {
+    for (size_t round = 0, written = 0;
+         round == 0 || (round == 1 && written != notes->warnings.count && status == THNEED_OK); round++) {
         pending_file_close(&file);
         written = notes->warnings.count;
         status = write_model(assembly.model, notes, job->options->output, &file);

@@ -5,4 +5,4 @@ $(BUILD)/tests/distiller_steps: $(BUILD)/objects/tests/distill/steps.o $(ENGINE)
 	$(LINK) $^ -lcmocka $(LIBS) -o $@
 
 tidy/tests/distill/%.c:
-	clang-tidy --quiet tests/distill/$*.c -- $(SOURCE_FLAGS)
+	$(TIDY) tests/distill/$*.c -- $(SOURCE_FLAGS)

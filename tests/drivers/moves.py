@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import support
-from apps.runner import habit, lines_with
+from apps.runner import lines_with
 
 REBUILT = "from source"
 
@@ -22,12 +22,6 @@ def installed(name):
     folder = os.environ.get("THNEED_TEST_DRIVERS")
     assert folder, "THNEED_TEST_DRIVERS is not set: run make test-drivers"
     return Path(folder, name, "etc/OpenCL/vendors")
-
-
-def capture_on(driver, name, directory):
-    app = habit(name, directory, only(driver))
-    app.capture()
-    return app
 
 
 def assert_replays_on(driver, app, model=None):

@@ -35,4 +35,4 @@ $(FAULTY)/every_fault: tests/faults/every_fault.c tests/library/rig.h $(FAULTY)/
 		-lthneed -lcmocka $(OPENCL_LIBS) -o $@
 
 tidy/tests/faults/%.c:
-	clang-tidy --quiet tests/faults/$*.c -- -Iinclude -D_GNU_SOURCE -DFAULT_MODULE='"any"'
+	$(TIDY) tests/faults/$*.c -- -Iinclude -D_GNU_SOURCE -DFAULT_MODULE='"any"'

@@ -11,4 +11,4 @@ $(FAULT_LAYERS): $(BUILD)/faulty/lib%.so: tests/faults/%.c $(wildcard tests/faul
 		-Wl,-Bsymbolic-functions $(filter %.c,$^) -o $@
 
 tidy/tests/faults/%_layer.c:
-	clang-tidy --quiet tests/faults/$*_layer.c -- $(SOURCE_FLAGS)
+	$(TIDY) tests/faults/$*_layer.c -- $(SOURCE_FLAGS)

@@ -74,6 +74,7 @@ def has_open_file_in(pid, folder):
         return False
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", WRITERS)
 def test_killed_at_random_moments(name, tmp_path):
     job, chance = Job(name, tmp_path, padding=8 << 20), random.Random(name)
@@ -112,6 +113,7 @@ def count_calls(job, log):
     return dict(zip(["memory", "io", "opencl"], map(int, calls), strict=True))
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("name", ["convert", "edit", "compile", "export"] + ["optimize"] * EVERY_FAULT)
 def test_each_call_fails_in_turn(name, tmp_path):
     job, log, chance = Job(name, tmp_path), tmp_path / "faults.log", random.Random(name)

@@ -1,6 +1,8 @@
 """Every sample's replay gives the app's bytes, on frames that the capture never saw, also once optimized."""
 
 import sys
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,7 +20,7 @@ RUN_TINYGRAD = [sys.executable, SAMPLES / "tinygrad/run_net.py"]
 OPENCV_SIDES = {"small-cnn": 64, "mobilenet": 64, "resnet18": 64, "pretrained-resnet18": 224}
 TINYGRAD_VARIANTS = ["plain", "jit", "image", "recurrent", "recurrent-plain"]
 TINYGRAD_INPUT_FLOATS = 3 * 32 * 32
-OPTIMIZED = {"small-cnn", "mobilenet", "resnet18", "jit", "image", "recurrent"}
+OPTIMIZED = ["small-cnn", "mobilenet", "resnet18", "jit", "image", "recurrent"]
 
 
 def onnx_net(name):
@@ -49,60 +51,53 @@ def float_rows(output, frame_count):
     return np.frombuffer(output, np.float32).reshape(frame_count, -1)
 
 
-def assert_replay_matches(app, folder, input_floats, captured_count, unseen_count, also_optimized):
-    captured = write_float_frames(folder / "captured.bin", input_floats, captured_count, seed=1)
-    unseen = write_float_frames(folder / "unseen.bin", input_floats, unseen_count, seed=2)
-    model = capture([*app, captured, folder / "captured.output"], folder / "model.thneed").model
+class Sample(NamedTuple):
+    model: Path
+    unseen: Path
+    expected: bytes
 
-    expected = app_output(app, unseen)
-    rows = float_rows(expected, unseen_count)
-    assert np.isfinite(rows).all()
-    assert len(np.unique(rows, axis=0)) == unseen_count, "the output does not depend on the input"
-    assert_same_bytes(replay(model, unseen), expected, rows[0].nbytes)
-    if also_optimized:
-        result = optimize(model)
-        assert_same_bytes(replay(result.path, unseen), expected, rows[0].nbytes)
-        assert result.changes("widen") + result.changes("bake") > 0
+    def assert_replays(self, model):
+        assert_same_bytes(replay(model, self.unseen), self.expected)
 
 
-@pytest.mark.parametrize("name", OPENCV_SIDES)
-def test_opencv_replay_matches(tmp_path, name):
-    input_floats = 3 * OPENCV_SIDES[name] ** 2
-    assert_replay_matches(
-        opencv_app(name),
-        tmp_path,
-        input_floats,
-        captured_count=5,
-        unseen_count=4,
-        also_optimized=name in OPTIMIZED,
-    )
+@pytest.fixture
+def sample(name, made_once):
+    def make(folder):
+        # For tinygrad more frames than were captured, so that state has to carry on past the recording's end.
+        app, floats, counts = [*RUN_TINYGRAD, name], TINYGRAD_INPUT_FLOATS, (8, 21)
+        if name in OPENCV_SIDES:
+            app, floats, counts = opencv_app(name), 3 * OPENCV_SIDES[name] ** 2, (5, 6)
+        captured = write_float_frames(folder / "captured.bin", floats, counts[0], seed=1)
+        unseen = write_float_frames(folder / "unseen.bin", floats, counts[1], seed=2)
+        capture([*app, captured, folder / "captured.output"], folder / "model.thneed")
+        rows = float_rows(app_output(app, unseen), counts[1])
+        assert np.isfinite(rows).all()
+        assert len(np.unique(rows, axis=0)) == len(rows), "the output does not depend on the input"
+
+    folder = made_once(("sample", name), make)
+    return Sample(folder / "model.thneed", folder / "unseen.bin", (folder / "unseen.output").read_bytes())
 
 
-@pytest.mark.parametrize("variant", TINYGRAD_VARIANTS)
-def test_tinygrad_replay_matches(tmp_path, variant):
-    # More frames than were captured, so that state has to carry on past the recording's end.
-    app = [*RUN_TINYGRAD, variant]
-    assert_replay_matches(
-        app,
-        tmp_path,
-        TINYGRAD_INPUT_FLOATS,
-        captured_count=8,
-        unseen_count=21,
-        also_optimized=variant in OPTIMIZED,
-    )
+def with_quick(names, *quick):
+    return [pytest.param(name, marks=[] if name in quick else pytest.mark.thorough) for name in names]
 
 
-@pytest.mark.parametrize("name", ["small-cnn", "jit", "image", "recurrent"])
-def test_export_for_openpilot_matches(tmp_path, name):
-    app, input_floats = [*RUN_TINYGRAD, name], TINYGRAD_INPUT_FLOATS
-    if name in OPENCV_SIDES:
-        app, input_floats = opencv_app(name), 3 * OPENCV_SIDES[name] ** 2
-    captured = write_float_frames(tmp_path / "captured.bin", input_floats, 8, seed=1)
-    unseen = write_float_frames(tmp_path / "unseen.bin", input_floats, 12, seed=2)
-    model = capture([*app, captured, tmp_path / "captured.output"], tmp_path / "model.thneed").model
-    expected = app_output(app, unseen)
+@pytest.mark.parametrize("name", with_quick([*OPENCV_SIDES, *TINYGRAD_VARIANTS], "small-cnn", "recurrent"))
+def test_replay_matches(sample):
+    sample.assert_replays(sample.model)
+
+
+@pytest.mark.parametrize("name", with_quick(OPTIMIZED, "small-cnn"))
+def test_optimized_replay_matches(sample):
+    result = optimize(sample.model)
+    sample.assert_replays(result.path)
+    assert result.changes("widen") + result.changes("bake") > 0
+
+
+@pytest.mark.parametrize("name", with_quick(["small-cnn", "jit", "image", "recurrent"], "recurrent"))
+def test_export_for_openpilot_matches(sample):
     for options in FORMS.values():
-        assert_exports(model, unseen, expected, *options)
+        assert_exports(sample.model, sample.unseen, sample.expected, *options)
 
 
 def test_model_runner_replay_matches_on_the_whole_test_set(tmp_path):

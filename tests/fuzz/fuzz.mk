@@ -47,6 +47,6 @@ fuzz fuzz-short: deps
 	$(PYTHON) tests/fuzz/campaign.py $(FUZZ_OUT) $(FUZZ_FLAGS)
 
 tidy/tests/fuzz/%.c:
-	clang-tidy --quiet tests/fuzz/$*.c -- $(SOURCE_FLAGS)
+	$(TIDY) tests/fuzz/$*.c -- $(SOURCE_FLAGS)
 
 .PHONY: fuzz fuzz-short

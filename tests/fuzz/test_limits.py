@@ -46,6 +46,7 @@ HEADERS = {
 }
 
 
+@pytest.mark.sampled(one_in=7)
 @pytest.mark.parametrize(
     ("name", "is_native"), [(name, True) for name in HEADERS] + [(name, False) for name in list(HEADERS)[1:]]
 )
@@ -79,6 +80,7 @@ DENSEST_ITEM = (
 )
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif(bool(support.SANITIZER), reason="needs a cap on addresses")
 @pytest.mark.parametrize("item", [SHORTEST_ITEM, DENSEST_ITEM], ids=["items", "values"])
 def test_counts_admit_a_full_header_of_what_is_written(item, tmp_path):

@@ -67,6 +67,7 @@ def test_sample_replays(era, driver, tmp_path):
     assert_replays_quietly(sample(era, tmp_path), SAMPLE_INPUT, expected_of(era), driver)
 
 
+@pytest.mark.sampled(one_in=13)
 @pytest.mark.parametrize("era", ERAS)
 @pytest.mark.parametrize(
     "command",
@@ -95,6 +96,7 @@ def test_binaries_load_without_sources(driver, tmp_path):
     }
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize("is_shared", [False, True], ids=["alone", "shared"])
 @pytest.mark.parametrize("era", ERAS)
 def test_1d_buffer_images(era, is_shared, driver, tmp_path):

@@ -148,6 +148,7 @@ def truncated(era, chance):
     return whole[: chance.randrange(chance.choice([8, len(whole)]))]
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize(("damage", "count"), [(with_odd_values, 200), (with_odd_bytes, 80), (truncated, 40)])
 @pytest.mark.parametrize("era", ERAS)
 def test_random_damage_is_refused_or_gives_a_sound_model(era, damage, count, tmp_path):
@@ -235,6 +236,7 @@ def test_failures_outside_the_file_are_named(tmp_path):
     assert "missing/out.thneed" in result.stderr
 
 
+@pytest.mark.thorough
 def test_file_can_be_converted_in_place(tmp_path):
     model = sample(TINYGRAD, tmp_path)
     for to in ("native", "openpilot"):

@@ -37,6 +37,7 @@ def missing_feature(name, header, options):
     return "global offset" if name == "three_dimensions" else None
 
 
+@pytest.mark.sampled(one_in=11)
 @pytest.mark.parametrize("name", EXACT if os.environ.get("THNEED_TEST_ALL_HABITS") else SAMPLE)
 def test_habit_is_exported_exactly_or_refused_by_name(name, captured, tmp_path):
     app = captured(name)

@@ -212,6 +212,7 @@ def reference(model, directory):
     return path, inputs, support.replay(path, inputs)
 
 
+@pytest.mark.sampled(one_in=8)
 @pytest.mark.parametrize(
     "build",
     [
@@ -239,6 +240,7 @@ def test_work_around_is_exact(build, tmp_path):
         assert_exports(*original, "--binaries")
 
 
+@pytest.mark.thorough
 def test_optimized_model_is_exported(tmp_path):
     model = Model(MIX)
     y = model.input(np.uint32, 64)
@@ -279,6 +281,7 @@ def single_precision():
     return with_kernel(kernel("y[i] = x[i] * 0.1;"), options="-cl-single-precision-constant")
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize(
     ("build", "feature"), [(linked, "linked"), (single_precision, "-cl-single-precision-constant")]
 )
@@ -289,6 +292,7 @@ def test_what_only_binaries_can_hold(build, feature, tmp_path):
     assert_exports(path, inputs, expected, "--binaries")
 
 
+@pytest.mark.thorough
 def test_relaxed_arithmetic_is_dropped_only_if_the_bytes_agree(tmp_path):
     harmless = with_kernel(kernel("y[i] = x[i] + 1;"), options="-cl-fast-relaxed-math")
     result = try_convert(harmless.save(tmp_path / "harmless.thneed"), "openpilot", tmp_path / "out.thneed")

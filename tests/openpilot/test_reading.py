@@ -69,6 +69,7 @@ def test_python_writer_spells_as_the_samples_do(era):
     assert OpenpilotFile.sample(era).pack() == (DATA / f"{era}.thneed").read_bytes()
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize("era", ERAS)
 def test_library_runs_the_sample_in_every_way(era):
     run_every_way(DATA / f"{era}.thneed", SAMPLE_INPUT, DATA / f"{era}.expected.bin")
@@ -199,6 +200,7 @@ def test_convention_takes_the_last_output_and_any_position(tmp_path):
     assert port_places(native) == [["input0=0:0", "input1=1:1"], ["output0=6:0"]]
 
 
+@pytest.mark.thorough
 def test_ports_are_named_by_hand_where_the_convention_fails(tmp_path):
     whole = (DATA / "snpe.thneed").read_bytes()
     model = tmp_path / "model.thneed"

@@ -10,6 +10,7 @@ def kernels(launches):
     return [launch["kernel"] for launch in launches]
 
 
+@pytest.mark.thorough
 def test_scalars_of_every_kind_are_baked(tmp_path):
     traps = Traps()
     numbers = {

@@ -24,6 +24,7 @@ def test_optimized_habit_gives_the_apps_bytes(name, captured, tmp_path):
     app.assert_replays(model=model)
 
 
+@pytest.mark.thorough
 def test_library_runs_an_optimized_model_in_every_way(captured, tmp_path):
     app = captured("changing_scalar")
     run_on("every_way", app, model=optimized(app, tmp_path).path)

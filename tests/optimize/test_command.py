@@ -36,6 +36,7 @@ def run_optimize(*arguments, **keys):
     return support.run([support.THNEED, "optimize", *arguments], check=False, **keys)
 
 
+@pytest.mark.thorough
 def test_report_describes_the_files_and_the_result_can_be_optimized_again(model, tmp_path):
     before = model.read_bytes()
     result = optimize(model)

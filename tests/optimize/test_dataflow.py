@@ -31,6 +31,7 @@ def test_unused_results_go_with_all_that_only_feeds_them(tmp_path):
     assert len(result.header["inputs"]) == 2
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize(
     ("kernel", "items"), [("add", N), ("evens", N // 2), ("sometimes", N), ("rarely", N)]
 )
@@ -45,6 +46,7 @@ def test_bytes_that_may_survive_a_launch_keep_their_writer(kernel, items, tmp_pa
     assert steps(result.header) == ["write", "fill", kernel, "read"]
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize("role", ["weights", "scratch"])
 def test_rare_write_reaches_later_frames_whatever_the_role(role, tmp_path):
     model = new_model()
@@ -65,6 +67,7 @@ def test_state_that_no_output_shows_is_still_kept_up(tmp_path):
     assert steps(check(model, tmp_path, "--only", "dead").header) == ["write", "add", "read"]
 
 
+@pytest.mark.thorough
 def test_write_that_a_rotation_hands_on_is_used(tmp_path):
     model = new_model()
     x, ring = model.input(WORD, N), [model.scratch(WORD, N) for _ in range(3)]
@@ -129,6 +132,7 @@ def test_constant_that_is_updated_in_place_is_restored_by_a_copy(tmp_path):
     assert steps(check(model, tmp_path, "--only", "fold").header) == ["write", "copy", "add", "read"]
 
 
+@pytest.mark.thorough
 def test_counters_state_and_scalar_inputs_are_no_constants(tmp_path):
     model = new_model()
     x, counter = model.input(WORD, N), model.scratch(WORD, N)
@@ -143,6 +147,7 @@ def test_counters_state_and_scalar_inputs_are_no_constants(tmp_path):
     assert steps(result.header) == ["write", "add", "stir", "stir", *["join"] * 4, "read"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("is_over_buffer", [False, True])
 def test_repacked_image_becomes_an_image_of_weights(is_over_buffer, tmp_path):
     model = new_model()

@@ -1,10 +1,12 @@
 """Kernels that another compilation could round differently, on a rare input, change only with a tolerance."""
 
 import numpy as np
+import pytest
 from optimize.models import Model, optimize, random_frames, random_values, run_frames
 from optimize.traps import Traps
 
 
+@pytest.mark.thorough
 def test_fragile_kernels_stay_as_they_are(tmp_path):
     traps = Traps()
     rare_sum = """
@@ -23,6 +25,7 @@ def test_fragile_kernels_stay_as_they_are(tmp_path):
     assert changed == {"strict", "saturated", "exact"}
 
 
+@pytest.mark.thorough
 def test_tolerance_lets_a_fragile_kernel_widen(tmp_path):
     model = Model("""
         kernel void ramp(global float *y, global const float *x, global const float *w, int n)

@@ -37,6 +37,7 @@ def test_element_wise_chains_fuse(tmp_path):
     result.assert_clean_on_oclgrind()
 
 
+@pytest.mark.thorough
 def test_launches_that_need_other_items_results_stay_apart(tmp_path):
     traps = Traps()
     # A driver that runs a group's items in turn hides the first of these.

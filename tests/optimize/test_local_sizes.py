@@ -1,5 +1,6 @@
 """Local sizes change only where a kernel cannot tell, or can be made to see the old ones."""
 
+import pytest
 from optimize.models import local_memory
 from optimize.traps import Traps
 
@@ -8,6 +9,7 @@ def local_sizes(launches):
     return [launch.get("local") for launch in launches]
 
 
+@pytest.mark.thorough
 def test_only_kernels_that_cannot_tell_get_other_groups(tmp_path):
     traps = Traps()
     traps.case(

@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 import support
 from apps.runner import APPS
 from optimize.dataflow import (
@@ -46,6 +47,7 @@ def test_chain_needs_two_values_and_still_binds_without_a_copy(tmp_path):
     assert_works_in_the_library(result, "every_way")
 
 
+@pytest.mark.thorough
 def test_ten_thousand_commands_are_planned(tmp_path):
     result = optimize(chain(10_000).save(tmp_path / "model.thneed", recorded=0), "--only", "memory")
     assert role_size(result.header, "scratch") == 2 * SIZE
@@ -70,6 +72,7 @@ def test_padded_pools_are_split_into_their_values_and_trimmed(tmp_path):
         assert all(a[0] != b[0] or a[1] + a[2] <= b[1] for a, b in itertools.pairwise(bounds))
 
 
+@pytest.mark.thorough
 def test_table_with_indexes_from_data_keeps_all_that_they_can_reach(tmp_path):
     model = new_model()
     y = model.scratch(WORD, N)

@@ -31,6 +31,7 @@ def test_independent_launches_merge(tmp_path):
     result.assert_clean_on_oclgrind()
 
 
+@pytest.mark.thorough
 def test_dependent_launches_stay_apart(tmp_path):
     traps = Traps()
     series(traps, "chain", "y[base + 16 + i] += y[base + i] + x[i];")

@@ -63,6 +63,7 @@ def test_sources_are_taken_as_editors_save_them(tmp_path):
     assert result.changes("kernels") == 2
 
 
+@pytest.mark.thorough
 def test_bad_sources_are_dropped_and_the_search_goes_on(tmp_path):
     right = "y[i] = x[i] * 3; count[i]++;"
     bodies = {
@@ -95,6 +96,7 @@ def test_source_that_knows_only_the_recorded_frames_is_dropped(tmp_path):
     assert swapped(result) == set()
 
 
+@pytest.mark.thorough
 def test_later_passes_go_by_the_new_source(tmp_path):
     """Unlike the original, it depends on the size of its groups."""
     model = model_of(["grouped"])
@@ -106,6 +108,7 @@ def test_later_passes_go_by_the_new_source(tmp_path):
     np.testing.assert_array_equal(y, np.arange(ITEMS) % 16)
 
 
+@pytest.mark.thorough
 def test_source_is_linked_if_the_original_was(tmp_path):
     """Built in one step, PoCL would flush its denormals, which no check's inputs need show."""
     body = "y[i] = x[i] * 77 == 77077 ? as_uint(as_float(x[i]) * 2) : x[i];"
@@ -122,6 +125,7 @@ def test_source_is_linked_if_the_original_was(tmp_path):
     np.testing.assert_array_equal(run_frames(result.path, frames), run_frames(path, frames))
 
 
+@pytest.mark.thorough
 def test_source_that_prints_still_runs(tmp_path):
     """The driver's macro keeps the optimizer from reading the kernel."""
     model = Model(source("quiet", "y[i] = x[i];"))
@@ -155,6 +159,7 @@ INEXACT = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("options", "accepted"), [([], set()), (["--tolerance", "1e-4"], {"close"})])
 def test_tolerance_is_relative_and_off_by_default(options, accepted, tmp_path):
     model = model_of(INEXACT, "y[i] = x[i] * 1000;", "float", np.float32).save(tmp_path / "model.thneed")
@@ -166,6 +171,7 @@ def test_tolerance_is_relative_and_off_by_default(options, accepted, tmp_path):
     np.testing.assert_allclose(run_frames(result.path, frames), run_frames(model, frames), rtol=1e-4)
 
 
+@pytest.mark.thorough
 def test_tolerance_leaves_integers_exact(tmp_path):
     own = {"counts.cl": MARK + source("counts", "y[i] = x[i] * 3 ^ 1;")}
     options = ["--only", "kernels", "--kernels", folder_of(tmp_path, own), "--tolerance", "0.5"]

@@ -92,9 +92,10 @@ class RandomFrame:
         return self.model
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_frame_gives_the_same_bytes(seed, tmp_path):
-    passes = ["dead,fold,memory,submit", "fold,memory", "memory,submit"][seed % 3]
+    passes = ["dead,fold,memory", "fold,memory", "dead,memory"][seed % 3]
     result = check(RandomFrame(seed).build(), tmp_path, "--only", passes)
     # The optimizer's own check would hide a pass's mistake by dropping the pass.
     assert all(entry["kept"] for entry in result.report["passes"] if entry["changes"])

@@ -22,6 +22,7 @@ def plant_edge_values(frames):
             values[:] = np.resize(np.array([limits.min, limits.max, 0, 1, 0], values.dtype), len(values))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
 def test_random_arithmetic(seed, tmp_path):
     model = random_model(seed, kernel_count=4)
@@ -30,6 +31,7 @@ def test_random_arithmetic(seed, tmp_path):
     assert result.changes("widen") + result.changes("bake") > 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
 def test_random_control_flow(seed, tmp_path):
     result = random_chain(seed, kernel_count=3).check(tmp_path, "dead,fold,fuse,bake,memory")

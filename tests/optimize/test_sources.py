@@ -1,6 +1,7 @@
 """Kernels that the optimizer cannot see as the driver does, or that act beyond their arguments."""
 
 import numpy as np
+import pytest
 import support
 from optimize.models import Model, optimize
 from optimize.traps import Traps
@@ -8,6 +9,7 @@ from optimize.traps import Traps
 SOURCE_PASSES = "merge,fuse,widen,bake,local"
 
 
+@pytest.mark.thorough
 def test_code_that_only_the_driver_sees_counts(tmp_path):
     """On PoCL each uses its local id, and on a plain clang none does."""
     traps = Traps()
@@ -32,6 +34,7 @@ def test_code_that_only_the_driver_sees_counts(tmp_path):
     assert [(launch["global"], launch["local"]) for launch in result.launches] == [([64], [8])] * 7
 
 
+@pytest.mark.thorough
 def test_drivers_macro_counts_behind_the_sources_own(tmp_path):
     """Only the last case asks nothing of the driver, so only its launch is seen to write nothing."""
     traps = Traps()
@@ -48,6 +51,7 @@ def test_drivers_macro_counts_behind_the_sources_own(tmp_path):
     assert traps.changed(traps.check(tmp_path, "dead"), len) == {"unexpanded"}
 
 
+@pytest.mark.thorough
 def test_linked_program_is_not_built_in_one_step(tmp_path):
     """Its options may mean something else there, and those of the link would be lost."""
     traps = Traps()
@@ -57,6 +61,7 @@ def test_linked_program_is_not_built_in_one_step(tmp_path):
     assert traps.check(tmp_path, "widen").changes("widen") == 0
 
 
+@pytest.mark.thorough
 def test_kernels_print_as_often_and_in_the_same_order(tmp_path):
     model = Model("""
         kernel void report(global uint *unread, global const uint *x, uint base)
@@ -97,6 +102,7 @@ def test_printing_counts_where_only_an_option_names_it(tmp_path):
     assert support.run(command).stdout == "seen\n"
 
 
+@pytest.mark.thorough
 def test_launches_stay_in_their_stages(tmp_path):
     model = Model("kernel void add(global uint *y, uint base) { y[base + get_global_id(0)] += 1; }")
     y = model.input(np.uint32, 128)
@@ -107,6 +113,7 @@ def test_launches_stay_in_their_stages(tmp_path):
     assert [launch.get("stage", 0) for launch in result.launches] == [0, 1, 2]
 
 
+@pytest.mark.thorough
 def test_predefined_macros_keep_their_values(tmp_path):
     traps = Traps()
     traps.case("line", "y[i] = IS_RARE(x[i]) ? __LINE__ : x[i];", {"uint unused": 1})

@@ -52,6 +52,7 @@ def add_stencil(model, name, edge, random):
     model.output(y)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_stencils_widen_and_keep_their_borders(seed, tmp_path):
     random, model = np.random.default_rng(seed), Model()

@@ -1,8 +1,10 @@
 """Sources that clang and the driver could read differently, and results that clang computes but discards."""
 
+import pytest
 from optimize.traps import Traps
 
 
+@pytest.mark.thorough
 def test_sources_that_are_easy_to_misread_keep_their_launches(tmp_path):
     traps = Traps()
     traps.case("architecture", "#if __x86_64__ || __aarch64__\nif (IS_RARE(x[i])) y[i] = 1;\n#endif")
@@ -14,6 +16,7 @@ def test_sources_that_are_easy_to_misread_keep_their_launches(tmp_path):
     traps.check(tmp_path, "dead")
 
 
+@pytest.mark.thorough
 def test_overflow_in_a_discarded_result_does_not_spread(tmp_path):
     """With the lowest int in x, the sum would overflow in just the work-items that do not ask for it."""
     traps = Traps()
@@ -24,6 +27,7 @@ def test_overflow_in_a_discarded_result_does_not_spread(tmp_path):
     assert traps.check(tmp_path, "widen").changes("widen") == 1
 
 
+@pytest.mark.thorough
 def test_remainder_of_an_unsigned_division_stays_unsigned(tmp_path):
     traps = Traps()
     body = """

@@ -58,6 +58,7 @@ def test_convolutions_and_products_widen(tmp_path):
     result.assert_clean_on_oclgrind()
 
 
+@pytest.mark.thorough
 def test_weights_that_can_change_are_not_copied(tmp_path):
     """Each has the role of weights, since no recorded frame changed it."""
     traps = Traps()
@@ -87,6 +88,7 @@ def test_weights_that_can_change_are_not_copied(tmp_path):
     traps.check(tmp_path, "widen")
 
 
+@pytest.mark.thorough
 def test_items_that_depend_on_each_other_stay_narrow(tmp_path):
     traps = Traps()
     total = "uint sum = 0; for (int k = 0; k < 12; k++) sum = sum * 3 + x[i + k];\n"

@@ -19,6 +19,7 @@ def test_model_equals_itself(model):
     assert "No difference in 3 frames." in thneed("diff", model, model).stdout
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize("env", [None, NO_CLANG], ids=["traced", "watched"])
 def test_errors_are_numpys(model, tmp_path, env):
     x = random_values(np.float32, COUNT, 5)
@@ -51,6 +52,7 @@ def test_tolerance(model, tmp_path):
     assert "No difference beyond the tolerance" in thneed("diff", model, other, "--tolerance", "1e-3").stdout
 
 
+@pytest.mark.thorough
 def test_one_model_on_two_devices(tmp_path):
     vendors = tmp_path / "vendors"
     vendors.mkdir()
@@ -106,6 +108,7 @@ def test_pairs_unlike_launches_by_their_values(tmp_path):
     assert found["first_launch"]["relative_error"] == pytest.approx(0.01, rel=1e-3)
 
 
+@pytest.mark.thorough
 def test_optimized_model_equals_its_original(model):
     optimized = optimize(model, "--only", "fuse,memory")
     assert optimized.changes("fuse")
@@ -132,6 +135,7 @@ def test_step_that_one_model_lacks_is_not_blamed(tmp_path, first):
     assert as_json("diff", a, b, x, status=1)["first_launch"]["launch"] == 2
 
 
+@pytest.mark.thorough
 def test_equal_values_scattered_to_other_places_differ(tmp_path):
     def scatter(name, by):
         model = Model("""kernel void scatter(global float *y, global const uchar *places, int by) {

@@ -57,6 +57,7 @@ def test_ports_swap_names_in_place(model):
     assert support.read_header(model)["inputs"][0]["name"] == "output0"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("target", ["0:0", "output0"])
 def test_type_reaches_minmax(tmp_path, target):
     model = Model("""typedef struct { int a, b; } pair;
@@ -73,6 +74,7 @@ def test_type_reaches_minmax(tmp_path, target):
     assert (row["type"], row["min"], row["max"]) == ("int32", 1 - COUNT, COUNT - 1)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "second, types, expected",
     [
@@ -100,6 +102,7 @@ def test_types_outlast_the_fusing_of_launches(tmp_path, second, types, expected)
     assert [row["type"] for row in found["tensors"]] == expected
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("last, launches", [("int32", 1), ("float32", 2)])
 def test_launches_are_merged_only_if_their_types_agree(tmp_path, last, launches):
     model = Model("""kernel void half_of(global uint *y, global const uint *x, int at) {
@@ -146,6 +149,7 @@ def test_exposed_tensor_follows_its_phases(tmp_path):
         np.testing.assert_array_equal(outputs[1], x + np.float32(frame % 2 + 1))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name, form", [("weights4", "raw"), ("3:2", "float64 array")])
 def test_replaced_weight_gives_numpys_results(model, tmp_path, name, form):
     new = np.linspace(-1, 1, COUNT)

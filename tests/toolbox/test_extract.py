@@ -76,6 +76,7 @@ def test_tensors_are_numpys_without_padding(model, frames, tmp_path, env):
         np.testing.assert_array_equal(np.load(files[name]), expected, strict=True)
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize("last_line", ["", 'if (x[0] == 99) printf("rare");'], ids=["quiet", "printing"])
 def test_tensor_of_a_stripped_model_has_its_zeros(frames, tmp_path, last_line):
     model = Model(f"""kernel void pad(global float *y, global const float *x) {{
@@ -108,6 +109,7 @@ def test_one_tensor_by_its_kernel(model, frames, tmp_path):
     assert [path.read_bytes() for path in files.values()] == [chain_tensors(frames[0])[1].tobytes()]
 
 
+@pytest.mark.thorough
 def test_floats_behind_a_byte_pointer_keep_their_rows(frames, tmp_path):
     model = Model("""kernel void rows(global uchar *y, global const float *x) {
         int column = get_global_id(0), row = get_global_id(1);
@@ -165,6 +167,7 @@ HABITS = [
 ]
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize("name", HABITS)
 def test_ranges_of_captured_models_verify(captured, tmp_path, name):
     path = tmp_path / "model.thneed"

@@ -81,6 +81,7 @@ def chain():
     return model
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize("env", [None, only(OCLGRIND)], ids=["default", "oclgrind"])
 def test_reused_buffer_is_a_new_tensor_each_time(env, tmp_path):
     x = normal(9, COUNT)
@@ -146,6 +147,7 @@ def conditional(limit):
     return model
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize(("limit", "note"), [(2, r"from \d+ records"), (100, "never written")])
 def test_records_that_write_nothing_have_no_extremes(limit, note, tmp_path):
     records = normal(20, COUNT)
@@ -169,6 +171,7 @@ def test_image_counts_only_its_written_pixels(dtype, tmp_path):
     assert_row(calibrate(model, records, tmp_path)["0:0"], records.astype(dtype))
 
 
+@pytest.mark.sampled(one_in=11)
 @pytest.mark.parametrize("dtype", TYPES)
 def test_every_type_over_all_its_bit_patterns(dtype, tmp_path):
     count = 40003  # more than one run of the scan, and no whole number of vectors
@@ -207,6 +210,7 @@ def test_tensor_without_a_finite_value(tmp_path):
     assert line.split() == ["0:0", "float32", "2", *"------", "1", "3", "copy", "(no", "finite", "value)"]
 
 
+@pytest.mark.thorough
 def test_unknown_type_is_listed_with_a_hint(tmp_path):
     model, x = start()
     model.launch("tag", COUNT, y := model.scratch(np.float32, 2 * COUNT), x)
@@ -221,6 +225,7 @@ def test_unknown_type_is_listed_with_a_hint(tmp_path):
     assert "thneed edit --type LAUNCH:ARGUMENT=TYPE" in result.stderr
 
 
+@pytest.mark.thorough
 def test_launches_that_cannot_be_traced_are_said_to_be_watched(tmp_path):
     model = Model(KERNELS)
     model.program(
@@ -287,6 +292,7 @@ def test_table(float_copier, tmp_path):
     ]
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize("count", [1, 2, 41])
 @pytest.mark.parametrize("build", [chain, lambda: conditional(1)], ids=["chain", "conditional"])
 def test_output_is_the_same_for_any_number_of_jobs(build, count, tmp_path):
@@ -312,6 +318,7 @@ def test_first_bad_record_is_the_error(jobs, float_copier, tmp_path):
     )
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("jobs", [1, 2, 3, 8])
 def test_phases_are_one_row_and_follow_the_records_number(jobs, tmp_path):
     model, x = start()
@@ -356,6 +363,7 @@ def closed_loop():
     return model, ["--close-loop"]
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("build", [accumulator, ping_pong, closed_loop])
 def test_state_runs_in_order_or_is_reset(build, tmp_path):
     (model, options), records = build(), normal(12, COUNT)
@@ -399,6 +407,7 @@ def test_weights_that_rare_data_change_are_state(tmp_path):
     assert_row(calibrate(model, records, tmp_path, "-j4", "-p30", "--reset")["1:0"], rare, [30])
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif(bool(support.SANITIZER), reason="the sanitizer keeps freed memory")
 def test_jobs_share_weights(tmp_path):
     model = Model("""kernel void sum(global float *y, global const float *x, global const float *weights) {
@@ -429,6 +438,7 @@ def test_progress_is_shown_on_a_terminal(float_copier):
     os.close(screen)
 
 
+@pytest.mark.thorough
 def test_captured_app_agrees_with_its_replay(tmp_path):
     images = support.ROOT / "samples/model_runner/data/images.bin"
     app = [support.BUILD / "model_runner", images, tmp_path / "app.bin"]

@@ -73,6 +73,7 @@ FILES = {
 }
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("kind", FILES)
 def test_file_is_told_by_its_content(kind, single, tmp_path):
     path = FILES[kind](tmp_path / "set.npy").rename(tmp_path / "a:b.data")
@@ -110,6 +111,7 @@ def test_empty_sets_are_errors(single, tmp_path):
     assert "No such file" in refusal(single, tmp_path / "missing")
 
 
+@pytest.mark.thorough
 def test_packed_and_named_files(difference, tmp_path):
     packed = save_raw(tmp_path / "packed", np.hstack([RECORDS.reshape(12, 6), OTHERS]))
     assert_row(rows(difference, packed)["0:0"], DIFFERENCES)
@@ -192,6 +194,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.sampled(one_in=7)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_hdf5_layouts_and_types(layout, single, tmp_path):
     array, options = LAYOUTS[layout]
@@ -281,6 +284,7 @@ def test_damaged_hdf5_gives_one_line_from_any_job(tmp_path):
     assert "truncated" in refusal(model, path)
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.skipif(bool(support.SANITIZER), reason="the sanitizer keeps freed memory")
 @pytest.mark.parametrize("kind", ["raw", "hdf5"])
 def test_memory_does_not_grow_with_the_set(kind, tmp_path):

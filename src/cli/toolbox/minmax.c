@@ -51,7 +51,7 @@ static void add_row(struct grid *grid, const struct ranges *ranges, const struct
           row->finite_records ? value_text(type, key_value(type, total->high)) : "-");
     for (size_t i = 0; i < 2 * count; i++)
         CELLS(grid, row->finite_records
-                        ? value_text(type, (i < count ? row->of_minima : row->of_maxima)[i % count])
+                        ? value_text(type, i < count ? row->of_minima[i] : row->of_maxima[i - count])
                         : "-");
     /* The kernel comes last, because generated names can be too long for a column. */
     CELLS(grid, type ? TEXT("%" PRIu64, total->nans) : "-",
