@@ -133,3 +133,10 @@ def test_there_is_one_way(function, home):
 def test_nothing_looks_into_an_errors_text():
     pattern = re.compile(r"\b(str|mem)(str|n?cmp|chr|mem)\([^;]*thneed_last_error")
     assert [path for path in FILES if pattern.search((SOURCES / path).read_text())] == []
+
+
+def test_the_architecture_page_names_files_that_exist():
+    named = re.findall(r"`((\w+)/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
+    paths = [path for path, room in named if room in BUILDS_ON]
+    assert len(paths) > 50
+    assert [path for path in paths if not (SOURCES / path).exists()] == []
