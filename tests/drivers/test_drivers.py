@@ -73,6 +73,7 @@ def test_each_driver_is_the_one_meant(driver, identity, captured_on):
     assert target["driver"].startswith(identity)
 
 
+@pytest.mark.sampled(one_in=9)
 @pytest.mark.parametrize(
     ("driver", "name"), SKIPPED_BY_POCL3 + [(driver, name) for driver in NEWER for name in SAMPLE]
 )
@@ -89,12 +90,14 @@ def test_intels_unified_shared_memory_is_refused_by_name(tmp_path):
     assert not app.model.exists()
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize("name", ["accumulator", "image_2d"])
 @pytest.mark.parametrize(("origin", "destination"), list(permutations(DRIVERS, 2)))
 def test_model_moves(origin, destination, name, captured_on):
     assert_moves_to(DRIVERS[destination], captured_on(origin, name))
 
 
+@pytest.mark.sampled(one_in=6)
 @pytest.mark.parametrize("name", OVER_BUFFERS)
 @pytest.mark.parametrize("destination", ["pocl3", "oclgrind", "pocl7"])
 def test_images_over_buffers_are_emulated(destination, name, captured_on):
@@ -114,6 +117,7 @@ def test_binary_is_never_given_to_another_driver(origin, destination, captured_o
     assert_refused_on(DRIVERS[destination], app, app.model)
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize(
     ("origin", "second", "name"),
     [

@@ -13,6 +13,7 @@ def driver(request):
     return moves.only(moves.installed(request.param))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("era", ERAS)
 def test_sample_survives_every_pass_of_the_optimizer(era, tmp_path):
     optimized = tmp_path / "optimized.thneed"

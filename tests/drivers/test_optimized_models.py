@@ -40,6 +40,7 @@ def something_for_each_pass():
     return traps
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("origin", DRIVERS)
 def test_optimized_model_gives_the_originals_bytes_on_every_driver(origin, tmp_path):
     model = something_for_each_pass().save(tmp_path / "model.thneed", recorded=0)

@@ -21,6 +21,7 @@ def there(request):
     return moves.only(moves.installed(request.param))
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("passes", [None, "memory,submit"], ids=["as captured", "optimized"])
 def test_tensors_are_numpys(there, passes, tmp_path):
     model = chain().save(tmp_path / "model.thneed")
@@ -49,6 +50,7 @@ def test_model_edited_there_verifies_here(there, tmp_path):
     assert len(as_json("verify", model)["frames"][0]) == 2
 
 
+@pytest.mark.thorough
 def test_launch_that_differs_there_is_named_and_cut_out(tmp_path):
     intel = moves.only(moves.installed("intel"))
     model = Model(SOURCE)

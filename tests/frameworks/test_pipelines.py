@@ -49,6 +49,7 @@ def test_opencv_dnn_resize_layer_is_a_host_step(tmp_path):
     assert "host step" in result.stderr
 
 
+@pytest.mark.sampled(one_in=2)
 @pytest.mark.parametrize("net", ["small-cnn", "mobilenet"])
 def test_two_single_frames_of_opencv_dnn_settle_the_input(net, tmp_path):
     """Its only frame is also the one in which it tries each kernel out and checks the result."""
@@ -64,6 +65,7 @@ def test_two_single_frames_of_opencv_dnn_settle_the_input(net, tmp_path):
     support.assert_same_bytes(support.replay(models[2], frames[2]), (tmp_path / "output.bin").read_bytes())
 
 
+@pytest.mark.thorough
 def test_pyopencl_arrays(tmp_path):
     assert_exact(App([sys.executable, PIPELINES / "pyopencl_arrays.py"], [1024], [4 * 1024, 4], tmp_path))
 

@@ -115,6 +115,7 @@ def test_model_runner_replay_matches_on_the_whole_test_set(tmp_path):
 # The tests below show that the samples are what they claim to be, without the engine.
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("name", OPENCV_SIDES)
 def test_opencv_app_agrees_with_the_cpu_back_end(tmp_path, name):
     side = OPENCV_SIDES[name]
@@ -134,6 +135,7 @@ def test_opencv_app_refuses_to_fall_back_to_the_cpu(tmp_path):
     assert "fell back to the CPU" in result.stderr
 
 
+@pytest.mark.thorough
 def test_tinygrad_image_variant_uses_images(tmp_path):
     frame = write_float_frames(tmp_path / "frame.bin", TINYGRAD_INPUT_FLOATS, 1, seed=3)
     kernel_sources = run([*RUN_TINYGRAD, "image", frame, tmp_path / "output.bin"], {"DEBUG": 4}).stdout
