@@ -17,7 +17,7 @@ BUILDS_ON = {
     "capture": ["serialize"],
     "replay": ["serialize"],
     "trial": ["replay"],
-    "distill": ["trial"],
+    "distill": ["analysis"],
     "kernel": ["graph"],
     "analysis": ["trial", "kernel"],
     "optimize": ["analysis"],

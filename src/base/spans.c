@@ -68,6 +68,11 @@ span_set spans_without(struct arena *arena, span_set set, span_set removed)
     return rest;
 }
 
+span_set spans_common(struct arena *arena, span_set a, span_set b)
+{
+    return spans_without(arena, a, spans_without(arena, a, b));
+}
+
 bool spans_meet(span_set a, span_set b)
 {
     for (size_t i = 0, j = 0; i < a.count && j < b.count; a.items[i].end <= b.items[j].end ? i++ : j++)

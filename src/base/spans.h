@@ -14,6 +14,7 @@ span_set spans_shifted(struct arena *arena, span_set set, size_t offset);
 span_set spans_in_units(struct arena *arena, span_set set, size_t unit, size_t limit);
 span_set spans_union(struct arena *arena, span_set a, span_set b);
 span_set spans_without(struct arena *arena, span_set set, span_set removed);
+span_set spans_common(struct arena *arena, span_set a, span_set b);
 bool spans_meet(span_set a, span_set b);
 size_t spans_size(span_set set);
 /* From the first byte to the last. Empty for an empty set. */

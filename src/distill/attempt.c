@@ -16,32 +16,60 @@ static thneed_status examine(struct arena *arena, const struct job *job, struct 
     TRY(model_validate(&assembly->model));
     TRY(session_create(context, &assembly->model, SUBMIT_PLAIN, &subject.session));
     thneed_status status = verify_frames(arena, subject, NULL, notes, verification);
-    if (status == THNEED_OK && verification->mismatch.frame == NONE)
-        status = job->may_poison ? observe_usage_guarded(arena, subject, verification,
-                                                         &job->state->is_poisoning, notes, usage)
-                                 : observe_usage(arena, subject, verification, false, notes, usage);
+    if (status == THNEED_OK && verification->mismatch.frame == NONE) {
+        bool may_poison = risk_begin(job, RISK_POISON, &assembly->model, verification->frame_seconds);
+        status = risk_end(job, observe_usage(arena, subject, verification, may_poison, notes, usage));
+    }
     thneed_session_destroy(subject.session);
     return status;
 }
 
-static thneed_status finish(struct arena *arena, const struct job *job, struct context *context,
-                            struct assembly assembly, const struct verification *verification,
-                            struct notes *notes)
+static struct proof prove(struct arena *arena, const struct job *job, struct context *context,
+                          struct kernel_cache *kernels, const struct assembly *first, double frame_seconds,
+                          struct notes *notes)
 {
-    TRY(audit_model(arena, &assembly, notes));
-    TRY(check_first_input(arena, context, &assembly, notes));
-    TRY(take_programs(arena, context, verification->candidates.layout->frames->trace, &assembly.model,
-                      notes));
-    if (!job->may_poison)
-        add_remark(notes, "the kernels do not bear poisoned memory, so all that changes counts as state");
-    return publish(arena, job, context, assembly, *verification, notes);
+    bool may_trace = risk_begin(job, RISK_TRACERS, &first->model, frame_seconds);
+    struct proof proof = prove_from_code(arena, context, may_trace ? kernels : NULL, first, notes);
+    risk_end(job, THNEED_OK);
+    return proof;
+}
+
+/* What the steps have found, once the frames are cut for good. */
+struct findings {
+    struct port_plan plan;
+    struct port_types types;
+    struct initial_bytes *initial;
+    const struct allocation *observed;
+    struct usage usage;
+    struct proof proof;
+    struct verification verified;
+};
+
+static thneed_status finish(struct arena *arena, const struct job *job, struct context *context,
+                            struct findings found, struct notes *notes)
+{
+    const struct layout *layout = found.plan.candidates->layout;
+    struct leftovers *leftovers;
+    TRY(check_first_input(arena, context, &found.plan, &found.proof, found.initial, notes, &leftovers));
+    struct assembly assembly = assemble_model(
+        arena, found.plan, found.types,
+        confirm_roles(arena, layout, found.observed, &found.usage, &found.proof, leftovers, found.initial));
+    TRY(audit_model(arena, &assembly, found.observed, notes));
+    if (!found.usage.has_state)
+        found.verified.frame_count = layout->frames->count;
+    check_other_work(arena, &found.plan, found.observed, found.verified.frame_count, notes);
+    check_read_backs(arena, context, &found.plan, notes);
+    TRY(take_programs(arena, context, layout->frames->trace, &assembly.model, notes));
+
+    return publish(arena, job, context, assembly, found.verified, notes);
 }
 
 thneed_status attempt_model(struct arena *arena, const struct job *job, struct context *context,
-                            const struct frames *frames, struct recut *recut)
+                            struct kernel_cache *kernels, const struct frames *frames, struct recut *recut)
 {
     struct notes notes = {.arena = arena};
-    frame_command_list commands = find_frame_commands(arena, frames, &notes);
+    frame_command_list commands =
+        find_frame_commands(arena, frames, find_written_roots(arena, kernels, frames), &notes);
     RETURN_IF_RECUT(recut_by_uploads(frames, &commands));
 
     struct layout layout;
@@ -65,12 +93,13 @@ thneed_status attempt_model(struct arena *arena, const struct job *job, struct c
     }
 
     RETURN_IF_RECUT(recut_by_alike_layers(arena, &layout, &usage, initial, &notes));
-    const struct allocation *allocations = assign_roles(arena, &layout, &usage, initial);
-    RETURN_IF_RECUT(recut_by_warm_up(&candidates, allocations));
-
-    struct port_evidence evidence = {usage.effects, verified.is_passed_on, allocations};
+    const struct allocation *observed = assign_roles(arena, &layout, &usage);
+    RETURN_IF_RECUT(recut_by_warm_up(&candidates, &usage));
+    struct proof proof = prove(arena, job, context, kernels, &first, verified.frame_seconds, &notes);
+    struct port_evidence evidence = {usage.effects, proof.uploads, verified.is_passed_on, observed};
     struct port_plan plan = decide_ports(arena, &verified.candidates, evidence, &notes);
     RETURN_IF_RECUT(recut_by_repeated_steps(arena, &plan, &notes));
-    plan = split_into_stages(arena, &plan, &notes);
-    return finish(arena, job, context, assemble_model(arena, plan, types, allocations), &verified, &notes);
+    plan = split_into_stages(arena, &plan);
+    return finish(arena, job, context,
+                  (struct findings){plan, types, initial, observed, usage, proof, verified}, &notes);
 }

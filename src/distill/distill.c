@@ -1,5 +1,4 @@
-/* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process. So
- * the work is done in a child, and done again without poison if that ended it. */
+/* The work is done in a child, and done again without a risky step if that ended it. */
 #include "distill/distill.h"
 
 #include "base/messages.h"
@@ -16,7 +15,7 @@ static const struct job *running_job;
 
 static void report_early_exit(void)
 {
-    if (running_job && !running_job->state->is_poisoning && !running_job->state->outcome.written)
+    if (running_job && !running_job->state->risk && !running_job->state->outcome.written)
         report("no model written: the driver ended the process that replays the app's commands");
 }
 
@@ -26,7 +25,7 @@ static int be_worker(const void *data)
     atexit(report_early_exit);
     thneed_status status = work(job);
     running_job = NULL;
-    if (status != THNEED_OK && !job->state->is_poisoning)
+    if (status != THNEED_OK && !job->state->risk && !job->state->has_told_why)
         report("no model written: %s", thneed_last_error());
     exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
@@ -38,7 +37,7 @@ static void supervise(const struct job *job)
     struct process_end end = process_run(be_worker, job, (struct process_options){.may_crash = true});
     if (end.kind == PROCESS_NOT_STARTED)
         report("no model written: cannot start a process: %s", strerror(end.code));
-    if (end.kind == PROCESS_SIGNALLED && !state->is_poisoning && !state->outcome.written)
+    if (end.kind == PROCESS_SIGNALLED && !state->risk && !state->outcome.written)
         report("no model written: replaying the app's commands ended in a signal: %s", strsignal(end.code));
 }
 
@@ -49,9 +48,9 @@ struct distill_outcome distill(const struct distill_options *options)
         mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (state == MAP_FAILED)
         exit_out_of_memory();
-    supervise(&(struct job){options, true, state});
-    if (state->is_poisoning)
-        supervise(&(struct job){options, false, state});
+    struct job job = {options, state, {0}};
+    for (supervise(&job); state->risk; supervise(&job))
+        job.is_barred[state->risk] = true;
     struct distill_outcome outcome = state->outcome;
     munmap(state, sizeof *state);
     return outcome;

@@ -5,6 +5,3 @@
 
 /* Does the work in a child process, since a driver may crash, and reports on stderr. */
 struct distill_outcome distill(const struct distill_options *options);
-
-/* The distiller's life beside a captured app, whose shim is on standard input. Gives the exit status. */
-int distill_live(struct distill_options options);

@@ -4,29 +4,34 @@
 #include "distill/options.h"
 #include "distill/prove/prove.h"
 
+/* Steps that run kernels which the app never ran, or on bytes that it never gave them. That can crash or hang
+ * a kernel, and on a CPU device its process. A model can do without each of them. */
+enum risk { RISK_NONE, RISK_POISON, RISK_TRACERS, RISK_GENERATED_INPUTS, RISK_COUNT };
+
 /* In memory that both share, so that it survives a crash. */
 struct job_state {
     struct distill_outcome outcome;
-    bool is_poisoning; /* so poison is to blame if the work ends now */
+    enum risk risk;    /* which is to blame if the work ends now */
+    bool has_told_why; /* there is no model */
 };
 
 struct job {
     const struct distill_options *options;
-    bool may_poison;
     struct job_state *state;
+    bool is_barred[RISK_COUNT];
 };
 
-/* Poison in place of an index or a loop count can crash or hang a kernel, and on a CPU device its process.
- * observe_usage with poison, under a time limit that ends the process. *is_poisoning is for the process that
- * supervises this one: it is set from the start until that has succeeded. */
-THNEED_CHECKED thneed_status observe_usage_guarded(struct arena *arena, struct subject subject,
-                                                   const struct verification *verification,
-                                                   bool *is_poisoning, struct notes *notes,
-                                                   struct usage *usage);
+/* False if the step must be left out. Otherwise it has a time limit, which ends the process. */
+bool risk_begin(const struct job *job, enum risk risk, const thneed_model *model, double frame_seconds);
+/* Gives the status. A failure, too, has the work done again without that step. */
+thneed_status risk_end(const struct job *job, thneed_status status);
 
+/* Tells the user of the differences that were not accepted, and fails if there are any. */
+THNEED_CHECKED thneed_status refuse_differences(struct arena *arena, const struct job *job,
+                                                const struct frames *frames, const struct notes *notes);
 /* Tells the user what was written, and all the notes. */
 void print_summary(struct arena *arena, const char *path, const struct assembly *assembly,
-                   bool is_deterministic, const struct notes *notes);
+                   const struct verification *verification, const struct notes *notes);
 
 /* Writes the model beside its target, verifies that file, moves it into place and prints the summary. The
  * context and the verification are those in which its first version ran. */
@@ -37,8 +42,8 @@ THNEED_CHECKED thneed_status publish(struct arena *arena, const struct job *job,
 /* The steps from frames to a published model. */
 /* A step that finds the frames wrongly cut ends the attempt and sets *recut, with or without a failure. */
 THNEED_CHECKED thneed_status attempt_model(struct arena *arena, const struct job *job,
-                                           struct context *context, const struct frames *frames,
-                                           struct recut *recut);
+                                           struct context *context, struct kernel_cache *kernels,
+                                           const struct frames *frames, struct recut *recut);
 
 /* Reads the journal, finds its frames, and tries ways of cutting them until one gives a model. */
 THNEED_CHECKED thneed_status work(const struct job *job);

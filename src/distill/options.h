@@ -1,14 +1,15 @@
 /* What the distiller is asked to do, and what came of it. */
 #pragma once
 
-#include "base/arena.h"
+#include "distill/support/notes.h"
 
 struct distill_options {
     const char *journal;
     const char *second_journal; /* of a run on other data, or NULL */
     const char *output;
     index_list inputs, weights; /* uploads that the user has named as such */
-    size_t frame_limit;         /* frames with changing inputs to go by; 0 for all */
+    difference_set accepted;
+    bool keeps_inputs; /* the app's own frames go into the model, instead of generated ones */
 
     /* When following a live capture */
     long app_process;

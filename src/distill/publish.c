@@ -11,36 +11,29 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { MAX_KEPT_FRAMES = 3, KEPT_FRAMES_BUDGET = 4 << 20 };
-
-/* Gives their size, or SIZE_MAX if one is missing. */
-static size_t keep_values(struct arena *arena, const candidate_list *candidates,
-                          const struct port_decision *decisions, size_t frame, bytes_list *values)
+/* With their hashes. */
+static thneed_status keep_frames(struct arena *arena, const struct job *job, struct context *context,
+                                 struct assembly *assembly, double frame_seconds, struct notes *notes)
 {
-    size_t size = 0;
-    EACH (candidate, *candidates) {
-        if (!has_own_port(&decisions[INDEX_IN(*candidates, candidate)]))
-            continue;
-        *APPEND(arena, *values) = candidate->values[frame];
-        size = candidate->values[frame].data ? add_sizes(size, candidate->size) : SIZE_MAX;
+    if (job->options->keeps_inputs) {
+        keep_recorded_frames(arena, assembly);
+    } else if (risk_begin(job, RISK_GENERATED_INPUTS, &assembly->model, frame_seconds)) {
+        TRY(risk_end(job, keep_generated_frames(arena, context, assembly)));
+    } else {
+        add_remark(notes,
+                   "the kernels do not bear generated inputs, so the model has no frames to be verified "
+                   "with. THNEED_KEEP_INPUTS=1 keeps the app's");
     }
-    return size;
+    return record_launch_hashes(arena, context, &assembly->model);
 }
 
-/* The first frames, so that the model can be checked on another device. */
-static void keep_frames(struct arena *arena, const struct port_plan *plan, thneed_model *model)
+static enum state_origin find_state_origin(const thneed_model *model, const struct notes *notes)
 {
-    const struct candidates *candidates = plan->candidates;
-    size_t count = min_size(candidates->layout->frames->count, MAX_KEPT_FRAMES);
-    for (size_t frame = 0, total = 0; frame < count; frame++) {
-        struct recorded_frame kept = {0};
-        total = add_sizes(total, keep_values(arena, &candidates->inputs, plan->inputs, frame, &kept.inputs));
-        total =
-            add_sizes(total, keep_values(arena, &candidates->outputs, plan->outputs, frame, &kept.outputs));
-        if (total == SIZE_MAX || (frame > 0 && total > KEPT_FRAMES_BUDGET))
-            return;
-        *APPEND(arena, model->frames) = kept;
-    }
+    bool is_from_data = notes->found & (1U << DIFFERENCE_FIRST_INPUT | 1U << DIFFERENCE_FIRST_FRAMES |
+                                        1U << DIFFERENCE_FEW_FRAMES);
+    EACH (input, model->inputs)
+        is_from_data |= input->info.fed_back && !bytes_all_equal(input->initial, 0);
+    return is_from_data ? STATE_FROM_DATA : STATE_FROM_SETUP;
 }
 
 /* As replay will meet it: from the file, in a new context, from the binaries. Updates the verification. */
@@ -69,8 +62,10 @@ static thneed_status prove_file(struct arena *arena, struct subject subject, con
 static thneed_status write_model(thneed_model model, const struct notes *notes, const char *path,
                                  struct pending_file *file)
 {
-    model.warnings.items = notes->warnings.items;
-    model.warnings.count = notes->warnings.count;
+    word_list differences = list_differences(notes, notes->found);
+    model.warnings.items = differences.items;
+    model.warnings.count = differences.count;
+    model.state_origin = find_state_origin(&model, notes);
     TRY(pending_file_open_regular(path, file));
     return model_write(&model, file);
 }
@@ -102,19 +97,21 @@ static thneed_status commit_under_free_name(struct arena *arena, const struct di
 thneed_status publish(struct arena *arena, const struct job *job, struct context *context,
                       struct assembly assembly, struct verification verification, struct notes *notes)
 {
-    keep_frames(arena, &assembly.plan, &assembly.model);
-    TRY(record_launch_hashes(arena, context, &assembly.model));
+    const struct frames *frames = verification.candidates.layout->frames;
+    TRY(refuse_differences(arena, job, frames, notes));
+    TRY(keep_frames(arena, job, context, &assembly, verification.frame_seconds, notes));
     struct subject subject = {&assembly, .setup_context = context};
     struct pending_file file = {0};
     thneed_status status = THNEED_OK;
-    /* A warning that the proof adds belongs in the file, which is then written once more. */
-    for (size_t round = 0, written = 0;
-         round == 0 || (round == 1 && written != notes->warnings.count && status == THNEED_OK); round++) {
+    /* A difference that the proof adds belongs in the file, which is then written once more. */
+    for (difference_set written = ~0U; written != notes->found && status == THNEED_OK;) {
         pending_file_close(&file);
-        written = notes->warnings.count;
+        written = notes->found;
         status = write_model(assembly.model, notes, job->options->output, &file);
         if (status == THNEED_OK)
             status = prove_file(arena, subject, file.temporary_path, notes, &verification);
+        if (status == THNEED_OK)
+            status = refuse_differences(arena, job, frames, notes);
     }
     if (status == THNEED_OK)
         status = commit_under_free_name(arena, job->options, &file, notes);
@@ -122,8 +119,8 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
         struct distill_outcome *outcome = &job->state->outcome;
         snprintf(outcome->path, sizeof outcome->path, "%s", file.path);
         outcome->written = true;
-        outcome->needs_journal = verification.candidates.layout->frames->count == 1;
-        print_summary(arena, file.path, &assembly, verification.is_deterministic, notes);
+        outcome->needs_journal = frames->count == 1;
+        print_summary(arena, file.path, &assembly, &verification, notes);
     }
     pending_file_close(&file);
     return status;

@@ -53,25 +53,53 @@ static size_t stored_weights(const thneed_model *model)
     return size;
 }
 
-static void print_guess(const event_list *uploads)
+static void print_guess(const struct frames *frames)
 {
-    report("warning: the app ran one frame only, so this is a guess: data given at creation is weights, "
-           "later writes "
-           "are inputs, and the final reads are outputs");
+    const event_list *uploads = &frames->trace->uploads;
+    if (frames->count > 1 || frame_operation(frames, 0, 0)->counterpart)
+        return;
     for (size_t i = 0; i < min_size(uploads->count, 4 * (size_t)MAX_LISTED); i++)
         report("  upload%zu: %zu bytes, taken for %s", i, uploads->items[i]->data.size,
                is_guessed_input(uploads->items[i]) ? "an input" : "weights");
 }
 
+thneed_status refuse_differences(struct arena *arena, const struct job *job, const struct frames *frames,
+                                 const struct notes *notes)
+{
+    word_list refused = list_differences(notes, ~job->options->accepted);
+    if (refused.count == 0)
+        return THNEED_OK;
+    report("no model written: replay could differ from the app: %s", refused.items[0]);
+    for (size_t i = 1; i < refused.count; i++)
+        report("  also: %s", refused.items[i]);
+    print_guess(frames);
+    const char *names = name_differences(arena, notes->found);
+    report("to accept that, capture with THNEED_ACCEPT=%s, or give the journal to thneed distill --accept %s",
+           names, names);
+    job->state->has_told_why = true;
+    return FAIL(THNEED_ERROR_UNSUPPORTED, "replay could differ from the app");
+}
+
+static const char *describe_verification(struct arena *arena, const struct verification *verification)
+{
+    const struct frames *frames = verification->candidates.layout->frames;
+    size_t count = 0;
+    for (size_t frame = 0; frame < verification->frame_count; frame++)
+        count += !has_stand_ins(frames, frame);
+    return arena_format(arena, "%zu frame%s verified %s", count, plural(count),
+                        !verification->is_deterministic     ? "as far as they are deterministic"
+                        : verification->has_unwritten_bytes ? "in all bytes that were written"
+                                                            : "byte for byte");
+}
+
 void print_summary(struct arena *arena, const char *path, const struct assembly *assembly,
-                   bool is_deterministic, const struct notes *notes)
+                   const struct verification *verification, const struct notes *notes)
 {
     const thneed_model *model = &assembly->model;
     const struct frames *frames = assembly->plan.candidates->layout->frames;
     size_t launches = model_launch_number(model, model->commands.count);
-    report("wrote %s: %zu launch%s of %zu program%s, %zu frame%s verified%s", path, launches,
-           launches == 1 ? "" : "es", model->programs.count, plural(model->programs.count), frames->count,
-           plural(frames->count), is_deterministic ? " byte for byte" : " as far as they are deterministic");
+    report("wrote %s: %zu launch%s of %zu program%s, %s", path, launches, launches == 1 ? "" : "es",
+           model->programs.count, plural(model->programs.count), describe_verification(arena, verification));
     print_ports(arena, assembly);
     report("  weights %s, state %s, scratch %s (not stored)", format_size(stored_weights(model)).text,
            format_size(model_role_size(model, ROLE_STATE)).text,
@@ -82,8 +110,8 @@ void print_summary(struct arena *arena, const char *path, const struct assembly 
                thneed_model_host_step(model, stage));
     EACH (remark, notes->remarks)
         report("%s", *remark);
-    EACH (warning, notes->warnings)
-        report("warning: %s", *warning);
-    if (frames->count == 1 && !frame_operation(frames, 0, 0)->counterpart)
-        print_guess(&frames->trace->uploads);
+    word_list accepted = list_differences(notes, notes->found);
+    EACH (difference, accepted)
+        report("warning: %s", *difference);
+    print_guess(frames);
 }

@@ -1,3 +1,4 @@
+#include "analysis/launches/launches.h"
 #include "base/messages.h"
 #include "distill/job.h"
 #include "replay/opencl/context.h"
@@ -54,10 +55,11 @@ static thneed_status open_device_of(const struct frames *frames, struct context 
 static thneed_status try_cuts(const struct job *job, struct context *context, struct frames frames)
 {
     char first_failure[1024] = "";
+    struct kernel_cache kernels = {frames.trace->arena, .reporter = &(struct reporter){0}};
     for (size_t attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
         struct arena arena = {.exhausted = exit_out_of_memory};
         struct recut recut = {0};
-        thneed_status status = attempt_model(&arena, job, context, &frames, &recut);
+        thneed_status status = attempt_model(&arena, job, context, &kernels, &frames, &recut);
         arena_free(&arena);
         if (status != THNEED_OK && !*first_failure)
             snprintf(first_failure, sizeof first_failure, "%s", thneed_last_error());
@@ -77,14 +79,7 @@ static thneed_status work_with(const struct job *job, struct resources *resource
     struct frames frames;
     TRY(load_corrected_trace(job->options, resources, &trace, &period));
     TRY(find_frames(&trace, &period, &frames));
-    /* The recording stops a little after it is asked to. What it got beyond the user's limit is left out. */
-    size_t wanted = count_frames_within(&frames, job->options->frame_limit);
-    if (wanted < frames.count) {
-        frames.count = wanted;
-        trace.operations.count = frame_start(&frames, wanted);
-    }
-    if (trace.ending == ENDING_LIMIT)
-        report("the journal reached its size limit, so the recording stopped there");
+
     TRY(open_device_of(&frames, &resources->context));
     return try_cuts(job, resources->context, frames);
 }

@@ -132,6 +132,9 @@ struct recorded_frame {
     struct bytes hashes;        /* none, or 8 bytes for each command: see trial/launch_hashes.h */
 };
 
+/* Whether the app's inputs went into the weights or the initial state. */
+enum state_origin { STATE_ORIGIN_UNKNOWN, STATE_FROM_SETUP, STATE_FROM_DATA, STATE_ORIGIN_COUNT };
+
 struct thneed_model {
     struct arena arena;
     struct mapped_file file; /* that the bytes lie in, if the model was loaded from one */
@@ -148,6 +151,8 @@ struct thneed_model {
     size_t phase_count; /* a frame's phase is its number modulo this */
     command_list commands;
     LIST(struct recorded_frame) frames;
+    bool has_generated_frames; /* and not the app's */
+    enum state_origin state_origin;
 };
 
 enum { MAX_RANK = 8, MAX_ROTATION = 4096, MAX_PHASES = MAX_ROTATION, FILL_COLOR_SIZE = 16 };

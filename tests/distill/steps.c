@@ -123,7 +123,8 @@ static void the_period_leaves_out_the_set_up(void **unused)
 static void cutting_again_leaves_the_first_frames_alone(void **unused)
 {
     (void)unused;
-    struct frames frames = frames_of_app(), joined = frames_recut(&frames, (struct recut){1, 3});
+    struct frames frames = frames_of_app(),
+                  joined = frames_recut(&frames, (struct recut){.skip = 1, .join = 3});
     assert_int_equal(joined.count, 1);
     assert_int_equal(joined.length, 6);
     assert_int_equal(joined.setup_end, 3);
@@ -136,7 +137,8 @@ static void swapped_buffers_rotate_and_weights_are_no_port(void **unused)
 {
     (void)unused;
     struct frames frames = frames_of_app();
-    frame_command_list commands = find_frame_commands(&arena, &frames, &(struct notes){.arena = &arena});
+    frame_command_list commands =
+        find_frame_commands(&arena, &frames, NULL, &(struct notes){.arena = &arena});
     struct layout layout;
     assert_int_equal(lay_out_memory(&arena, &frames, &commands, &layout), THNEED_OK);
     assert_int_equal(layout.objects.allocations.count, OBJECT_COUNT);

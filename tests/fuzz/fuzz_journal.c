@@ -92,7 +92,7 @@ static thneed_status distill_without_device(struct arena *arena, struct bytes jo
     struct period period = reorder_into_period(&trace);
     struct frames frames;
     TRY(find_frames(&trace, &period, &frames));
-    frame_command_list commands = find_frame_commands(arena, &frames, &(struct notes){.arena = arena});
+    frame_command_list commands = find_frame_commands(arena, &frames, NULL, &(struct notes){.arena = arena});
     if (recut_is_needed(recut_by_uploads(&frames, &commands)))
         return THNEED_OK;
     struct layout layout;

@@ -57,18 +57,18 @@ static bool takes_sampler(cl_kernel kernel, cl_uint index)
            strstr(type, "sampler");
 }
 
-/* A value is a scalar unless it is a live object's handle, which an 8-byte scalar could still be by chance. A
- * scalar's blob is left to the caller. */
+/* A value is a scalar unless it is a live object's handle, which an 8-byte scalar could still be by chance.
+ */
 static struct record_argument classify(cl_kernel kernel, cl_uint index, void *handle, cl_int *code)
 {
     struct record_argument scalar = {.kind = RECORDED_BYTES}, as_handle = scalar;
     if (!handle || !recorder_enter())
         return scalar;
     const struct memory_object *object = object_find(handle);
-    const struct record_argument *sampler = registry_find(&samplers, handle);
+    const struct record_argument *sampler = object ? NULL : registry_find(&samplers, handle);
     bool is_image = object && object->image.type;
     if (object || sampler)
-        as_handle = object ? (struct record_argument){RECORDED_MEMORY, {object->id}} : *sampler;
+        as_handle = object ? (struct record_argument){.kind = RECORDED_MEMORY} : *sampler;
     recorder_leave();
     bool is_handle = is_image ? takes_image(kernel, index)
                      : object ? takes_buffer(kernel, index, handle, code)
@@ -95,13 +95,11 @@ static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const v
         value ? classify(handle, index, object, &code) : classify_absent(handle, index, size);
     if (!recorder_enter())
         return code;
-    if (argument.kind == RECORDED_BYTES)
-        argument.values[0] = journal_add_blob(&journal, (struct bytes){value, size});
     struct kernel *kernel = kernel_get(handle, (size_t)index + 1);
-    if (kernel) {
-        kernel->arguments.items[index] = argument;
-        kernel->objects.items[index] = argument.kind == RECORDED_MEMORY ? object : NULL;
-    }
+    if (kernel)
+        argument_set(&kernel->arguments.items[index], argument,
+                     argument.kind == RECORDED_MEMORY ? object_last_at(object) : NULL,
+                     (struct bytes){value, argument.kind == RECORDED_BYTES ? size : 0});
     recorder_leave();
     return code;
 }
@@ -111,10 +109,11 @@ static cl_kernel clone_kernel(cl_kernel handle, cl_int *code)
     cl_kernel clone = driver.clCloneKernel(handle, code);
     if (clone && recorder_enter()) {
         const struct kernel *original = kernel_get(handle, 0);
-        struct kernel *copy = original ? kernel_get(clone, original->objects.count) : NULL;
-        for (size_t i = 0; copy && i < original->objects.count; i++) {
-            copy->arguments.items[i] = original->arguments.items[i];
-            copy->objects.items[i] = original->objects.items[i];
+        struct kernel *copy = original ? kernel_get(clone, original->arguments.count) : NULL;
+        for (size_t i = 0; copy && i < original->arguments.count; i++) {
+            const struct kernel_argument *argument = &original->arguments.items[i];
+            argument_set(&copy->arguments.items[i], argument->record, argument->object,
+                         argument_value(argument));
         }
         recorder_leave();
     }

@@ -16,11 +16,11 @@ struct call {
     bool needs_event;
     struct app_command command;
     struct enqueued enqueued;
-    LIST(struct view_use {
+    struct view_use {
         struct host_view *view;
         uint64_t write; /* what view_begin_use gave */
-    })
-    uses;
+    } * uses;
+    size_t use_count;
 };
 
 /* The last parameters of an enqueueing hook, the same as passed on, and a call made from them. */
@@ -30,7 +30,7 @@ struct call {
     {                                                                                                        \
         .queue = queue, .event = event, .enqueued.blocking = (is_blocking), .command = {                     \
             {.type = (command_type), .wait_count = wait_list ? wait_count : 0},                              \
-            wait_list                                                                                        \
+            .wait_list = wait_list                                                                           \
         }                                                                                                    \
     }
 
@@ -39,6 +39,8 @@ struct call {
 /* Records what the host left in the views of these bytes, and marks them as in use. Other parts of a buffer
  * may be mapped meanwhile. A size of SIZE_MAX takes the whole object. */
 void call_uses(struct call *call, cl_mem handle, size_t offset, size_t size);
+/* Likewise for all of an object, which may be NULL or released. */
+void call_uses_object(struct call *call, const struct memory_object *object);
 /* Likewise for the whole object, but leaves maps alone. */
 void call_uses_host_pointer(struct call *call, cl_mem handle);
 /* The shim needs to know when this command completes. */
@@ -49,7 +51,7 @@ void call_needs_event(struct call *call);
 /* True, with the lock taken, if the command is to be recorded. */
 bool call_succeeded(struct call *call, cl_int code);
 /* The object of a command that succeeded. Refuses the recording, and gives NULL, if it is unknown. */
-const struct memory_object *call_object(cl_mem handle);
+struct memory_object *call_object(cl_mem handle);
 void call_record(struct call *call);
 /* Releases the lock. After a blocking call, takes what the host can now see. */
 void call_end(struct call *call);

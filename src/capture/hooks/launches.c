@@ -20,11 +20,8 @@ static void begin_launch(struct launch_call *launch)
     if (launch->count_code != CL_SUCCESS || !recorder_enter())
         return;
     const struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
-    for (size_t i = 0; kernel && i < launch->argument_count; i++) {
-        const struct memory_object *object = object_find(kernel->objects.items[i]);
-        if (object && object->id == kernel->arguments.items[i].values[0])
-            call_uses(&launch->call, kernel->objects.items[i], 0, SIZE_MAX);
-    }
+    for (size_t i = 0; kernel && i < launch->argument_count; i++)
+        call_uses_object(&launch->call, kernel->arguments.items[i].object);
     recorder_leave();
 }
 

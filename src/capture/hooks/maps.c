@@ -20,14 +20,14 @@ static void begin_map(struct call *call, cl_mem handle)
     recorder_leave();
 }
 
-static void record_map(struct call *call, const struct memory_object *object, struct box box,
+static void record_map(struct call *call, struct memory_object *object, struct box box,
                        struct host_memory host, cl_map_flags flags)
 {
     struct host_view *map = view_add(object, box, host, flags ? flags : CL_MAP_READ | CL_MAP_WRITE);
     if (!map)
         return;
     call->command.record.type = flags & CL_MAP_WRITE_INVALIDATE_REGION ? COMMAND_MARKER : COMMAND_READ;
-    call->command.record.source = map->region;
+    call->command.source = map->region;
     call->command.record.crossing = crossing_of(flags);
     call_record(call);
     expect_map(&call->enqueued, map);
@@ -50,7 +50,7 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
     void *pointer =
         driver.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, FORWARD_WAITING, &result);
     if (map_succeeded(&call, pointer, result, code)) {
-        const struct memory_object *object = call_object(buffer);
+        struct memory_object *object = call_object(buffer);
         if (object)
             record_map(&call, object, linear_box(offset, size), host_linear(pointer, size), flags);
         call_end(&call);
@@ -68,7 +68,7 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, c
     void *pointer = driver.clEnqueueMapImage(queue, image, blocking, flags, origin, extent, row_pitch,
                                              slice_pitch, FORWARD_WAITING, &result);
     if (map_succeeded(&call, pointer, result, code)) {
-        const struct memory_object *object = call_object(image);
+        struct memory_object *object = call_object(image);
         if (object)
             record_map(
                 &call, object, pixel_box(origin, extent),
@@ -81,46 +81,52 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, c
 
 static struct host_view *find_map(const struct memory_object *object, const void *pointer)
 {
-    struct host_view *view = object->storage->views;
-    while (view && !(view->map_flags && view->host.base == pointer && view->region.memory == object->id))
+    struct host_view *view = object->root->views;
+    while (view && !(view->map_flags && view->host.base == pointer && view->region.object == object))
         view = view->next;
     return view;
 }
 
 static struct host_view *find_host_pointer(const struct memory_object *object, const struct host_view *map)
 {
-    struct host_view *view = object->storage->views;
+    struct host_view *view = object->root->views;
     while (view && (view->map_flags || !host_covers(&view->host, &map->host)))
         view = view->next;
     return view;
 }
 
 struct closed_map {
-    struct host_view *view; /* NULL if the shim knows no such map */
-    bool was_open;
-    uint64_t blob; /* what the host left in it, or 0 */
+    struct host_view *view; /* held; NULL if the shim knows no such map */
+    bool was_open, is_written;
+    struct host_bytes bytes; /* what the host left in it */
 };
 
-/* The bytes must be taken now: the pointer dies with the unmap. */
-static struct closed_map close_map(cl_mem handle, const void *pointer)
+/* The bytes must be taken now: the pointer dies with the unmap. Makes the command a write if there are any.
+ */
+static struct closed_map close_map(cl_mem handle, const void *pointer, struct app_command *command)
 {
     const struct memory_object *object = object_find(handle);
     struct host_view *map = object ? find_map(object, pointer) : NULL;
-    struct closed_map closed = {map, map && map->open, 0};
+    struct closed_map closed = {view_hold(map), .was_open = map && map->open};
     if (!map)
         return closed;
     expect_no_more_of(map, find_host_pointer(object, map));
     /* A command behind a user event has yet to begin, so the memory is still the host's. */
     bool is_idle = map->users == 0 || any_user_event_is_unset();
-    if (map->open && map->map_flags != CL_MAP_READ && is_idle) {
-        closed.blob = host_snapshot(&map->host);
+    closed.is_written = map->open && map->map_flags != CL_MAP_READ && is_idle;
+    if (closed.is_written) {
+        command->record.type = COMMAND_WRITE;
+        command->record.crossing = crossing_of(map->map_flags);
+        command->target = map->region;
+        struct look look = view_look(map, COMMAND_WRITE);
+        closed.bytes = look_at_host(&look, expect_transfer(command));
         /* The bytes also went into a host pointer behind the map, and must not be taken for a second write.
          */
-        for (struct host_view *view = object->storage->views; view; view = view->next)
+        for (struct host_view *view = object->root->views; view; view = view->next)
             if (!view->map_flags && view->users == 0)
-                view->blob = host_snapshot(&view->host);
+                renew_digest(&view->host, &view->bytes);
     }
-    view_remove(object, map);
+    view_remove(map);
     return closed;
 }
 
@@ -129,11 +135,11 @@ static void reopen_map(cl_mem handle, struct closed_map closed)
 {
     if (!closed.view || !recorder_enter())
         return;
-    const struct memory_object *object = object_find(handle);
-    if (object && closed.was_open)
-        view_restore(object, closed.view);
+    if (object_find(handle) && closed.was_open)
+        view_restore(closed.view);
     else
         recorder_refuse("an unmap that failed before its map was complete");
+    view_let_go(closed.view);
     recorder_leave();
 }
 
@@ -143,7 +149,7 @@ static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, WAITIN
     struct closed_map closed = {0};
     collect_completed(NULL);
     if (recorder_enter()) {
-        closed = close_map(handle, pointer);
+        closed = close_map(handle, pointer, &call.command);
         recorder_leave();
     }
     cl_int code = driver.clEnqueueUnmapMemObject(queue, handle, pointer, FORWARD_WAITING);
@@ -151,14 +157,10 @@ static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, WAITIN
         reopen_map(handle, closed);
     if (!call_succeeded(&call, code))
         return code;
-    if (closed.blob) {
-        call.command.record.type = COMMAND_WRITE;
-        call.command.record.target = closed.view->region;
-        call.command.record.crossing = crossing_of(closed.view->map_flags);
-    }
     call_record(&call);
-    if (closed.blob)
-        record_data(call.enqueued.id, closed.blob, closed.view->blob);
+    if (closed.is_written)
+        record_bytes(call.enqueued.serial, &closed.bytes, &closed.view->bytes);
+    view_let_go(closed.view);
     call_end(&call);
     return code;
 }

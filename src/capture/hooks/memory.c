@@ -7,21 +7,18 @@ static const cl_mem_flags standard_flags =
     CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS |
     CL_MEM_KERNEL_READ_AND_WRITE;
 
-static void record_initial_data(const struct memory_object *object, cl_mem_flags flags,
-                                struct host_memory data)
+static void record_initial_data(struct memory_object *object, cl_mem_flags flags, struct host_memory data)
 {
     size_t size = span_size(object->span);
     struct box box = object->image.type ? image_box(&object->image) : linear_box(0, size);
-    /* What the driver copies must stand still during the call, and may be gigabytes, so it needs no snapshot.
-     */
-    uint64_t blob = flags & CL_MEM_USE_HOST_PTR || object->image.type
-                        ? host_snapshot(&data)
-                        : journal_add_blob(&journal, (struct bytes){data.base, size});
-    record_host_access(COMMAND_WRITE, object_region(object, box), CROSSING_CREATION, blob, 0);
+    /* What the driver copies must stand still during the call. */
+    struct host_bytes bytes =
+        take_bytes(record_host_access(COMMAND_WRITE, (struct object_box){object, box}, CROSSING_CREATION),
+                   &(struct look){data, .stands_still = !(flags & CL_MEM_USE_HOST_PTR)});
     struct host_view *view = flags & CL_MEM_USE_HOST_PTR ? view_add(object, box, data, 0) : NULL;
     if (view) {
         view->open = true;
-        view->blob = blob;
+        view->bytes = bytes;
     }
 }
 
@@ -32,7 +29,8 @@ static cl_mem created(struct new_object made, struct host_memory data)
                         (unsigned long long)(made.flags & ~standard_flags));
     if (!made.handle || !recorder_enter())
         return made.handle;
-    const struct memory_object *object = object_add(&made);
+    views_forget(object_last_at(made.handle));
+    struct memory_object *object = object_add(&made);
     if (object && made.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) && data.base && !made.parent)
         record_initial_data(object, made.flags, data);
     recorder_leave();
@@ -166,12 +164,14 @@ static void gain_reference(cl_mem handle)
 static bool abandon_maps(const struct memory_object *object)
 {
     bool found = false;
-    for (struct host_view *view = object->storage->views; view; view = view->next)
-        if (view->map_flags && view->region.memory == object->id) {
+    for (struct host_view *view = object->root->views, *next; view; view = next) {
+        next = view->next;
+        if (view->map_flags && view->region.object == object) {
             expect_no_more_of(view, NULL);
-            view_remove(object, view);
+            view_remove(view);
             found = true;
         }
+    }
     return found;
 }
 

@@ -51,8 +51,9 @@ static cl_int barrier(cl_command_queue queue)
 
 static cl_int barrier_on_events(cl_command_queue queue, cl_uint count, const cl_event *events)
 {
-    struct call call = {.queue = queue,
-                        .command = {{.type = COMMAND_BARRIER, .wait_count = events ? count : 0}, events}};
+    struct call call = {
+        .queue = queue,
+        .command = {{.type = COMMAND_BARRIER, .wait_count = events ? count : 0}, .wait_list = events}};
     return end_ordering(&call, driver.clEnqueueWaitForEvents(queue, count, events));
 }
 

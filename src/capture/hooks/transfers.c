@@ -59,7 +59,7 @@ static void end_transfer(struct call *call, cl_mem handle, struct box box, const
                          struct host_side side)
 {
     static const size_t no_origin[3];
-    const struct memory_object *object = call_object(handle);
+    struct memory_object *object = call_object(handle);
     if (object && box.extent[0] == 0) {
         call->command.record.type = COMMAND_MARKER;
         call_record(call);
@@ -68,7 +68,7 @@ static void end_transfer(struct call *call, cl_mem handle, struct box box, const
                                                             side.row_pitch, side.slice_pitch)};
         if (object->image.type)
             host = host_image(side.pointer, &object->image, extent, side.row_pitch, side.slice_pitch);
-        call->command.record.source = call->command.record.target = object_region(object, box);
+        call->command.source = call->command.target = (struct object_box){object, box};
         call_record(call);
         (call->command.record.type == COMMAND_READ ? expect_read : expect_write)(&call->enqueued, host);
     }
@@ -133,15 +133,15 @@ IMAGE_HOOK(write_image, COMMAND_WRITE, clEnqueueWriteImage, const void *)
 static void end_copy(struct call *call, cl_mem source_handle, struct box from, cl_mem target_handle,
                      struct box to)
 {
-    const struct memory_object *source = call_object(source_handle), *target = call_object(target_handle);
+    struct memory_object *source = call_object(source_handle), *target = call_object(target_handle);
     if (source && target) {
         if (from.extent[0] == 0)
             from.extent[0] = box_size(&to, &target->image);
         if (to.extent[0] == 0)
             to.extent[0] = box_size(&from, &source->image);
         call->command.record.type = to.extent[0] ? COMMAND_COPY : COMMAND_MARKER;
-        call->command.record.source = object_region(source, from);
-        call->command.record.target = object_region(target, to);
+        call->command.source = (struct object_box){source, from};
+        call->command.target = (struct object_box){target, to};
         call_record(call);
     }
     call_end(call);
@@ -223,13 +223,13 @@ static cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem
 
 static void end_fill(struct call *call, cl_mem handle, struct box box, const void *pattern, size_t size)
 {
-    const struct memory_object *object = call_object(handle);
+    struct memory_object *object = call_object(handle);
     if (object) {
         uint8_t color[FILL_COLOR_SIZE] = {0};
         if (object->image.channel_order == CL_DEPTH) /* its color is a single float */
             pattern = memcpy(color, pattern, sizeof(cl_float));
         call->command.record.type = box.extent[0] ? COMMAND_FILL : COMMAND_MARKER;
-        call->command.record.target = object_region(object, box);
+        call->command.target = (struct object_box){object, box};
         call->command.record.pattern = journal_add_blob(&journal, (struct bytes){pattern, size});
         call_record(call);
     }

@@ -52,7 +52,7 @@ struct callback {
     event_callback *on_event;
     memory_callback *on_destruction;
     void *data;
-    struct memory_object object; /* that is destroyed, as it was when the callback was set */
+    struct memory_object *object; /* that is destroyed; held */
 };
 
 /* NULL if the app's callback can go to the driver as it is. */
@@ -61,8 +61,7 @@ static struct callback *wrap(struct callback callback, cl_mem handle)
     if ((!callback.on_event && !callback.on_destruction) || !recorder_enter())
         return NULL;
     struct callback *wrapped = recorder_check(malloc(sizeof *wrapped));
-    if (object_find(handle))
-        callback.object = *object_find(handle);
+    callback.object = handle ? object_hold(object_find(handle)) : NULL;
     if (wrapped)
         *wrapped = callback;
     recorder_leave();
@@ -83,8 +82,9 @@ static void on_destruction(cl_mem object, void *wrapped)
     struct callback callback = *(struct callback *)wrapped;
     free(wrapped);
     collect_completed(NULL);
-    if (callback.object.storage && recorder_enter()) {
-        views_close(&callback.object);
+    if (callback.object && recorder_enter()) {
+        views_close(callback.object);
+        object_let_go(callback.object);
         recorder_leave();
     }
     callback.on_destruction(object, callback.data);

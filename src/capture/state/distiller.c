@@ -15,6 +15,7 @@ static int connection = -1;
 static ino_t connection_inode;
 static char followed_journal[PATH_MAX + 64];
 static bool is_told_to_end;
+static struct frame_window asked_window;
 
 /* An app may close every descriptor and reuse the number. */
 static bool is_connected(void)
@@ -130,9 +131,9 @@ bool distiller_start(const char *journal_path)
     return !error;
 }
 
-static void tell(char message)
+static bool tell(char message)
 {
-    send(connection, &message, 1, MSG_NOSIGNAL);
+    return is_connected() && send(connection, &message, 1, MSG_NOSIGNAL) == 1;
 }
 
 /* An abstract socket name is a lock that leaves no file behind, however the app ends. */
@@ -164,31 +165,57 @@ static bool is_hang_up(ssize_t got)
     return got == 0 || (got < 0 && errno == ECONNRESET);
 }
 
-bool distiller_has_enough(void)
+bool distiller_wants_no_more(void)
 {
-    char message;
+    struct message_window message;
     if (!is_connected())
         return true;
-    ssize_t got = recv(connection, &message, 1, MSG_DONTWAIT);
+    ssize_t got = recv(connection, &message, sizeof message, MSG_DONTWAIT);
+    if (got == sizeof message)
+        asked_window = (struct frame_window){message.first, message.length, message.count};
     if (!is_hang_up(got))
-        return got > 0;
+        return got == sizeof message && message.length == 0;
     clean_up_after_distiller();
     return true;
 }
 
-void distiller_notify_end(bool cut_short)
+bool distiller_take_window(struct frame_window *window)
+{
+    if (!asked_window.length)
+        return false;
+    *window = asked_window;
+    asked_window.length = 0;
+    return true;
+}
+
+void distiller_tell_watching(void)
+{
+    tell(MESSAGE_WATCHING);
+}
+
+void distiller_tell_difference(void)
+{
+    if (!tell(MESSAGE_DIFFERENCE) && output_has_changed())
+        dprintf(STDERR_FILENO,
+                "thneed: warning: the app no longer does what %s does, and the distiller is gone\n",
+                settings()->output);
+}
+
+void distiller_notify_end(enum ending ending)
 {
     if (!is_connected())
         return;
-    if (cut_short)
+    if (ending == ENDING_FAILURE)
         tell(MESSAGE_CUT_SHORT);
+    if (ending == ENDING_FAILURE || ending == ENDING_LIMIT || ending == ENDING_REFUSAL)
+        tell(MESSAGE_DIFFERENCE);
     is_told_to_end = shutdown(connection, SHUT_WR) == 0;
 }
 
 void distiller_wait(void)
 {
     if (!is_told_to_end)
-        distiller_notify_end(false);
+        distiller_notify_end(ENDING_EXIT);
     char message;
     while (is_told_to_end && is_connected()) {
         ssize_t got = recv(connection, &message, 1, 0);

@@ -1,8 +1,8 @@
 /* What the shim knows of the app's objects. */
 #pragma once
 
+#include "capture/state/held.h"
 #include "graph/model.h"
-#include "serialize/journal/journal.h"
 
 #include <CL/cl.h>
 
@@ -19,19 +19,32 @@ void *registry_get(struct registry *registry, const void *handle, size_t size);
 
 /* The app's buffers, sub-buffers and images. All of this needs the recorder's lock. */
 
-/* What an object shares with those that were made over it. */
-struct storage {
+struct memory_object {
+    uint64_t serial;
+    struct record_memory record;
+    struct declaration declaration;
+    size_t references; /* the app's, and one for each living object that was made over this one */
+    size_t holders;    /* of this struct, which is freed after the last */
+    struct memory_object *parent, *root;
+    struct span span; /* in the root */
+    struct image_layout image;
+    uint64_t format; /* a hash of that */
+    /* Only in a root */
     struct host_view *views;
+    enum {
+        CHANGES_MAY_MATTER,
+        CHANGES_DO_NOT_MATTER,
+        CHANGES_MATTER
+    } changes_matter; /* the host's, to the claim */
 };
 
-struct memory_object {
-    uint64_t id;
-    size_t references; /* the app's, and one for each living object that was made over this one */
-    struct memory_object *parent;
-    struct storage *storage;
-    struct span span; /* in the storage */
-    struct image_layout image;
+struct object_box {
+    struct memory_object *object;
+    struct box box;
 };
+
+/* Those that the app holds. */
+extern uint64_t living_objects;
 
 struct new_object {
     cl_mem handle, parent;
@@ -47,18 +60,44 @@ struct memory_object *object_find(cl_mem handle);
 void object_retain(cl_mem handle);
 /* True if that was the last reference. The caller then releases the parent. */
 bool object_release(struct memory_object *object);
-struct record_region object_region(const struct memory_object *object, struct box box);
+/* The one that last had the handle, even if the app has released it. */
+struct memory_object *object_last_at(cl_mem handle);
+/* Both take NULL. */
+struct memory_object *object_hold(struct memory_object *object);
+void object_let_go(struct memory_object *object);
+/* For a record that names it. It gets a record of its own first, if that was dropped. */
+uint64_t object_id(struct memory_object *object);
 
 /* Kernels' arguments. A launch's record holds them all, so kernel objects need no record of their own. */
-struct kernel {
-    LIST(struct record_argument) arguments;
-    LIST(cl_mem) objects; /* beside each argument */
+struct kernel_argument {
+    struct record_argument record; /* without an object's id or a scalar's blob */
+    struct memory_object *object;
+    uint64_t shape; /* a hash of all but the object or the value */
+    /* A scalar's word is its value if that fits, and else the hash of the bytes. */
+    uint64_t word;
+    size_t size;
+    uint8_t *bytes;
 };
+
+struct kernel {
+    LIST(struct kernel_argument) arguments;
+};
+
+static inline struct bytes argument_value(const struct kernel_argument *scalar)
+{
+    return (struct bytes){scalar->bytes ? scalar->bytes : (const uint8_t *)&scalar->word, scalar->size};
+}
+
+/* The object may be NULL, and the value is a scalar's. Needs the recorder's lock. */
+void argument_set(struct kernel_argument *argument, struct record_argument record,
+                  struct memory_object *object, struct bytes value);
 
 /* With at least that many arguments, or NULL if memory ran out. Needs the recorder's lock. Entries outlive
  * their kernels. That is harmless: a new kernel cannot launch before all its arguments are set. */
 struct kernel *kernel_get(cl_kernel handle, size_t argument_count);
 
+/* From 1, in the order of their first commands. */
+uint64_t thread_number(void);
 /* Fills in the calling thread, the queue and its device. Asks the driver, and takes the lock itself. */
 void describe_queue(cl_command_queue queue, struct record_command *record);
 

@@ -60,19 +60,19 @@ bool host_covers(const struct host_memory *outer, const struct host_memory *inne
     return true;
 }
 
-/* Always through a copy: the checksum must hold even if another thread writes to the memory meanwhile. */
-uint64_t host_snapshot(const struct host_memory *memory)
+struct bytes host_in_place(const struct host_memory *memory)
 {
-    /* What ended the recording may be that this is not memory as we know it. */
-    if (recorder_is_over())
-        return 0;
+    const struct box *box = &memory->box;
+    size_t size = box->extent[0] * row_count(box);
+    bool is_packed = row_start(memory, row_count(box) - 1) + box->extent[0] == row_start(memory, 0) + size;
+    return is_packed ? (struct bytes){row_start(memory, 0), size} : (struct bytes){0};
+}
+
+struct bytes host_pack(const struct host_memory *memory)
+{
     size_t row_size = memory->box.extent[0], size = row_size * row_count(&memory->box);
     uint8_t *packed = recorder_check(malloc(size));
-    if (!packed)
-        return 0;
-    for (size_t row = 0; row < row_count(&memory->box); row++)
+    for (size_t row = 0; packed && row < row_count(&memory->box); row++)
         memcpy(packed + row * row_size, row_start(memory, row), row_size);
-    uint64_t blob = journal_add_blob(&journal, (struct bytes){packed, size});
-    free(packed);
-    return blob;
+    return (struct bytes){packed, packed ? size : 0};
 }

@@ -2,7 +2,7 @@
  * through here, whatever call made it. All of this needs the recorder's lock. */
 #pragma once
 
-#include "capture/state/handles.h"
+#include "capture/state/watch.h"
 
 #include <CL/cl.h>
 #include <stdatomic.h>
@@ -10,16 +10,18 @@
 struct app_command {
     struct record_command record;
     const cl_event *wait_list;
-    const struct record_argument *arguments; /* of a launch */
+    struct object_box source, target;
+    const struct kernel_argument *arguments; /* of a launch */
     size_t argument_count;
 };
 
-/* Gives the command's id, or 0 if memory ran out. The event may be NULL. */
+/* Gives the command's serial number, or 0 if memory ran out. The event may be NULL. */
 uint64_t record_enqueued(const struct app_command *command, const cl_event *event);
 /* For what the host did without a command. */
-uint64_t record_host_access(enum command_type type, struct record_region region, enum crossing crossing,
-                            uint64_t blob, uint64_t previous);
-void record_data(uint64_t command, uint64_t blob, uint64_t previous);
+uint64_t record_host_access(enum command_type type, struct object_box region, enum crossing crossing);
+/* For a transfer whose bytes must be looked at before it is enqueued. NULL unless the app is being compared.
+ */
+struct expectation *expect_transfer(const struct app_command *command);
 
 void record_user_event(cl_event event);
 void record_user_event_set(cl_event event);
@@ -59,31 +61,62 @@ struct host_memory host_image(const void *pointer, const struct image_layout *im
                               size_t row_pitch, size_t slice_pitch);
 bool host_overlaps(const struct host_memory *a, const struct host_memory *b);
 bool host_covers(const struct host_memory *outer, const struct host_memory *inner);
-/* Puts the bytes in the journal, tightly packed, and gives their blob. Needs the recorder's lock. */
-uint64_t host_snapshot(const struct host_memory *memory);
+/* Empty unless the rows lie back to back. */
+struct bytes host_in_place(const struct host_memory *memory);
+/* A copy, tightly packed, for the caller to free. Empty if memory ran out. */
+struct bytes host_pack(const struct host_memory *memory);
+
+/* A transfer's bytes go into the journal, or are compared with the claim. All of this needs the recorder's
+ * lock. */
+
+struct look {
+    struct host_memory memory;
+    bool is_read;
+    bool is_asked_for; /* a read by a call */
+    bool stands_still; /* and may be gigabytes, so it needs no copy */
+    /* For mapped or shared memory that the host may write */
+    const struct host_bytes *previous;
+    struct memory_object *root;
+};
+
+/* For a command that has its record. */
+struct host_bytes take_bytes(uint64_t serial, const struct look *look);
+/* The two halves of that, for one that has none yet. */
+struct host_bytes look_at_host(const struct look *look, struct expectation *expected);
+void record_bytes(uint64_t serial, const struct host_bytes *bytes, const struct host_bytes *previous);
+/* For memory that has changed by other means than the host's writes. */
+void renew_digest(const struct host_memory *memory, struct host_bytes *known);
 
 /* A host view is device memory that the host can reach without a call: a host pointer, or a map. Its bytes
  * are recorded as a write before the first command that uses it, and as a read after the last has ended.
  * All of this needs the recorder's lock. */
 struct host_view {
-    struct host_view *next; /* in the same storage */
-    struct record_region region;
+    struct host_view *next; /* in the same root */
+    size_t holders;
+    struct object_box region;
     struct span span; /* in the storage */
     struct host_memory host;
-    cl_map_flags map_flags; /* 0 for a host pointer */
-    bool open;              /* a map is open once it has completed */
-    size_t users;           /* commands in flight */
-    bool was_used;          /* one of them has completed */
-    uint64_t blob;          /* the latest snapshot */
+    cl_map_flags map_flags;  /* 0 for a host pointer */
+    bool open;               /* a map is open once it has completed */
+    size_t users;            /* commands in flight */
+    bool was_used;           /* one of them has completed */
+    struct host_bytes bytes; /* as last seen */
 };
 
 /* Not yet open. NULL if memory ran out. */
-struct host_view *view_add(const struct memory_object *object, struct box box, struct host_memory host,
+struct host_view *view_add(struct memory_object *object, struct box box, struct host_memory host,
                            cl_map_flags map_flags);
-/* Closes it. Pending commands may still point to it. */
-void view_remove(const struct memory_object *object, struct host_view *view);
+/* A view is freed when neither its object nor a call or a pending command holds it. Both take NULL. */
+struct host_view *view_hold(struct host_view *view);
+void view_let_go(struct host_view *view);
+/* Closes it, and has its object let go of it. */
+void view_remove(struct host_view *view);
 /* Undoes the removal of an open view. */
-void view_restore(const struct memory_object *object, struct host_view *view);
+void view_restore(struct host_view *view);
+/* For an object whose handle has gone to another. Takes NULL. */
+void views_forget(const struct memory_object *object);
+/* What to look at for a write or a read of the view. */
+struct look view_look(struct host_view *view, enum command_type type);
 
 /* Gives the write that recorded what the host had left there, or 0. */
 uint64_t view_begin_use(struct host_view *view);
@@ -96,7 +129,7 @@ void views_close(const struct memory_object *object);
 /* Bytes reach the host when a command completes, not when it is enqueued. An app learns of that through an
  * OpenCL call or a callback, so the shim takes the bytes at each of those, before the app can touch them. */
 struct enqueued {
-    uint64_t id;
+    uint64_t serial;
     bool blocking;
     struct retained_event *event; /* NULL unless the shim must know when it completes */
 };

@@ -38,13 +38,18 @@ static bool transfers_through(const struct pending *pending, const struct host_m
            pending->command && host_overlaps(&pending->host, host);
 }
 
+static void take_transfer(uint64_t command, struct host_memory host, bool is_read)
+{
+    take_bytes(command, &(struct look){host, is_read, .is_asked_for = true});
+}
+
 static void add_pending(struct retained_event *event, enum pending_kind kind, uint64_t command,
                         struct host_memory host, struct host_view *view)
 {
     struct pending *pending = recorder_check(malloc(sizeof *pending));
     if (!pending)
         return;
-    *pending = (struct pending){kind, command, host, view, event, NULL};
+    *pending = (struct pending){kind, command, host, view_hold(view), event, NULL};
     event->references++;
     pending_count++;
     downloads_in_flight += is_download(pending);
@@ -64,9 +69,9 @@ void expect_read(const struct enqueued *command, struct host_memory host)
         other->command = 0;
     }
     if (command->blocking)
-        record_data(command->id, host_snapshot(&host), 0);
+        take_transfer(command->serial, host, true);
     else
-        add_pending(command->event, PENDING_READ, command->id, host, NULL);
+        add_pending(command->event, PENDING_READ, command->serial, host, NULL);
 }
 
 bool write_may_be_late(void)
@@ -79,12 +84,12 @@ void expect_write(const struct enqueued *command, struct host_memory host)
     bool can_wait = !command->blocking && command->event;
     for (struct pending *other = oldest; can_wait && other; other = other->next)
         if (is_download(other) && host_overlaps(&other->host, &host)) {
-            add_pending(command->event, PENDING_CHAINED_WRITE, command->id, host, NULL);
+            add_pending(command->event, PENDING_CHAINED_WRITE, command->serial, host, NULL);
             return;
         }
-    record_data(command->id, host_snapshot(&host), 0);
+    take_transfer(command->serial, host, false);
     if (can_wait && any_user_event_is_unset())
-        add_pending(command->event, PENDING_BLOCKED_WRITE, command->id, host, NULL);
+        add_pending(command->event, PENDING_BLOCKED_WRITE, command->serial, host, NULL);
 }
 
 static void open_map(uint64_t command, struct host_view *map)
@@ -92,16 +97,18 @@ static void open_map(uint64_t command, struct host_view *map)
     map->open = true;
     if (map->map_flags & CL_MAP_WRITE_INVALIDATE_REGION)
         return;
-    map->blob = host_snapshot(&map->host);
-    record_data(command, map->blob, 0);
+    struct look look = view_look(map, COMMAND_READ);
+    look.previous = NULL;
+    look.is_asked_for = true;
+    map->bytes = take_bytes(command, &look);
 }
 
 void expect_map(const struct enqueued *command, struct host_view *map)
 {
     if (command->blocking)
-        open_map(command->id, map);
+        open_map(command->serial, map);
     else
-        add_pending(command->event, PENDING_MAP, command->id, map->host, map);
+        add_pending(command->event, PENDING_MAP, command->serial, map->host, map);
 }
 
 void expect_end_of_use(const struct enqueued *command, struct host_view *view, uint64_t write)
@@ -114,13 +121,14 @@ void expect_no_more_of(const struct host_view *map, struct host_view *host_point
     for (struct pending *other = oldest; other; other = other->next) {
         if (other->kind == PENDING_MAP && other->view == map) {
             other->kind = PENDING_ENDED_MAP;
-            other->view = map->map_flags == CL_MAP_READ ? host_pointer : NULL;
+            view_let_go(other->view);
+            other->view = view_hold(map->map_flags == CL_MAP_READ ? host_pointer : NULL);
             downloads_in_flight--;
         }
         if (!transfers_through(other, &map->host))
             continue;
         if (other->kind == PENDING_BLOCKED_WRITE)
-            record_data(other->command, host_snapshot(&other->host), 0);
+            take_transfer(other->command, other->host, false);
         else
             recorder_refuse("a map that ends before a transfer through its memory has");
         other->command = 0;
@@ -136,7 +144,7 @@ static void complete(const struct pending *pending)
         open_map(pending->command, pending->view);
     else if ((has_bytes_now && pending->command) ||
              (pending->kind == PENDING_ENDED_MAP && pending->view && pending->view->open))
-        record_data(pending->command, host_snapshot(&pending->host), 0);
+        take_transfer(pending->command, pending->host, pending->kind != PENDING_CHAINED_WRITE);
 }
 
 /* What the driver has told the app is believed, even if the event's status lags behind. */
@@ -171,6 +179,7 @@ static struct pending *unlink_completed(void)
         }
         if (!recorder_is_over())
             complete(pending);
+        view_let_go(pending->view);
         downloads_in_flight -= is_download(pending);
         pending_count--;
         *link = pending->next;
@@ -209,12 +218,15 @@ void retake_blocked_writes(void)
             write->kind == PENDING_BLOCKED_WRITE || (write->kind == PENDING_VIEW_USE && write->view->open);
         if (!is_blocked || !write->command || write->event->has_started)
             continue;
-        uint64_t blob = host_snapshot(&write->host);
-        if (write->view && blob == write->view->blob)
+        if (!write->view) {
+            take_transfer(write->command, write->host, false);
             continue;
-        record_data(write->command, blob, write->view ? write->view->blob : 0);
-        if (write->view)
-            write->view->blob = blob;
+        }
+        struct host_bytes now = write->view->bytes;
+        renew_digest(&write->host, &now);
+        struct look look = view_look(write->view, COMMAND_WRITE);
+        if (now.words[DATA_DIGEST] != write->view->bytes.words[DATA_DIGEST])
+            write->view->bytes = take_bytes(write->command, &look);
     }
     recorder_leave();
 }

@@ -12,10 +12,17 @@ static const void *binary_key(struct bytes binary)
     return (const void *)(uintptr_t)hash_bytes(0, binary); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* An app that builds the same program in each frame has one record of it. */
 static uint64_t append_program(const struct record_program *record, size_t size)
 {
+    static struct table ids;
+    uint64_t key = hash_bytes(0, (struct bytes){(const uint8_t *)record, size});
+    if (table_get(&ids, key) != NONE)
+        return table_get(&ids, key);
     journal_append(&journal, RECORD_PROGRAM, record, size);
-    return ++program_count;
+    if (!table_set(&ids, &journal.arena, key, ++program_count))
+        recorder_check(NULL);
+    return program_count;
 }
 
 static void add_program(cl_program handle, enum unit_kind kind, struct bytes code)

@@ -37,16 +37,21 @@ static uint64_t record_device(cl_device_id device)
     return id;
 }
 
-void describe_queue(cl_command_queue queue, struct record_command *record)
+uint64_t thread_number(void)
 {
     static _Thread_local uint64_t thread;
     static _Atomic uint64_t thread_count;
+    return thread ? thread : (thread = ++thread_count);
+}
+
+void describe_queue(cl_command_queue queue, struct record_command *record)
+{
     cl_device_id device = NULL;
     cl_command_queue_properties properties = 0;
     if (!ASK(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL) ||
         !ASK(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL))
         return;
-    record->thread = thread ? thread : (thread = ++thread_count);
+    record->thread = thread_number();
     record->queue = (uintptr_t)queue;
     record->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     record->device = known_device(device);

@@ -8,11 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const uint64_t DEFAULT_JOURNAL_LIMIT = (uint64_t)16 << 30;
-
 enum phase { NOT_STARTED, STARTING, RECORDING, OVER };
 
 struct journal_writer journal;
+bool is_holding_back;
 static _Atomic enum phase phase;
 /* Recursive, since refusing takes it too, as does an exit from a signal handler. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -42,11 +41,16 @@ static void stop(enum ending ending)
     if (phase != RECORDING)
         return;
     phase = OVER;
-    journal_close(&journal, ending);
+    /* The journal does not show how an app that was only watched came to its end. */
+    journal_close(&journal, ending == ENDING_EXIT && is_holding_back ? ENDING_ASKED : ending);
+    if (journal.error == JOURNAL_CROWDS_DISK)
+        fputs("thneed: warning: the recording stopped early: the journal would take more space than it "
+              "leaves free on its disk\n",
+              stderr);
     if (journal.error > 0)
         fprintf(stderr, "thneed: warning: the recording stopped early: cannot write the journal: %s\n",
                 journal.error == EBADF ? "the app closed its descriptor" : strerror(journal.error));
-    distiller_notify_end(journal.error > 0 || ending == ENDING_FAILURE);
+    distiller_notify_end(journal.error > 0 ? ENDING_FAILURE : ending);
 }
 
 static bool start(void)
@@ -119,7 +123,7 @@ void recorder_checkpoint(void)
     if (phase != RECORDING || journal.buffered == 0)
         return;
     journal_flush(&journal);
-    if (!journal.error && distiller_has_enough())
+    if (!journal.error && distiller_wants_no_more())
         stop(ENDING_ASKED);
 }
 
@@ -147,7 +151,7 @@ void recorder_refuse(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    stop_because(ENDING_ASKED, format, arguments);
+    stop_because(ENDING_REFUSAL, format, arguments);
     va_end(arguments);
 }
 

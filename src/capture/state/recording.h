@@ -2,6 +2,7 @@
  * across a call to the driver, which may hold locks of its own while it runs a callback that needs ours. */
 #pragma once
 
+#include "capture/claim/claim.h"
 #include "serialize/journal/journal.h"
 #include "serialize/journal/output_stamp.h"
 
@@ -14,7 +15,7 @@ bool recorder_enter(void);
 bool recorder_enter_even_if_over(void);
 void recorder_leave(void);
 bool recorder_is_over(void);
-/* Makes what was recorded survive a crash, and stops if the distiller has seen enough. */
+/* Makes what was recorded survive a crash, and stops if the distiller wants no more. */
 void recorder_checkpoint(void);
 /* Ends the recording over something that it cannot hold. Takes the lock itself. */
 void recorder_refuse(const char *format, ...) PRINTF_LIKE(1);
@@ -26,6 +27,7 @@ void recorder_fail(const char *format, ...) PRINTF_LIKE(1);
 /* With the lock held: */
 
 extern struct journal_writer journal;
+extern bool is_holding_back; /* see held.h */
 
 #define RECORD(type, ...) journal_append(&journal, type, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 uint64_t record_text(const char *text);
@@ -63,10 +65,14 @@ bool output_has_changed(void);
 bool distiller_start(const char *journal_path);
 /* Of several apps with one output path, the first to call this gets it. */
 void distiller_claim_output(void);
-/* Never blocks. Also true once the distiller is gone. */
-bool distiller_has_enough(void);
-/* Tells it that the journal is complete, or that it was cut short. */
-void distiller_notify_end(bool cut_short);
+/* Reads its messages, and never blocks. Also true once the distiller is gone. */
+bool distiller_wants_no_more(void);
+/* True once for each time that it has asked for the app to be compared with these frames. */
+bool distiller_take_window(struct frame_window *window);
+void distiller_tell_watching(void);
+void distiller_tell_difference(void);
+/* Tells it that the journal is complete, and how it ended. */
+void distiller_notify_end(enum ending ending);
 void distiller_wait(void);
 /* In a forked child, whose copy of the connection would keep the distiller waiting. */
 void distiller_disconnect(void);

@@ -47,7 +47,14 @@ static void print_summary(const thneed_model *model)
         roles = TEXT("%s%s of %s, ", roles, SIZE(model_role_size(model, role)), role_names[role]);
     print_line("memory    %sin %zu object%s", roles, model->allocations.count,
                plural(model->allocations.count));
-    print_line("recorded  %zu frame%s", model->frames.count, plural(model->frames.count));
+    print_line("recorded  %zu frame%s%s", model->frames.count, plural(model->frames.count),
+               !model->frames.count          ? ""
+               : model->has_generated_frames ? " of generated inputs"
+                                             : " of the app's own inputs");
+    static const char *const origins[] = {"not recorded where they came from",
+                                          "from the app's set-up, not from its inputs",
+                                          "may hold what the app made of its first inputs"};
+    print_line("initial   weights and state: %s", origins[model->state_origin]);
     for (size_t stage = 1; stage < model->stage_count; stage++)
         print_line("stage %-3zu follows a %s", stage, thneed_model_host_step(model, stage));
     EACH (warning, model->warnings)

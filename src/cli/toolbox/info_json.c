@@ -106,6 +106,8 @@ static void put_summary(cJSON *root)
     PUT_SIZE(root, "file_size", model->file.bytes.size);
     PUT_TEXT(root, "app", model->app);
     PUT_SIZE(root, "recorded_frames", model->frames.count);
+    PUT_FLAG(root, "generated_frames", model->has_generated_frames);
+    PUT_TEXT(root, "state_origin", state_origin_names[model->state_origin]);
     PUT_SIZE(root, "launch_count", outline.counts[OP_LAUNCH]);
     PUT_SIZE(root, "stages", model->stage_count);
     PUT_SIZE(root, "phases", model->phase_count);

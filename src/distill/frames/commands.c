@@ -183,41 +183,50 @@ static bool is_steady_write(const struct frames *frames, const struct frame_comm
            (2 * present > count && events[count - 1] && events[count - 2]);
 }
 
-static bool is_steady_read(const struct frames *frames, const struct frame_command *command)
+static bool is_steady_read(const struct frames *frames, const bool *is_written,
+                           const struct frame_command *command)
 {
     const struct event *sample = command_sample(command);
     if (2 * count_events(command) <= frames->count)
         return false;
     size_t root = trace_view(frames->trace, sample->command.source.view)->allocation;
-    bool changed = frames->trace->objects.allocations.items[root].access == ACCESS_WRITE;
+    bool changed = frames->trace->objects.allocations.items[root].access == ACCESS_WRITE ||
+                   (is_written && is_written[root] && sample->crossing == CROSSING_SHARED);
     for (size_t frame = 0; frame < frames->count; frame++)
         changed |= command->events[frame] && !is_unchanged(command->events[frame]);
     return changed;
 }
 
-static bool is_only_in_first_frame(const struct frames *frames, const struct group *group)
+static bool is_lazy_upload(const struct frames *frames, const struct group *group)
 {
     const struct occurrence *last = &group->occurrences.items[0];
-    return frames->count > 1 && last->frame == 0 && last->event->stated != STATED_INPUT;
+    return frames->count > 1 && last->frame == 0 && last->event->command.operation == OP_WRITE &&
+           last->event->stated != STATED_INPUT;
 }
 
-/* The app asked for this transfer in some frames. The first use of a buffer, though, is set-up. */
-static void warn_of_omission(const struct frames *frames, const struct frame_command *command,
-                             struct notes *notes)
+/* The app made this transfer in some frames. The first use of a buffer, though, is set-up, and a map that is
+ * not for reading alone may not have been looked at. */
+static void note_omission(const struct frames *frames, const struct frame_command *command,
+                          struct notes *notes)
 {
-    enum { MAX_WARNINGS = 3 };
     const struct event *sample = command_sample(command);
-    if (command->sample == 0 || sample->crossing != CROSSING_CALL || sample->first_touch ||
-        notes->warnings.count >= MAX_WARNINGS)
+    bool is_meant = sample->crossing == CROSSING_CALL;
+    for (size_t frame = 1; frame <= command->sample; frame++)
+        is_meant |= command->events[frame] && !is_unchanged(command->events[frame]) &&
+                    (is_write(command) || sample->crossing == CROSSING_MAP);
+    if (!is_meant || (is_write(command) && (command->sample == 0 || sample->first_touch)))
         return;
-    add_warning(notes, "the app %s %zu bytes %s %s in only %zu of %zu frames. The model never does",
-                is_write(command) ? "uploads" : "reads", sample->data.size,
-                is_write(command) ? "for" : "after", describe_position(frames, command->position).text,
-                count_events(command), frames->count);
+    add_difference(
+        notes, is_write(command) ? DIFFERENCE_SOME_UPLOADS : DIFFERENCE_SOME_READS,
+        "the app %s %zu bytes %s %s in only %zu of %zu frames, the last time in frame %zu. The model "
+        "never does",
+        is_write(command) ? "uploads" : "reads", sample->data.size, is_write(command) ? "for" : "after",
+        describe_position(frames, command->position).text, count_events(command), frames->count,
+        frame_number(frames, command->sample));
 }
 
-static void add_transfers(struct arena *arena, const struct frames *frames, size_t position, bool after,
-                          frame_command_list *commands, struct notes *notes)
+static void add_transfers(struct arena *arena, const struct frames *frames, const bool *is_written,
+                          size_t position, bool after, frame_command_list *commands, struct notes *notes)
 {
     group_list groups = gather(arena, frames, position, after);
     EACH (group, groups)
@@ -225,7 +234,7 @@ static void add_transfers(struct arena *arena, const struct frames *frames, size
             merge_ring_transfers(arena, frames, &groups, group);
     for (size_t i = groups.count; i-- > 0;) {
         const struct group *group = &groups.items[i];
-        if (group->occurrences.count == 0 || is_only_in_first_frame(frames, group))
+        if (group->occurrences.count == 0 || is_lazy_upload(frames, group))
             continue;
         struct frame_command command = {NEW(arena, const struct event *, frames->count),
                                         group->occurrences.items[0].frame, position, group->operand};
@@ -234,23 +243,25 @@ static void add_transfers(struct arena *arena, const struct frames *frames, size
         for (size_t frame = 0; is_write(&command) && frame < command.sample; frame++)
             if (!command.events[frame])
                 command.events[frame] = find_stray_write(frames, group, frame, position);
-        if (is_write(&command) ? is_steady_write(frames, &command) : is_steady_read(frames, &command))
+        if (is_write(&command) ? is_steady_write(frames, &command)
+                               : is_steady_read(frames, is_written, &command))
             *APPEND(arena, *commands) = command;
         else
-            warn_of_omission(frames, &command, notes);
+            note_omission(frames, &command, notes);
     }
 }
 
-frame_command_list find_frame_commands(struct arena *arena, const struct frames *frames, struct notes *notes)
+frame_command_list find_frame_commands(struct arena *arena, const struct frames *frames,
+                                       const bool *is_written, struct notes *notes)
 {
     frame_command_list commands = {0};
     for (size_t position = 0; position < frames->length; position++) {
-        add_transfers(arena, frames, position, false, &commands, notes);
+        add_transfers(arena, frames, is_written, position, false, &commands, notes);
         const struct event **events = NEW(arena, const struct event *, frames->count);
         for (size_t frame = 0; frame < frames->count; frame++)
             events[frame] = frame_operation(frames, frame, position);
         *APPEND(arena, commands) = (struct frame_command){events, frames->count - 1, position, NONE};
-        add_transfers(arena, frames, position, true, &commands, notes);
+        add_transfers(arena, frames, is_written, position, true, &commands, notes);
     }
     return commands;
 }

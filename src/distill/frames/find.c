@@ -214,22 +214,3 @@ thneed_status find_frames(const struct trace *trace, const struct period *period
     *frames = frames_at(trace, found.places, found.length);
     return THNEED_OK;
 }
-
-size_t count_frames_within(const struct frames *frames, size_t limit)
-{
-    size_t count = frames->count;
-    uint64_t previous = 0;
-    for (size_t frame = 0, changes = 0; limit && frame + 1 < count; frame++) {
-        uint64_t data = 0;
-        for (size_t position = 0; position < frames->length; position++)
-            data += hash_uploads(frame_operation(frames, frame, position));
-        changes += data != previous;
-        previous = data;
-        bool rest_is_steady =
-            frames->places[frame][0] >= frame_start(frames, frame) &&
-            frame_start(frames, count) - frame_start(frames, frame) == (count - frame) * frames->length;
-        if (changes >= max_size(limit, 2) && rest_is_steady)
-            return frame + 1;
-    }
-    return count;
-}

@@ -12,6 +12,7 @@ struct frames {
     size_t *launches_before; /* each position */
     size_t skipped;          /* the app's frames before these, which count as set-up */
     size_t setup_end;        /* where the operations begin that can belong to the first of these */
+    bool was_warmed_up;      /* by skipped frames that were blank, and changed its state */
 };
 
 typedef LIST(size_t *) place_lists;
@@ -19,8 +20,9 @@ struct frames frames_at(const struct trace *trace, place_lists places, size_t le
 
 /* What a step gives that finds the frames wrongly cut. All zero if they are right. */
 struct recut {
-    size_t skip; /* so many at the start are set-up */
-    size_t join; /* of the rest, each run of so many is one frame */
+    size_t skip;   /* so many at the start are set-up */
+    size_t join;   /* of the rest, each run of so many is one frame */
+    bool warms_up; /* the skipped ones are blank, and change the state */
 };
 
 static inline bool recut_is_needed(struct recut recut)
@@ -55,6 +57,12 @@ static inline size_t frame_start(const struct frames *frames, size_t frame)
     return frame ? frames->places[frame - 1][frames->length - 1] + 1 : frames->setup_end;
 }
 
+/* As the app would count it: with the skipped frames, and those that the shim only watched. */
+size_t frame_number(const struct frames *frames, size_t frame);
+/* Whether some of its transfers may have other bytes than the app's, which the shim did not keep. */
+bool has_stand_ins(const struct frames *frames, size_t frame);
+/* The frames before the first gap in the journal that follows one of them. */
+size_t count_unbroken_frames(const struct frames *frames);
 /* "launch 3 (conv3x3)" */
 struct description describe_position(const struct frames *frames, size_t position);
 
@@ -63,7 +71,8 @@ struct period {
     size_t start, end;   /* places in the trace */
     size_t length;       /* 0 if nothing repeats */
     enum crossing reads; /* the least explicit kind of read-back that had to be counted */
-    size_t changes;      /* repetitions that got other data than the one before */
+    size_t uploads;      /* repetitions that got data */
+    size_t changes;      /* those that got other data than the one before */
 };
 
 /* The stretch holds a launch and a read-back, and by preference is fed with changing data, long and late. */
@@ -88,8 +97,6 @@ size_t find_cut(const struct trace *trace, const struct period *period);
 /* Cuts the period into frames and adds those before it. Without a period, it guesses at two frames or one. */
 THNEED_CHECKED thneed_status find_frames(const struct trace *trace, const struct period *period,
                                          struct frames *frames);
-/* How many frames it takes to see the data change so often; 0 is no limit. */
-size_t count_frames_within(const struct frames *frames, size_t limit);
 
 /* The commands of the frame: its operations, and the transfers that belong to every frame rather than to the
  * set-up. */
@@ -101,7 +108,9 @@ struct frame_command {
 };
 typedef LIST(struct frame_command) frame_command_list;
 
-frame_command_list find_frame_commands(struct arena *arena, const struct frames *frames, struct notes *notes);
+/* is_written tells for each root whether a kernel's code can write it, and may be NULL. */
+frame_command_list find_frame_commands(struct arena *arena, const struct frames *frames,
+                                       const bool *is_written, struct notes *notes);
 /* Whether uploads show that a frame is longer, or that the first frames are a tuning loop. */
 struct recut recut_by_uploads(const struct frames *frames, const frame_command_list *commands);
 

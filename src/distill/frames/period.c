@@ -38,7 +38,7 @@ static void measure_matches(const struct search *search, size_t last)
 }
 
 /* Scalars stand in for data only where there is none, or a loop that tunes one would pass for real work. */
-static size_t count_changes(const struct trace *trace, const struct period *period)
+static void count_changes(const struct trace *trace, struct period *period)
 {
     size_t data_changes = 0, scalar_changes = 0, fed = 0;
     uint64_t last_data = 0, last_scalars = 0;
@@ -54,7 +54,8 @@ static size_t count_changes(const struct trace *trace, const struct period *peri
         last_data = data ? data : last_data;
         last_scalars = scalars;
     }
-    return fed > 1 ? data_changes : scalar_changes;
+    period->uploads = fed;
+    period->changes = fed > 1 ? data_changes : scalar_changes;
 }
 
 static struct period period_at(const struct search *search, size_t last, enum crossing reads)
@@ -96,9 +97,10 @@ static bool is_better(const struct period *a, const struct period *b)
     bool nested = shared_end > shared_start && 2 * (shared_end - shared_start) > min_size(a_covers, b_covers);
     if (nested)
         return a_covers > b_covers;
-    if (is_fed(a) != is_fed(b))
-        return is_fed(a);
+    /* Loading can be fed with changing data, too, and the real frames after it with the same. */
     const struct period *later = a->end > b->end ? a : b;
+    if (is_fed(a) != is_fed(b) && !(later->uploads >= 3 && repetitions(later) >= 3))
+        return is_fed(a);
     return repetitions(later) >= 3 ? later == a : a_covers > b_covers;
 }
 
@@ -119,7 +121,7 @@ static void search_with_reads(struct search *search, enum crossing reads, struct
         struct period period = period_at(search, *last, reads);
         if (!period.length || (period.start == best->start && period.end == best->end))
             continue;
-        period.changes = count_changes(search->trace, &period);
+        count_changes(search->trace, &period);
         if (is_better(&period, best))
             *best = period;
     }

@@ -138,7 +138,7 @@ static void hold_missing_values(struct arena *arena, const struct layout *layout
 {
     struct bytes held = input->values[input->recorded->sample];
     /* A transfer that could not be placed is left for the validator to refuse. The bytes are copied, since
-     * assign_roles zeroes those that every frame overwrites. */
+     * confirm_roles zeroes those that every frame overwrites. */
     if (!input->values[0].data && input->is_linear &&
         region_validate(&layout->objects, &input->transfers.items[0].target) == THNEED_OK)
         held.data =

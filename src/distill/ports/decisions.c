@@ -84,7 +84,10 @@ static bool uploads_into(const struct decider *decider, const struct candidate *
 static bool is_echo(const struct decider *decider, const struct candidate *output)
 {
     EACH (input, decider->candidates->inputs) {
-        if (input->command > output->command || !uploads_into(decider, input, output))
+        size_t first_store =
+            decider->evidence.uploads[INDEX_IN(decider->candidates->inputs, input)].first_store;
+        if (input->command > output->command || !uploads_into(decider, input, output) ||
+            first_store <= output->recorded->position)
             continue;
         size_t offset =
             input->is_linear && output->is_linear ? output->box.origin[0] - input->box.origin[0] : 0;
@@ -279,18 +282,30 @@ static void classify_required_inputs(struct arena *arena, struct decider *decide
             originals.duplicates - MAX_NAMED_DUPLICATES);
 }
 
+/* A run cannot show that an upload is never used, or never overwritten. */
+static enum input_effect confirm_effect(enum input_effect observed, struct upload_proof proof)
+{
+    bool is_doubtful = observed == INPUT_UNUSED ? proof.may_be_used
+                                                : observed == INPUT_PRESERVED && proof.first_store != NONE;
+    return is_doubtful ? INPUT_OVERWRITTEN : observed;
+}
+
 struct port_plan decide_ports(struct arena *arena, const struct candidates *candidates,
                               struct port_evidence evidence, struct notes *notes)
 {
     struct decider decider = {candidates, candidates->layout->frames->count, evidence,
                               .plan = require_all(arena, candidates), .notes = notes};
     struct port_plan *plan = &decider.plan;
-    for (size_t i = 0; i < candidates->inputs.count; i++) {
-        plan->inputs[i].effect = evidence.effects[i];
-        if (evidence.effects[i] == INPUT_UNUSED)
-            plan->inputs[i].use = PORT_DROPPED;
-        else
-            decider.has_varying_input |= is_known_to_vary(&candidates->inputs.items[i]);
+    ENUMERATE (i, input, candidates->inputs) {
+        plan->inputs[i].effect = confirm_effect(evidence.effects[i], evidence.uploads[i]);
+        if (plan->inputs[i].effect != INPUT_UNUSED) {
+            decider.has_varying_input |= is_known_to_vary(input);
+            continue;
+        }
+        plan->inputs[i].use = PORT_DROPPED;
+        add_remark(notes,
+                   "the %zu bytes uploaded for %s are overwritten before any use, so they are no input",
+                   input->size, describe_candidate(candidates, input).text);
     }
     for (size_t i = 0; i < candidates->outputs.count; i++)
         plan->outputs[i].use = classify_output(&decider, &candidates->outputs.items[i]);

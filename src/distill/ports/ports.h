@@ -138,9 +138,16 @@ struct port_types find_types(struct arena *arena, struct context *context,
 
 /* Decides which candidates the app's author would call inputs and outputs. docs/capture.md has the rules. */
 
-/* What running the frame has shown. */
+/* What the kernels' code allows to happen to an input's bytes. */
+struct upload_proof {
+    bool may_be_used;
+    size_t first_store; /* the position of the first launch that has a store into them, or NONE */
+};
+
+/* What running the frame has shown, and what is proven. */
 struct port_evidence {
     const enum input_effect *effects;     /* for each input */
+    const struct upload_proof *uploads;   /* likewise */
     const bool *is_passed_on;             /* for each output, whether its operation only read it */
     const struct allocation *allocations; /* with their roles */
 };
@@ -150,13 +157,18 @@ struct port_plan decide_ports(struct arena *arena, const struct candidates *cand
 
 /* An app that runs one step several times a frame, and passes each result on through the host, repeats itself
  * more often than it takes new data.
- * Has such frames joined, or warns if they come unevenly. */
+ * Has such frames joined, or notes a difference if they come unevenly. */
 struct recut recut_by_repeated_steps(struct arena *arena, const struct port_plan *plan, struct notes *notes);
 
 /* Host steps: what enters after a read-back in the same frame may have been computed from it, by code that
  * the capture cannot see.
  * The plan with a new stage at each host step. The outputs that such a step may need become required. */
-struct port_plan split_into_stages(struct arena *arena, const struct port_plan *plan, struct notes *notes);
+struct port_plan split_into_stages(struct arena *arena, const struct port_plan *plan);
+
+/* What the app reads in mid-frame may decide what it does next, although it did the same in each recorded
+ * frame. Notes that as a difference. */
+void check_read_backs(struct arena *arena, struct context *context, const struct port_plan *plan,
+                      struct notes *notes);
 
 struct assembly {
     thneed_model model; /* it still has all the trace's programs and targets */

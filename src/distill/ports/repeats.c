@@ -44,10 +44,11 @@ struct recut recut_by_repeated_steps(struct arena *arena, const struct port_plan
     for (size_t i = 2; is_regular && i < starts.count; i++)
         is_regular = starts.items[i] - starts.items[i - 1] == steps;
     if (is_regular)
-        return (struct recut){starts.items[0] % steps, steps};
-    add_warning(notes,
-                "in %zu of %zu frames the app's input was the previous frame's result, so one frame of the "
-                "model may be only one step of the app's",
-                repeats, frame_count);
+        return (struct recut){starts.items[0] % steps, .join = steps};
+    add_difference(
+        notes, DIFFERENCE_REPEATED_STEP,
+        "in %zu of %zu frames the app's input was the previous frame's result, so one frame of the "
+        "model may be only one step of the app's",
+        repeats, frame_count);
     return (struct recut){0};
 }

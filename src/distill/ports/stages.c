@@ -35,19 +35,7 @@ static bool require_sources(struct port_plan *plan, size_t command, size_t stage
     return any;
 }
 
-static bool is_read_in_mid_stage(const struct port_plan *plan, const struct candidate *output)
-{
-    const struct layout *layout = plan->candidates->layout;
-    if (output_use(plan, output) == PORT_DROPPED || candidate_sample(output)->crossing == CROSSING_SHARED)
-        return false;
-    for (size_t later = output->command; later < layout->commands.count; later++)
-        if (layout->commands.items[later].recorded.operand == NONE &&
-            is_seen_by(plan, output, later, plan->stages[later]))
-            return true;
-    return false;
-}
-
-struct port_plan split_into_stages(struct arena *arena, const struct port_plan *plan, struct notes *notes)
+struct port_plan split_into_stages(struct arena *arena, const struct port_plan *plan)
 {
     const struct candidates *candidates = plan->candidates;
     size_t count = candidates->layout->commands.count;
@@ -62,13 +50,5 @@ struct port_plan split_into_stages(struct arena *arena, const struct port_plan *
         stage += takes_new_data[command] && require_sources(&staged, command, stage);
         staged.stages[command] = stage;
     }
-    EACH (output, candidates->outputs)
-        if (is_read_in_mid_stage(&staged, output)) {
-            add_remark(notes,
-                       "warning: the app reads back in mid-frame, after %s. If its CPU code branches on "
-                       "those bytes, the model holds only the way that it took while recording",
-                       describe_candidate(candidates, output).text);
-            break;
-        }
     return staged;
 }

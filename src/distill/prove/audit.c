@@ -1,127 +1,32 @@
-#include "base/number.h"
+
 #include "distill/prove/prove.h"
 
 #include <string.h>
 
-/* What the app did besides the frame. */
-struct extras {
-    const struct event *first;
-    size_t launches, reads;
-};
-
-static void add_extras(const struct trace *trace, size_t place, size_t end, struct extras *extras)
-{
-    for (; place < end; place++) {
-        const struct event *operation = trace->operations.items[place];
-        extras->first = extras->first ? extras->first : operation;
-        extras->launches += operation->command.operation == OP_LAUNCH;
-        extras->reads += reads_back(operation, CROSSING_CALL);
-    }
-}
-
-static struct extras extras_in_frame(const struct frames *frames, size_t frame)
-{
-    struct extras extras = {0};
-    const size_t *places = frames->places[frame];
-    for (size_t position = 0; position < frames->length; position++)
-        add_extras(frames->trace, position ? places[position - 1] + 1 : frame_start(frames, frame),
-                   places[position], &extras);
-    return extras;
-}
-
-/* Set-up may reach into a second frame, as a JIT's does. Later work is a branch that the model lacks. */
-static thneed_status check_between_frames(const struct frames *frames, struct notes *notes)
-{
-    size_t first_odd = NONE, reading = 0;
-    for (size_t frame = frames->count; frame-- > 1;) {
-        struct extras extras = extras_in_frame(frames, frame);
-        reading += extras.reads > 0;
-        if (extras.reads > 0 || (extras.first && (frame > 1 || !extras_in_frame(frames, 0).first)))
-            first_odd = frame;
-    }
-    if (first_odd == NONE)
-        return THNEED_OK;
-    struct description what = describe_operation(extras_in_frame(frames, first_odd).first);
-    if (reading >= 2 && 4 * reading >= frames->count)
-        return FAIL(THNEED_ERROR_UNSUPPORTED,
-                    "the app's frames never repeat for long: between %zu of %zu, it runs other "
-                    "commands and reads their results, beginning with a %s",
-                    reading, frames->count, what.text);
-    add_warning(
-        notes,
-        "in frame %zu the app did more than in the others, beginning with a %s. The model never takes "
-        "that branch",
-        frames->skipped + first_odd, what.text);
-    return THNEED_OK;
-}
-
-static void check_before_first_frame(const struct frames *frames, bool has_state, struct notes *notes)
-{
-    struct extras extras = {0};
-    add_extras(frames->trace, 0, frames->places[0][0], &extras);
-    if (frames->skipped > 0 && has_state)
-        add_warning(notes,
-                    "the app's first %zu frame%s count as warm-up, so state starts as it was after them",
-                    frames->skipped, plural(frames->skipped));
-    else if (frames->skipped > 0)
-        add_remark(notes,
-                   "warning: the app's first %zu frame%s count as warm-up: they differ from the steady frame",
-                   frames->skipped, plural(frames->skipped));
-    else if (extras.reads > 0 && has_state)
-        add_warning(notes,
-                    "the app read back other results before its first steady frame; state starts as it "
-                    "was after them");
-    else if (extras.reads > 0)
-        add_remark(notes,
-                   "warning: %zu launches with %zu read-back%s before the first steady frame count as set-up",
-                   extras.launches, extras.reads, plural(extras.reads));
-}
-
-static void check_after_last_frame(const struct frames *frames, struct notes *notes)
-{
-    const struct trace *trace = frames->trace;
-    size_t end = frame_start(frames, frames->count), place = end;
-    while (place < trace->operations.count &&
-           trace->operations.items[place]->signature ==
-               frame_operation(frames, 0, (place - end) % frames->length)->signature)
-        place++;
-    if (trace->ending == ENDING_EXIT && place - end >= frames->length)
-        add_remark(
-            notes,
-            "warning: the app's last frame differs from the others in what it transfers, and is left out");
-    struct extras extras = {0};
-    add_extras(trace, place, trace->operations.count, &extras);
-    if (extras.reads > 0)
-        add_warning(notes,
-                    "after frame %zu the app ran other commands and read their results, beginning with a %s. "
-                    "They are not in the model",
-                    frames->skipped + frames->count - 1, describe_operation(extras.first).text);
-}
-
 /* What goes to a variable never reaches the one that encloses it, where a later frame may look for it. */
-static bool moves_within_what_lasts(const thneed_model *model, const struct origin *origin)
+static bool moves_within_what_lasts(const struct allocation *observed, const struct origin *origin)
 {
     if (origin->enclosing != NONE)
-        EACH (range, model->allocations.items[origin->enclosing].ranges)
+        EACH (range, observed[origin->enclosing].ranges)
             if (origin->offset_in_enclosing < range_span(range).end)
                 return range->role != ROLE_SCRATCH;
     return false;
 }
 
-static thneed_status check_pools(struct arena *arena, const struct assembly *assembly)
+static thneed_status check_pools(struct arena *arena, const struct assembly *assembly,
+                                 const struct allocation *observed)
 {
-    const thneed_model *model = &assembly->model;
     const struct candidates *candidates = assembly->plan.candidates;
     const struct layout *layout = candidates->layout;
-    bool *matters = NEW(arena, bool, model->allocations.count);
-    ENUMERATE (index, allocation, model->allocations)
-        matters[index] = allocation_role_size(allocation, ROLE_SCRATCH) < allocation->size;
+    bool *matters = NEW(arena, bool, layout->objects.allocations.count);
+    for (size_t i = 0; i < layout->objects.allocations.count; i++)
+        matters[i] = allocation_role_size(&observed[i], ROLE_SCRATCH) < observed[i].size;
     size_t began = frame_operation(layout->frames, 0, 0)->issued;
     EACH (input, candidates->inputs)
         if (!is_scalar(input) && input_decision(&assembly->plan, input)->use != PORT_DROPPED)
             matters[input->view.allocation] = !input->varies && candidate_sample(input)->issued < began;
     ENUMERATE (i, origin, layout->origins)
-        if ((origin->is_in_open_ring && matters[i]) || moves_within_what_lasts(model, origin))
+        if ((origin->is_in_open_ring && matters[i]) || moves_within_what_lasts(observed, origin))
             return FAIL(THNEED_ERROR_UNSUPPORTED,
                         "the app takes another buffer from a ring in each frame, and did not come round in "
                         "%zu frames, so the ring's length is unknown. Record more frames (THNEED_FRAMES)",
@@ -141,6 +46,7 @@ static bool was_read_prematurely(const struct trace *trace, const struct event *
 /* A recording that was cut short may lack the last frame's reads, and a map to write to looks like a read. */
 static void check_outputs(const struct assembly *assembly, struct notes *notes)
 {
+    enum { MAX_FRAMES_IN_FLIGHT = 8 };
     const struct candidates *candidates = assembly->plan.candidates;
     const struct frames *frames = candidates->layout->frames;
     EACH (output, candidates->outputs) {
@@ -148,19 +54,72 @@ static void check_outputs(const struct assembly *assembly, struct notes *notes)
             continue;
         const char *name = output_port(assembly, INDEX_IN(candidates->outputs, output))->name;
         size_t reads = count_events(output->recorded);
-        bool was_cut = frames->trace->ending != ENDING_EXIT && reads == output->recorded->sample + 1;
-        if (reads < frames->count && !was_cut && candidate_sample(output)->crossing == CROSSING_CALL)
-            add_warning(notes,
-                        "the app reads %s in only %zu of %zu frames. Replay gives it in every frame, as it "
-                        "is after %s",
-                        name, reads, frames->count, describe_candidate(candidates, output).text);
-        /* Only the app's last frame would have told which frame each read belongs to. */
+        bool only_last_are_missing = reads == output->recorded->sample + 1;
+        bool was_cut =
+            only_last_are_missing && (frames->trace->ending != ENDING_EXIT || reads < frames->count);
         if (was_cut && was_read_prematurely(frames->trace, output->recorded->events[0]))
-            add_warning(notes,
-                        "the app also read %s before its first launch. If it begins each frame with that "
-                        "read, replay gives those bytes one frame ahead",
-                        name);
+            add_difference(notes, DIFFERENCE_SOME_READS,
+                           "the app also read %s before its first launch. If it begins each frame with that "
+                           "read, replay gives those bytes one frame ahead",
+                           name);
+        else if (candidate_sample(output)->crossing == CROSSING_CALL &&
+                 reads + (only_last_are_missing
+                              ? MAX_FRAMES_IN_FLIGHT * (frames->trace->ending != ENDING_EXIT)
+                              : 0) <
+                     frames->count)
+            add_difference(
+                notes, DIFFERENCE_SOME_READS,
+                "the app reads %s in only %zu of %zu frames. Replay gives it in every frame, as it "
+                "is after %s",
+                name, reads, frames->count, describe_candidate(candidates, output).text);
     }
+}
+
+/* Replay takes it in every frame, which is the same if the caller gives the last value again. */
+static void check_rare_upload(const struct assembly *assembly, const struct candidate *input,
+                              struct notes *notes)
+{
+    const struct candidates *candidates = assembly->plan.candidates;
+    const struct frames *frames = candidates->layout->frames;
+    const char *name =
+        assembly->model.inputs.items[assembly->input_ports[INDEX_IN(candidates->inputs, input)]].info.name;
+    const struct port_decision *decision = input_decision(&assembly->plan, input);
+    size_t uploads = count_events(input->recorded), again = 1;
+    while (again < input->recorded->sample && !input->recorded->events[again])
+        again++;
+    bool has_other_input = false;
+    EACH (other, candidates->inputs)
+        has_other_input |= other->varies && count_events(other->recorded) == frames->count;
+    bool is_modelled = decision->use == PORT_REQUIRED && decision->effect == INPUT_PRESERVED &&
+                       (input->recorded->events[0] || has_other_input);
+    /* A constant that the first frame finds in place, or that nothing changes, need not come each time. */
+    if (decision->use == PORT_OPTIONAL && (decision->effect == INPUT_PRESERVED ||
+                                           (uploads + 1 == frames->count && !input->recorded->events[0])))
+        return;
+    if (is_modelled)
+        add_remark(notes,
+                   "the app uploads %s in only %zu of %zu frames, again in frame %zu. Replay takes it in "
+                   "every frame",
+                   name, uploads, frames->count, frame_number(frames, again));
+    else
+        add_difference(notes, DIFFERENCE_SOME_UPLOADS,
+                       "the app uploads %s in only %zu of %zu frames. Replay does in every frame", name,
+                       uploads, frames->count);
+}
+
+static void note_late_change(const struct assembly *assembly, const struct candidate *input,
+                             struct notes *notes)
+{
+    enum { STEADY_FRAMES = 3 };
+    const struct candidates *candidates = assembly->plan.candidates;
+    size_t frame = 1;
+    while (frame < input->recorded->sample && bytes_equal(input->values[frame], input->values[0]))
+        frame++;
+    if (frame >= STEADY_FRAMES)
+        add_remark(notes, "%s is an input because the app changed it in frame %zu",
+                   assembly->model.inputs.items[assembly->input_ports[INDEX_IN(candidates->inputs, input)]]
+                       .info.name,
+                   frame_number(candidates->layout->frames, frame));
 }
 
 static void check_inputs(const struct assembly *assembly, struct notes *notes)
@@ -168,14 +127,14 @@ static void check_inputs(const struct assembly *assembly, struct notes *notes)
     const struct candidates *candidates = assembly->plan.candidates;
     size_t frame_count = candidates->layout->frames->count;
     bool any = false, any_varies = false, any_upload = false, any_optional = false;
-    ENUMERATE (index, input, candidates->inputs) {
+    EACH (input, candidates->inputs) {
         const struct port_decision *decision = input_decision(&assembly->plan, input);
-        size_t uploads = count_events(input->recorded), port = assembly->input_ports[index];
-        if (brings_new_data(decision) && uploads < frame_count && !input->is_late)
-            add_remark(
-                notes,
-                "warning: the app uploads %s in only %zu of %zu frames. Replay takes it in every frame",
-                assembly->model.inputs.items[port].info.name, uploads, frame_count);
+        if (has_own_port(decision) && !decision->fed_back && !input->is_late &&
+            count_events(input->recorded) < frame_count &&
+            (decision->use == PORT_REQUIRED || candidate_sample(input)->crossing == CROSSING_CALL))
+            check_rare_upload(assembly, input, notes);
+        else if (decision->use == PORT_REQUIRED && input->varies)
+            note_late_change(assembly, input, notes);
         any |= decision->use == PORT_REQUIRED;
         any_upload |= decision->use == PORT_REQUIRED && !is_scalar(input);
         any_optional |= decision->use == PORT_OPTIONAL;
@@ -234,36 +193,46 @@ static void check_phases(const struct layout *layout, struct notes *notes)
     EACH (command, layout->commands)
         for (size_t operand = 0; !has_two_laps && operand < operand_count(command->variants.items); operand++)
             if (!walks_evenly(&layout->objects, &command->variants, operand)) {
-                add_warning(notes,
-                            "an offset or a buffer at %s changes unevenly. Replay repeats those of the first "
-                            "%zu frames, which is wrong if the app picks them by its data",
-                            describe_position(layout->frames, command->recorded.position).text, phases);
+                add_difference(
+                    notes, DIFFERENCE_UNEVEN_OFFSETS,
+                    "an offset or a buffer at %s changes unevenly. Replay repeats those of the first "
+                    "%zu frames, which is wrong if the app picks them by its data",
+                    describe_position(layout->frames, command->recorded.position).text, phases);
                 return;
             }
     if (phases > 1)
         add_remark(notes, "offsets or buffers walk through a ring, and repeat after %zu frames", phases);
 }
 
-static bool has_state(const thneed_model *model)
+/* The user can say what a single frame leaves open, or show it with a second run. */
+static void check_recording(const struct frames *frames, struct notes *notes)
 {
-    bool any = model_role_size(model, ROLE_STATE) > 0;
-    EACH (input, model->inputs)
-        any |= input->info.fed_back;
-    return any;
+    bool is_stated = false;
+    EACH (upload, frames->trace->uploads)
+        is_stated |= (*upload)->stated != STATED_NOTHING;
+    if (frames->count <= 2 && !is_stated && !frame_operation(frames, 0, 0)->counterpart)
+        add_difference(notes, DIFFERENCE_FEW_FRAMES, "%s",
+                       frames->count == 2
+                           ? "two frames are too few to be sure what is set-up and what is input, output or "
+                             "state. Record three or more"
+                           : "the app ran one frame only, so the model is a guess: data given at creation is "
+                             "weights, later writes are inputs, and the final reads are outputs");
+    if (frames->trace->ending == ENDING_LIMIT || frames->trace->ending == ENDING_FAILURE)
+        add_difference(notes, DIFFERENCE_UNWATCHED,
+                       "the recording stopped after frame %zu, %s, and the app went on unwatched",
+                       frame_number(frames, frames->count - 1),
+                       frames->trace->ending == ENDING_LIMIT ? "at the journal's size limit"
+                                                             : "by a failure");
 }
 
-thneed_status audit_model(struct arena *arena, const struct assembly *assembly, struct notes *notes)
+thneed_status audit_model(struct arena *arena, const struct assembly *assembly,
+                          const struct allocation *observed, struct notes *notes)
 {
     const struct layout *layout = assembly->plan.candidates->layout;
-    TRY(check_pools(arena, assembly));
-    TRY(check_between_frames(layout->frames, notes));
-    check_before_first_frame(layout->frames, has_state(&assembly->model), notes);
-    check_after_last_frame(layout->frames, notes);
+    TRY(check_pools(arena, assembly, observed));
+    check_recording(layout->frames, notes);
     check_inputs(assembly, notes);
     check_outputs(assembly, notes);
     check_phases(layout, notes);
-    if (layout->frames->count == 2)
-        add_remark(notes, "warning: two frames are too few to be sure what is set-up and what is input, "
-                          "output or state. Record three or more");
     return THNEED_OK;
 }

@@ -116,7 +116,8 @@ thneed_status record_baseline(struct arena *arena, const struct assembly *assemb
     TRY(mark_late_changes(&recorder, known));
     TRY(thneed_session_reset(session));
     size_t wanted = frame_seconds > SLOW_FRAME_SECONDS ? SLOW_FRAMES : QUICK_FRAMES;
-    for (size_t number = 0; number < min_size(wanted, baseline->layout->frames->count); number++) {
+    for (size_t number = 0;
+         number < min_size(wanted, max_size(count_unbroken_frames(baseline->layout->frames), 1)); number++) {
         struct baseline_frame *frame = APPEND(arena, baseline->frames);
         frame->outputs = new_output_buffers(arena, candidates);
         frame->before = known;

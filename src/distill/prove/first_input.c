@@ -1,5 +1,4 @@
 #include "distill/prove/prove.h"
-#include "distill/support/intervals.h"
 
 #include <string.h>
 
@@ -95,54 +94,69 @@ static replacement_list choose_replacements(struct arena *arena, const struct po
 }
 
 struct comparison {
-    const thneed_model *model;
-    struct intervals *uploads; /* for each allocation, bytes that each frame uploads before it uses them */
-    bool differs;
+    struct arena *arena;
+    const struct initial_bytes *initial;
+    struct leftovers *leftovers;
 };
-
-static struct intervals *find_uploads(struct arena *arena, const struct candidates *candidates)
-{
-    struct intervals *uploads = NEW(arena, struct intervals, candidates->layout->objects.allocations.count);
-    ENUMERATE (index, input, candidates->inputs)
-        if (!is_scalar(input) && !input->is_late)
-            intervals_add(arena, &uploads[input->view.allocation], (struct interval){input->span, index});
-    return uploads;
-}
 
 static void compare(void *data, size_t allocation, size_t offset, struct bytes bytes, bool is_journal)
 {
+
     (void)is_journal;
-    struct comparison *comparison = data;
-    EACH (range, comparison->model->allocations.items[allocation].ranges) {
-        size_t start = max_size(offset, range->offset),
-               end = min_size(offset + bytes.size, range->offset + range->size);
-        if (range->role == ROLE_SCRATCH || start >= end)
-            continue;
-        struct bytes now = {bytes.data + start - offset, end - start};
-        const uint8_t *then = range->data.size ? range->data.data + start - range->offset : NULL;
-        if (then ? bytes_equal(now, (struct bytes){then, now.size}) : bytes_all_equal(now, 0))
-            continue;
-        for (size_t i = 0; i < now.size && !comparison->differs; i++)
-            comparison->differs = now.data[i] != (then ? then[i] : 0) &&
-                                  intervals_highest(&comparison->uploads[allocation],
-                                                    (struct span){start + i, start + i + 1}) == NONE;
-    }
+    const struct comparison *comparison = data;
+    const uint8_t *then = comparison->initial[allocation].data + offset;
+    if (bytes_equal(bytes, (struct bytes){then, bytes.size}))
+        return;
+    span_set changed = {0}, *all = &comparison->leftovers[allocation].all;
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.data[i] != then[i])
+            spans_extend(comparison->arena, &changed, (struct span){offset + i, offset + i + 1});
+    *all = spans_union(comparison->arena, *all, changed);
 }
 
-thneed_status check_first_input(struct arena *arena, struct context *context, const struct assembly *assembly,
-                                struct notes *notes)
+static bool is_uploaded_before_use(const struct layout *layout, const struct candidate *input)
 {
-    const struct layout *layout = assembly->plan.candidates->layout;
-    if (layout->frames->count < 2 || layout->frames->skipped > 0)
-        return THNEED_OK;
-    replacement_list replacements = choose_replacements(arena, &assembly->plan);
-    if (replacements.count == 0)
-        return THNEED_OK;
-    struct comparison comparison = {&assembly->model, find_uploads(arena, assembly->plan.candidates), false};
-    TRY(run_setup(context, layout,
-                  (struct setup_request){compare, &comparison, .replacements = replacements}));
-    if (comparison.differs)
-        add_warning(notes, "the app made some of its state or weights from its first input. Replay starts "
-                           "from the recorded result, whatever its own first input is");
+    for (size_t earlier = 0; earlier < input->command; earlier++)
+        if (operation_touches(layout, &layout->commands.items[earlier], input))
+            return false;
+    return !is_scalar(input) && !input->is_late && input->recorded->events[0];
+}
+
+/* The proof lets any phase begin, but the first frame has the first. */
+static void find_uploaded(struct arena *arena, const struct candidates *candidates,
+                          struct leftovers *leftovers)
+{
+    EACH (input, candidates->inputs)
+        if (input->varies && is_uploaded_before_use(candidates->layout, input)) {
+            struct leftovers *own = &leftovers[input->view.allocation];
+            span_set bytes = spans_of(arena, input->span);
+            own->uploaded = spans_union(arena, own->uploaded,
+                                        input->is_linear ? bytes : spans_common(arena, own->all, bytes));
+        }
+}
+
+thneed_status check_first_input(struct arena *arena, struct context *context, const struct port_plan *plan,
+                                const struct proof *proof, const struct initial_bytes *initial,
+                                struct notes *notes, struct leftovers **leftovers)
+{
+    const struct layout *layout = plan->candidates->layout;
+    *leftovers = NEW(arena, struct leftovers, layout->objects.allocations.count);
+    replacement_list replacements = {0};
+    if (layout->frames->count > 1 && layout->frames->skipped == 0)
+        replacements = choose_replacements(arena, plan);
+    struct comparison comparison = {arena, initial, *leftovers};
+    if (replacements.count)
+        TRY(run_setup(context, layout,
+                      (struct setup_request){compare, &comparison, .replacements = replacements}));
+    find_uploaded(arena, plan->candidates, *leftovers);
+    for (size_t i = 0; i < layout->objects.allocations.count; i++)
+        if (spans_meet(spans_without(arena, (*leftovers)[i].all, (*leftovers)[i].uploaded),
+                       proof->memory[i].live)) {
+            add_difference(
+                notes, DIFFERENCE_FIRST_INPUT,
+                "the app made some of its state or weights from its first input. Replay starts from "
+                "the recorded result, whatever its own first input is");
+            break;
+        }
     return THNEED_OK;
 }

@@ -32,7 +32,7 @@ static memory_part_list list_changed_parts(struct arena *arena, const struct lay
     return parts;
 }
 
-static thneed_status try_inputs(struct poisoner *poisoner, enum input_effect *effects, struct notes *notes)
+static thneed_status try_inputs(struct poisoner *poisoner, enum input_effect *effects)
 {
     const struct candidates *candidates = poisoner->baseline->assembly->plan.candidates;
     EACH (input, candidates->inputs) {
@@ -45,12 +45,30 @@ static thneed_status try_inputs(struct poisoner *poisoner, enum input_effect *ef
         if (!is_preserved && allocation->access != ACCESS_READ)
             TRY(poison_input(poisoner, index, &is_unused));
         effects[index] = is_preserved ? INPUT_PRESERVED : is_unused ? INPUT_UNUSED : INPUT_OVERWRITTEN;
-        if (is_unused)
-            add_remark(notes,
-                       "the %zu bytes uploaded for %s are overwritten before any use, so they are no input",
-                       input->size, describe_candidate(candidates, input).text);
     }
     return THNEED_OK;
+}
+
+static bool is_scratch_piece(const struct usage *usage, const struct piece *piece)
+{
+    EACH (part, usage->parts)
+        if (part->allocation == piece->allocation && !part->is_scratch &&
+            spans_overlap(part->span, piece->span))
+            return false;
+    return true;
+}
+
+static void find_state(const struct baseline *baseline, struct usage *usage)
+{
+    const struct baseline_frame *first = &baseline->frames.items[0];
+    ENUMERATE (index, piece, baseline->pieces) {
+        bool rotates = baseline->layout->rotates[piece->allocation];
+        if (usage->is_scratch[piece->allocation] ||
+            (!rotates && (!usage->changed[piece->allocation] || is_scratch_piece(usage, piece))))
+            continue;
+        usage->has_state = true;
+        usage->first_frame_changes_state |= rotates || first->before[index] != first->after[index];
+    }
 }
 
 thneed_status observe_usage(struct arena *arena, struct subject subject,
@@ -70,10 +88,12 @@ thneed_status observe_usage(struct arena *arena, struct subject subject,
     usage->parts = list_changed_parts(arena, layout, usage);
     if (may_poison) {
         TRY(poison_parts(&poisoner, usage->parts.items, usage->parts.count));
-        TRY(try_inputs(&poisoner, usage->effects, notes));
+        TRY(try_inputs(&poisoner, usage->effects));
     }
+    usage->was_poisoned = may_poison && poisoner.trials_left > 0;
+    find_state(&baseline, usage);
     if (poisoner.trials_left == 0)
-        add_remark(notes, "the frame has too much state or too many uploads to try each, so some scratch may "
-                          "count as state, and an unused upload as an input");
+        add_remark(notes, "the frame has too much state or too many uploads to try each, so an unused upload "
+                          "may count as an input");
     return THNEED_OK;
 }

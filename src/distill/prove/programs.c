@@ -18,8 +18,8 @@ static bool may_have_variables(const struct program *program)
     return may;
 }
 
-static thneed_status warn_of_variables(struct context *context, const thneed_model *model, size_t index,
-                                       struct notes *notes)
+static thneed_status check_variables(struct context *context, const thneed_model *model, size_t index,
+                                     struct notes *notes)
 {
     cl_program built;
     TRY(context_get_program(context, model, index, &built));
@@ -27,10 +27,10 @@ static thneed_status warn_of_variables(struct context *context, const thneed_mod
     clGetProgramBuildInfo(built, context->device.id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof variables, &variables, NULL);
     if (variables && may_have_variables(&model->programs.items[index]))
-        add_warning(notes,
-                    "a program has %zu bytes of global variables. Sessions share them, and resetting or "
-                    "saving state leaves them out",
-                    variables);
+        add_difference(notes, DIFFERENCE_PROGRAM_VARIABLES,
+                       "a program has %zu bytes of global variables. Sessions share them, and resetting or "
+                       "saving state leaves them out",
+                       variables);
     return THNEED_OK;
 }
 
@@ -45,7 +45,7 @@ thneed_status take_programs(struct arena *arena, struct context *context, const 
             continue;
         size_t index = command->launch.program;
         if (!new_index[index]) {
-            TRY_WITHIN(warn_of_variables(context, model, index, notes), "the program of %s",
+            TRY_WITHIN(check_variables(context, model, index, notes), "the program of %s",
                        command->launch.kernel);
             needs_files[kept.count] = trace->needs_files.items[index];
             *APPEND(arena, kept) = model->programs.items[index];

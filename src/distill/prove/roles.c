@@ -21,7 +21,6 @@ struct labeller {
     struct arena *arena;
     const struct usage *usage;
     const index_list *view_offsets;
-    struct initial_bytes *initial;
     struct allocation *allocations;
 };
 
@@ -37,31 +36,14 @@ static void add_range(struct labeller *labeller, size_t index, struct span span,
     size_t end = allocation->ranges.count ? range_span(&LAST(allocation->ranges)).end : 0;
     if (end < span.start)
         add_range(labeller, index, (struct span){end, span.start}, ROLE_WEIGHTS);
-    struct bytes data = {labeller->initial[index].data + span.start, span_size(span)};
-    if (data.size)
-        *APPEND(labeller->arena, allocation->ranges) =
-            (struct range){span.start, data.size, role, bytes_all_equal(data, 0) ? (struct bytes){0} : data};
-}
-
-/* Zeros stand for what is overwritten before any use: the bytes whose flag has this value, or without flags
- * all. */
-static void forget(struct labeller *labeller, size_t allocation, struct span span, const uint8_t *flags,
-                   uint8_t value)
-{
-    struct initial_bytes *initial = &labeller->initial[allocation];
-    if (initial->is_borrowed)
-        *initial = (struct initial_bytes){
-            arena_copy(labeller->arena, initial->data, whole_of(labeller, allocation).end), false};
-    uint8_t *bytes = (uint8_t *)initial->data;
-    for (size_t byte = span.start; byte < span.end; byte++)
-        if (bytes[byte] && (!flags || flags[byte] == value))
-            bytes[byte] = 0;
+    if (span.start < span.end)
+        *APPEND(labeller->arena, allocation->ranges) = (struct range){span.start, span_size(span), role, {0}};
 }
 
 static void label_scratch(struct labeller *labeller, size_t index)
 {
     const uint8_t *intact = labeller->usage->intact[index];
-    forget(labeller, index, whole_of(labeller, index), intact, 0);
+
     if (!intact) {
         add_range(labeller, index, whole_of(labeller, index), ROLE_SCRATCH);
         return;
@@ -76,35 +58,30 @@ static void label_scratch(struct labeller *labeller, size_t index)
 static void label_rotation(struct labeller *labeller, const index_list *rotation)
 {
     const struct usage *usage = labeller->usage;
-    bool all_scratch = true, is_overwritten = false, is_scratch = false;
+    bool all_scratch = true, is_scratch = false;
     EACH (member, *rotation)
         all_scratch &= usage->is_scratch[*member];
     EACH (member, *rotation) {
         /* A resting member has the role of the one before it, where its memory goes next. */
         if (labeller->view_offsets[*member].count) {
-            is_overwritten = usage->is_scratch[*member] && !usage->intact[*member];
+            bool is_overwritten = usage->is_scratch[*member] && !usage->intact[*member];
             is_scratch = is_overwritten || (all_scratch && usage->changed[*member]);
         }
-        if (is_scratch)
-            forget(labeller, *member, whole_of(labeller, *member),
-                   is_overwritten ? NULL : usage->intact[*member], 0);
+
         add_range(labeller, *member, whole_of(labeller, *member), is_scratch ? ROLE_SCRATCH : ROLE_STATE);
     }
 }
 
 const struct allocation *assign_roles(struct arena *arena, const struct layout *layout,
-                                      const struct usage *usage, struct initial_bytes *initial)
+                                      const struct usage *usage)
 {
     const thneed_model *objects = &layout->objects;
-    struct labeller labeller = {arena, usage, list_view_offsets(arena, objects), initial,
+    struct labeller labeller = {arena, usage, list_view_offsets(arena, objects),
                                 copy_allocations(arena, objects)};
     EACH (rotation, objects->rotations)
         label_rotation(&labeller, rotation);
-    EACH (part, usage->parts) {
-        if (part->is_scratch)
-            forget(&labeller, part->allocation, part->span, usage->changed[part->allocation], 1);
+    EACH (part, usage->parts)
         add_range(&labeller, part->allocation, part->span, part->is_scratch ? ROLE_SCRATCH : ROLE_STATE);
-    }
     for (size_t i = 0; i < objects->allocations.count; i++) {
         if (usage->is_scratch[i] && !layout->rotates[i])
             label_scratch(&labeller, i);
@@ -145,7 +122,6 @@ struct recut recut_by_alike_layers(struct arena *arena, const struct layout *lay
     if (!has_state && 4 * resting >= 3 * in_use && turns <= layout->frames->count)
         return (struct recut){.join = turns};
     if (turns)
-        add_remark(notes,
-                   "warning: some weights take turns from frame to frame, and replay follows the same turns");
+        add_remark(notes, "some weights take turns from frame to frame, and replay follows the same turns");
     return (struct recut){0};
 }

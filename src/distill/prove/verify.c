@@ -21,6 +21,7 @@ struct verifier {
     size_t frame_count;
     struct notes *notes;
     struct verification *found;
+    bool *has_stand_ins; /* for each frame */
 };
 
 static thneed_status fill_fresh_memory(const struct layout *layout, thneed_session *session, uint8_t fill)
@@ -72,6 +73,7 @@ static bool differs(const struct verifier *verifier, results outputs, size_t fra
 {
     const struct candidate *output = &verifier->found->candidates.outputs.items[index];
     return verifier->subject.assembly->output_ports[index] != NONE && output->values[frame].data &&
+           !verifier->has_stand_ins[frame] &&
            memcmp(outputs[frame][index], output->values[frame].data, output->size) != 0;
 }
 
@@ -84,7 +86,7 @@ static struct mismatch first_mismatch(const struct verifier *verifier, results o
     return (struct mismatch){NONE, NONE};
 }
 
-static void warn_erratic(const struct verifier *verifier, results outputs, size_t index)
+static void note_erratic(const struct verifier *verifier, results outputs, size_t index)
 {
     const struct candidates *candidates = &verifier->found->candidates;
     const struct candidate *output = &candidates->outputs.items[index];
@@ -100,11 +102,12 @@ static void warn_erratic(const struct verifier *verifier, results outputs, size_
         }
         most_different = max_size(most_different, different);
     }
-    add_warning(verifier->notes,
-                "the kernels are not deterministic: the output of %s differs from run to run, and from the "
-                "app's by up to %.3g, in up to %zu of %zu %s",
-                describe_candidate(candidates, output).text, largest, most_different, count,
-                type == THNEED_TYPE_UNKNOWN ? "bytes" : "values");
+    add_difference(
+        verifier->notes, DIFFERENCE_NONDETERMINISM,
+        "the kernels are not deterministic: the output of %s differs from run to run, and from the "
+        "app's by up to %.3g, in up to %zu of %zu %s",
+        describe_candidate(candidates, output).text, largest, most_different, count,
+        type == THNEED_TYPE_UNKNOWN ? "bytes" : "values");
 }
 
 static void compare_runs(const struct verifier *verifier, results first, results again, size_t index)
@@ -119,7 +122,7 @@ static void compare_runs(const struct verifier *verifier, results first, results
         found->is_deterministic = false;
         bool first_is_off =
             first_mismatch(verifier, again).frame == NONE || differs(verifier, first, frame, index);
-        warn_erratic(verifier, first_is_off ? first : again, index);
+        note_erratic(verifier, first_is_off ? first : again, index);
     }
 }
 
@@ -143,7 +146,7 @@ static void adopt_undefined_bytes(const struct verifier *verifier, results ours,
     struct candidates *candidates = &verifier->found->candidates;
     struct candidate *output = &candidates->outputs.items[index];
     output->values =
-        arena_copy(verifier->arena, output->values, verifier->frame_count * sizeof *output->values);
+        arena_copy(verifier->arena, output->values, verifier->layout->frames->count * sizeof *output->values);
     size_t most = 0;
     for (size_t frame = 0; frame < verifier->frame_count; frame++) {
         if (!differs(verifier, ours, frame, index))
@@ -159,9 +162,10 @@ static void adopt_undefined_bytes(const struct verifier *verifier, results ours,
         output->values[frame].data = expected;
         most = max_size(most, count);
     }
+    verifier->found->has_unwritten_bytes |= most > 0;
     if (most && candidate_sample(output)->crossing == CROSSING_CALL)
-        add_warning(
-            verifier->notes,
+        add_difference(
+            verifier->notes, DIFFERENCE_UNWRITTEN_BYTES,
             "the app reads up to %zu byte%s after %s that nothing has written; replay's may differ there",
             most, plural(most), describe_candidate(candidates, output).text);
 }
@@ -195,13 +199,26 @@ thneed_status verify_frames(struct arena *arena, struct subject subject, const s
                             struct notes *notes, struct verification *verification)
 {
     const struct candidates *candidates = earlier ? &earlier->candidates : subject.assembly->plan.candidates;
+    const struct frames *frames = candidates->layout->frames;
     size_t count = candidates->outputs.count;
     struct verification found = {
         *candidates,
         earlier ? arena_copy(arena, earlier->is_erratic, count * sizeof(bool)) : NEW(arena, bool, count),
-        NEW(arena, bool, count), .is_deterministic = !earlier || earlier->is_deterministic};
-    struct verifier verifier = {arena, subject, candidates->layout, candidates->layout->frames->count,
-                                notes, &found};
+        NEW(arena, bool, count),
+        !earlier || earlier->is_deterministic,
+        earlier && earlier->has_unwritten_bytes,
+        .frame_count = earlier ? earlier->frame_count : count_unbroken_frames(frames)};
+    /* Frames that begin with stand-ins have nothing before a gap. */
+    found.frame_count = found.frame_count ? found.frame_count : frames->count;
+    struct verifier verifier = {arena,
+                                subject,
+                                candidates->layout,
+                                found.frame_count,
+                                notes,
+                                &found,
+                                NEW(arena, bool, frames->count)};
+    for (size_t frame = 0; frame < frames->count; frame++)
+        verifier.has_stand_ins[frame] = has_stand_ins(frames, frame);
     results outputs = NULL;
     double start = clock_seconds();
     TRY(run_frames(&verifier, 0, &outputs));
@@ -223,7 +240,7 @@ thneed_status fail_mismatch(const struct verification *verification)
         "replaying frame %zu gives other bytes after %s than the app got. Its frames do not repeat in all "
         "that matters: it may branch on its data, race, use memory that it never wrote, or change memory "
         "unseen",
-        candidates->layout->frames->skipped + verification->mismatch.frame,
+        frame_number(candidates->layout->frames, verification->mismatch.frame),
         describe_candidate(candidates, &candidates->outputs.items[verification->mismatch.output]).text);
 }
 

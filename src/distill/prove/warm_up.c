@@ -19,23 +19,23 @@ static size_t count_still_frames(const struct candidates *candidates, bool *is_b
     return count < all ? count : 0;
 }
 
-struct recut recut_by_warm_up(const struct candidates *candidates, const struct allocation *allocations)
+struct recut recut_by_warm_up(const struct candidates *candidates, const struct usage *usage)
 {
     const struct layout *layout = candidates->layout;
-    bool is_blank, has_state = false;
+    bool is_blank;
     size_t still = count_still_frames(candidates, &is_blank);
-    if (still < 2 || still + 2 > layout->frames->count)
+    if (still == 0 || still + 2 > layout->frames->count)
         return (struct recut){0};
+    bool warms_up = is_blank && usage->has_state && (still > 1 || usage->first_frame_changes_state);
     EACH (input, candidates->inputs) {
         size_t settled = layout->frames->count - 1;
         while (settled > 0 && bytes_equal(input->values[settled - 1], input->values[settled]))
             settled--;
-        if (is_scalar(input) && settled > 0 && settled <= still)
-            return (struct recut){.skip = is_blank ? still : settled};
+        if (is_scalar(input) && still > 1 && settled > 0 && settled <= still)
+            return (struct recut){.skip = is_blank ? still : settled, .warms_up = warms_up};
     }
-    for (size_t i = 0; i < layout->objects.allocations.count; i++)
-        has_state |= allocation_role_size(&allocations[i], ROLE_STATE) > 0;
-    return (struct recut){.skip = is_blank && has_state ? still : 0};
+    return (struct recut){.skip = warms_up ? still : 0,
+                          .warms_up = warms_up && usage->first_frame_changes_state};
 }
 
 struct recut recut_by_mismatch(const struct candidates *candidates, size_t frame)

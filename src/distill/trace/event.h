@@ -20,12 +20,15 @@ struct event {
 
     /* Operations */
     event_list before, after;
+    size_t
+        watched_before; /* earlier operations that are not in the journal, since they only repeated frames */
     uint64_t signature; /* equal for operations that are alike but for their objects, offsets and scalars */
 
     /* Transfers. Equal bytes have equal addresses. */
     enum crossing crossing;
     struct bytes data, previous;
     bool first_touch; /* nothing had used these bytes of the device before */
+    bool is_stand_in; /* the shim did not keep its bytes, and these are an earlier frame's */
     enum stated_use stated;
 
     const struct event *counterpart; /* the same event in a second run */

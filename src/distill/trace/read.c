@@ -22,7 +22,7 @@ struct parser {
     LIST(struct recorded_program) programs;
     struct table program_by_identity;
     queued_list commands;
-    size_t linked_units;
+    size_t linked_units, watched_operations;
     const char *fault; /* the first */
 };
 
@@ -233,6 +233,7 @@ static struct event *read_event(struct parser *parser, const struct record_comma
     struct event *event = NEW(parser->arena, struct event, 1);
     enum operation operation = event->command.operation = operations[record->type];
     event->thread = record->thread;
+    event->watched_before = parser->watched_operations;
     event->issued = event->time = parser->position;
     if (!is_transfer(event) && is_id(parser, record->device, parser->trace->objects.targets.count))
         event->device = record->device - 1;
@@ -265,7 +266,7 @@ static void add_command(struct parser *parser, const struct record_command *reco
         (struct queued){event, record, (const uint64_t *)tail.data, parser->position, NONE};
 }
 
-static void add_data(struct parser *parser, const struct record_data *record)
+static void add_data(struct parser *parser, const struct record_data *record, bool is_stand_in)
 {
     if (!is_id(parser, record->command, parser->commands.count))
         return;
@@ -275,6 +276,7 @@ static void add_data(struct parser *parser, const struct record_data *record)
     event->data = blob(parser, record->blob);
     event->previous = record->previous ? blob(parser, record->previous) : (struct bytes){0};
     event->time = parser->position;
+    event->is_stand_in = is_stand_in;
     require(parser,
             event->data.size == model_region_size(&parser->trace->objects, transfer_region(event)) &&
                 (!event->previous.data || event->previous.size == event->data.size),
@@ -291,7 +293,9 @@ static void add_record(struct parser *parser, const struct record *record)
                                    [RECORD_DATA] = sizeof(struct record_data),
                                    [RECORD_USER_EVENT_SET] = sizeof(struct record_command_id),
                                    [RECORD_REFUSAL] = sizeof(struct record_text),
-                                   [RECORD_END] = sizeof(struct record_end)};
+                                   [RECORD_END] = sizeof(struct record_end),
+                                   [RECORD_GAP] = sizeof(struct record_gap),
+                                   [RECORD_STAND_IN] = sizeof(struct record_data)};
     if (!require(parser, record->payload.size >= sizes[record->type], "it is too short"))
         return;
     const void *fields = record->payload.data;
@@ -319,7 +323,11 @@ static void add_record(struct parser *parser, const struct record *record)
         add_command(parser, fields, tail);
         break;
     case RECORD_DATA:
-        add_data(parser, fields);
+    case RECORD_STAND_IN:
+        add_data(parser, fields, record->type == RECORD_STAND_IN);
+        break;
+    case RECORD_GAP:
+        parser->watched_operations = add_sizes(parser->watched_operations, only_field);
         break;
     case RECORD_USER_EVENT_SET:
         if (only_field && is_id(parser, only_field, parser->commands.count))
@@ -328,8 +336,8 @@ static void add_record(struct parser *parser, const struct record *record)
     case RECORD_REFUSAL:
         parser->trace->refusal = text(parser, only_field);
         break;
-    case RECORD_END:
-        require(parser, only_field <= ENDING_FAILURE, "its ending is unknown");
+    default:
+        require(parser, only_field <= ENDING_REFUSAL, "its ending is unknown");
         parser->trace->ending = only_field;
         break;
     }

@@ -21,6 +21,9 @@ enum record_type {
     RECORD_USER_EVENT_SET, /* record_command_id */
     RECORD_REFUSAL,        /* record_text: what cannot be recorded */
     RECORD_END,
+    RECORD_GAP,
+    RECORD_STAND_IN, /* record_data, with an earlier frame's bytes for those that were not kept */
+    RECORD_TYPE_COUNT
 };
 
 struct record_header {
@@ -113,14 +116,36 @@ struct record_data {
     uint64_t previous; /* what mapped or shared memory held when the shim last looked */
 };
 
-enum ending { ENDING_ABRUPT, ENDING_EXIT, ENDING_ASKED, ENDING_LIMIT, ENDING_FAILURE };
+/* Whole frames that only repeated the ones before, and are left out. */
+struct record_gap {
+    uint64_t operations;
+};
+
+enum ending { ENDING_ABRUPT, ENDING_EXIT, ENDING_ASKED, ENDING_LIMIT, ENDING_FAILURE, ENDING_REFUSAL };
 
 struct record_end {
     uint64_t ending;
 };
 
 /* Beside the journal, the shim sends these to the distiller that follows it. */
-enum { MESSAGE_CUT_SHORT = 'c', MESSAGE_NAME_TAKEN = 'n' };
+enum {
+    MESSAGE_CUT_SHORT = 'c',
+    MESSAGE_NAME_TAKEN = 'n',
+    MESSAGE_WATCHING = 'w', /* all since the window fits it, and so does what follows unless this comes: */
+    MESSAGE_DIFFERENCE = 'd',
+};
+
+/* The distiller has enough: so many frames of so many operations, from the first. A length of 0 ends the
+ * recording. */
+struct message_window {
+    uint64_t first, length, count;
+};
+
+#define DEFAULT_JOURNAL_LIMIT ((uint64_t)16 << 30)
+
+/* A journal never takes more of its disk than it leaves free. How large it can get so, and under its limit.
+ */
+uint64_t journal_room(int descriptor, uint64_t size, uint64_t limit);
 
 /* Writing. The first failure sticks, and later calls do nothing. */
 
@@ -128,7 +153,7 @@ struct journal_writer {
     int descriptor;
     uint64_t device, inode; /* to notice an app that closes our descriptor and reuses its number */
     uint64_t size, limit;
-    int error; /* an errno value, or JOURNAL_FULL */
+    int error; /* an errno value, or one of those below */
     struct arena arena;
     LIST(struct digest) blobs;
     struct table blob_by_digest;
@@ -136,11 +161,12 @@ struct journal_writer {
     uint8_t buffer[64 * 1024];
 };
 
-enum { JOURNAL_FULL = -1 };
+enum { JOURNAL_FULL = -1, JOURNAL_CROWDS_DISK = -2 };
 
 void journal_create(struct journal_writer *writer, const char *path, uint64_t limit);
 void journal_append(struct journal_writer *writer, enum record_type type, const void *payload, size_t size);
 uint64_t journal_add_blob(struct journal_writer *writer, struct bytes bytes);
+bool journal_is_half_full(const struct journal_writer *writer);
 void journal_flush(struct journal_writer *writer);
 /* Says how it ended, even past the limit, and closes the file. */
 void journal_close(struct journal_writer *writer, enum ending ending);

@@ -23,7 +23,8 @@ static bool read_header(struct bytes journal, size_t position, struct record_hea
 bool journal_next(struct bytes journal, size_t *position, struct record *record)
 {
     struct record_header header;
-    if (!read_header(journal, *position, &header) || header.type < RECORD_BLOB || header.type > RECORD_END)
+    if (!read_header(journal, *position, &header) || header.type < RECORD_BLOB ||
+        header.type >= RECORD_TYPE_COUNT)
         return false;
     size_t start = *position + sizeof header;
     *record = (struct record){header.type, {journal.data + start, header.size}};

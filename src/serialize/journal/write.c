@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static bool owns_descriptor(const struct journal_writer *writer)
@@ -14,6 +15,19 @@ static bool owns_descriptor(const struct journal_writer *writer)
     errno = EBADF; /* unless there is another reason */
     return stat_descriptor(writer->descriptor, &facts) && facts.st_dev == writer->device &&
            facts.st_ino == writer->inode;
+}
+
+uint64_t journal_room(int descriptor, uint64_t size, uint64_t limit)
+{
+    struct statvfs disk;
+    bool is_known = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0;
+    uint64_t half = is_known ? (size + (uint64_t)disk.f_bavail * disk.f_frsize) / 2 : limit;
+    return half < limit ? half : limit;
+}
+
+bool journal_is_half_full(const struct journal_writer *writer)
+{
+    return writer->size > journal_room(writer->descriptor, writer->size, writer->limit) / 2;
 }
 
 static void write_through(struct journal_writer *writer, const uint8_t *data, size_t size)
@@ -82,6 +96,13 @@ static void put_record(struct journal_writer *writer, enum record_type type, str
     if (!writer->error && type != RECORD_END &&
         writer->size + writer->buffered + payload.size > writer->limit)
         writer->error = JOURNAL_FULL;
+    /* Others may be filling the disk too, so it is asked again for each buffer's worth. */
+    uint64_t before = writer->size + writer->buffered,
+             after = before + sizeof header + round_up(payload.size, JOURNAL_ALIGNMENT);
+    if (!writer->error && type != RECORD_END &&
+        before / sizeof writer->buffer != after / sizeof writer->buffer &&
+        after > journal_room(writer->descriptor, writer->size, UINT64_MAX))
+        writer->error = JOURNAL_CROWDS_DISK;
     if (writer->error > 0 || (writer->error && type != RECORD_END))
         return;
     put(writer, &header, sizeof header);

@@ -22,6 +22,7 @@ struct format_prefix {
 extern const char *const submission_names[SUBMISSION_COUNT];
 extern const char *const unit_kind_names[UNIT_KIND_COUNT];
 extern const char *const role_names[ROLE_COUNT];
+extern const char *const state_origin_names[STATE_ORIGIN_COUNT];
 extern const char *const access_names[ACCESS_COUNT];
 extern const char *const argument_kind_names[ARGUMENT_KIND_COUNT];
 extern const char *const operation_names[OPERATION_COUNT];

@@ -319,6 +319,8 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     model->phase_count = SIZE(NEED("phases"));
     READ_LIST(model->commands, NEED("commands"), read_command);
     READ_LIST(model->frames, FIND("frames"), read_frame);
+    model->has_generated_frames = json_flag(&reader->json, FIND("generated_frames"));
+    model->state_origin = CHOICE(FIND("state_origin"), state_origin_names);
     return reader->json.status;
 }
 

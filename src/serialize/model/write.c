@@ -270,6 +270,10 @@ static void put_model(struct writer *writer, cJSON *json, const thneed_model *mo
         PUT_SIZES(rotations, NULL, rotation->items, rotation->count);
     PUT_LIST(json, "commands", model->commands, put_command);
     PUT_LIST(json, "frames", model->frames, put_frame);
+    if (model->has_generated_frames)
+        PUT_TRUE(json, "generated_frames");
+    if (model->state_origin)
+        PUT_TEXT(json, "state_origin", state_origin_names[model->state_origin]);
     PUT_LIST(json, "blobs", writer->blobs, put_blob_entry);
     PUT_SIZE(json, "data_size", writer->data_size);
 }

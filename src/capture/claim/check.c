@@ -1,0 +1,76 @@
+#include "capture/claim/claim.h"
+
+/* The words are those from the rule first on. */
+static bool word_fits(const struct claim *claim, size_t first, const uint64_t *words, size_t index)
+{
+    const struct rule *rule = &claim->rules[first + index];
+    uint64_t value = words[index];
+    switch (rule->kind) {
+    case RULE_CONSTANT:
+        return value == rule->last;
+    case RULE_SAME_AS:
+        return value ==
+               (rule->source - first < index ? words[rule->source - first] : claim->rules[rule->source].last);
+    case RULE_CYCLE:
+        return value == rule->cycle[rule->next];
+    case RULE_ONE_OF:
+        return value > rule->newer_than || table_get(&claim->seen, hash_number(first + index, value)) != NONE;
+    default:
+        return true;
+    }
+}
+
+static size_t count_words_without_data(const struct step *step)
+{
+    return step_word_count(step) - (step->kind == STEP_OPERATION ? 0 : DATA_WORDS);
+}
+
+static bool step_fits(const struct claim *claim, const struct expectation *expected, const struct step *step)
+{
+    if (expected->shape != step->shape || expected->rule_count != step_word_count(step))
+        return false;
+    for (size_t i = 0, count = count_words_without_data(step); i < count; i++)
+        if (!word_fits(claim, expected->first_rule, step->words, i))
+            return false;
+    return true;
+}
+
+struct expectation *claim_find(const struct claim *claim, const struct step *step)
+{
+    if (step->is_shared) {
+        size_t index = table_get(&claim->by_key, shared_key(step, true));
+        index = index == NONE ? table_get(&claim->by_key, shared_key(step, false)) : index;
+        return index == NONE ? NULL : claim->expectations.items[index];
+    }
+    const struct thread_place *place = &claim->threads[step->thread % FOLLOWED_THREADS];
+    const struct expectation *last =
+        place->thread == step->thread && place->last ? place->last : &claim->thread_start;
+    EACH (next, last->next)
+        if (step_fits(claim, *next, step))
+            return *next;
+    return NULL;
+}
+
+void claim_advance(struct claim *claim, struct expectation *found, const struct step *step)
+{
+    if (step->is_shared)
+        return;
+    claim->threads[step->thread % FOLLOWED_THREADS] = (struct thread_place){step->thread, found};
+    struct rule *rules = &claim->rules[found->first_rule];
+    for (size_t i = 0, count = count_words_without_data(step); i < count; i++) {
+        rules[i].last = step->words[i];
+        if (rules[i].kind == RULE_CYCLE)
+            rules[i].next = (rules[i].next + 1) % rules[i].period;
+    }
+}
+
+bool claim_takes_data(struct claim *claim, const struct expectation *transfer, const uint64_t *words)
+{
+    struct rule *rules = data_rules(claim, transfer);
+    for (size_t i = 0; i < DATA_WORDS; i++)
+        if (words[i] && !word_fits(claim, (size_t)(rules - claim->rules), words, i))
+            return false;
+    if (words[DATA_DIGEST])
+        rules[DATA_DIGEST].last = words[DATA_DIGEST];
+    return true;
+}

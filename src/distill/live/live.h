@@ -1,0 +1,28 @@
+/* The distiller's life beside a captured app, whose shim is on standard input. */
+#pragma once
+
+#include "base/file.h"
+#include "distill/options.h"
+
+/* Gives the exit status. */
+int distill_live(struct distill_options options);
+
+/* Following a growing journal. */
+
+struct follower {
+    struct distill_options *options;
+    int journal;
+    size_t frame_limit, size_limit; /* the first is 0 unless the user has set it */
+    size_t size;                    /* of the journal at the last look */
+    bool has_launches, has_ended;
+    bool is_watching, saw_difference; /* what the shim has said since the last window */
+    uint64_t frame_identity;          /* of that window */
+};
+
+/* Until the journal holds enough frames, of those that begin from now on, or the recording has ended. Then
+ * asks the shim to compare the app with them. */
+void follow(struct follower *follower);
+/* Until the shim has seen a difference, or the recording has ended. */
+void wait_for_news(struct follower *follower);
+void ask_shim_to_stop(struct follower *follower);
+size_t journal_size(const struct follower *follower);
