@@ -82,11 +82,10 @@ typedef struct thneed_port {
     bool fed_back; /* an input that the app took from the previous frame's output: see close_loops */
 } thneed_port;
 
-/* Maps the file and checks all of it. Needs no OpenCL device. While the model is in use, replace the file
- * only by renaming another onto it. Once it has been overwritten in place, as cp does, sessions fail with
- * THNEED_ERROR_IO, and a frame that runs at that moment may crash or be wrong. */
+/* Reads the file into memory and checks all of it, so nothing done to the file afterwards matters. Needs no
+ * OpenCL device. */
 THNEED_API THNEED_CHECKED thneed_status thneed_model_load(const char *path, thneed_model **model);
-/* Likewise, from a copy in memory, so that nothing done to the file afterwards matters. */
+/* The same. */
 THNEED_API THNEED_CHECKED thneed_status thneed_model_load_copy(const char *path, thneed_model **model);
 /* Likewise, from a copy of the bytes, so the caller may free them. */
 THNEED_API THNEED_CHECKED thneed_status thneed_model_load_memory(const void *data, size_t size,

@@ -17,7 +17,7 @@ typedef struct {
 } launch;
 
 typedef struct {
-    uint flags[64], active[3];
+    uint flags[64], active[3], inverted_first[64], end[64];
 } findings;
 
 /* Without restrict: Oclgrind cannot run what LLVM leaves where it has inlined such a parameter. */
@@ -36,11 +36,17 @@ static void raise_flag(CONTEXT, long place, uint flag)
         atomic_or(&found->flags[place], flag);
 }
 
-static void claim(volatile __global uint *cell, uint item)
+static void claim(CONTEXT, long place, long plane, uint number)
 {
+    volatile __global uint *cell = cells + plane + number;
     uint owner = *cell;
-    if (owner == 0)
+    if (owner == 0) {
         owner = atomic_cmpxchg(cell, 0, item);
+        if (found->inverted_first[place] < ~number)
+            atomic_max(&found->inverted_first[place], ~number);
+        if (found->end[place] <= number)
+            atomic_max(&found->end[place], number + 1);
+    }
     if (owner != 0 && owner != item && owner != MANY)
         *cell = MANY;
 }
@@ -69,7 +75,7 @@ static INLINING void mark_read(CONTEXT, long place, long pointer, long size, boo
     }
     for (ulong cell = (ulong)start / GRANULE; cell * GRANULE < start + size; cell++)
         if (certain < 0 || cells[certain + cell] != item)
-            claim(cells + readers + cell, item);
+            claim(HERE, place, readers, cell);
 }
 
 static INLINING void mark_write(CONTEXT, long place, long pointer, long size, bool is_certain)
@@ -78,7 +84,7 @@ static INLINING void mark_write(CONTEXT, long place, long pointer, long size, bo
     if (!is_inside(HERE, place, start, size, is_certain))
         return;
     for (ulong cell = (ulong)start / GRANULE; cell * GRANULE < start + size; cell++) {
-        claim(cells + shape->parameters[place].writers + cell, item);
+        claim(HERE, place, shape->parameters[place].writers, cell);
         if (is_certain && cell * GRANULE >= start && (cell + 1) * GRANULE <= start + size)
             cells[shape->parameters[place].certain + cell] = item;
     }

@@ -11,7 +11,16 @@ import pytest
 pytest.register_assert_rewrite("support", "apps.runner", "optimize.models", "openpilot")
 
 # Capture settings left in a developer's shell would change what the tests see.
-for variable in ("OUTPUT", "FRAMES", "JOURNAL_LIMIT", "KEEP_JOURNAL", "LAYER", "DRIVER"):
+for variable in (
+    "OUTPUT",
+    "FRAMES",
+    "JOURNAL_LIMIT",
+    "KEEP_JOURNAL",
+    "LAYER",
+    "DRIVER",
+    "ACCEPT",
+    "KEEP_INPUTS",
+):
     os.environ.pop(f"THNEED_{variable}", None)
 
 # In the background or under nohup these are ignored, which children would inherit. A handler they do not.

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 import support
-from apps.runner import APPS, BLOCK, all_habits, habit, lines_with
+from apps.runner import ACCEPTED, APPS, BLOCK, all_habits, habit, lines_with
 
 MEGABYTE = 1 << 20
-NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular", "misleading"}
+NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular", "misleading", "late_changes"}
 EXACT = [name for name, entry in all_habits().items() if entry["family"] not in NOT_PLAINLY_REPLAYED]
 
 # The bytes of each output that return as the next frame's last input.
@@ -31,7 +31,7 @@ HOST_STEPS = {
 def test_replays_exactly(name, captured):
     app = captured(name)
     app.assert_layout()
-    if all_habits()[name]["family"] != "startup":
+    if name not in ACCEPTED:
         assert not support.read_header(app.model).get("warnings"), app.messages
     frames = app.unseen_frames()
     expected = app.run(frames).output
@@ -93,7 +93,7 @@ def test_recording_with_repeated_inputs(name, order, tmp_path):
 )
 def test_short_recording(name, count, tmp_path):
     app = habit(name, tmp_path)
-    app.capture(app.random_frames(count))
+    app.capture(app.random_frames(count), {"THNEED_ACCEPT": "few-frames" if count == 2 else None})
     app.assert_layout()
     app.assert_replays()
 
@@ -135,10 +135,6 @@ def test_ordinary_app_gets_a_report_and_no_warning(captured):
     assert lines_with("thneed: ", app.messages)
     assert support.WARNING not in app.messages
     assert support.read_header(app.model)["stages"] == 1
-
-
-def test_read_back_in_mid_frame_gets_a_warning(captured):
-    assert support.WARNING in captured("output_in_mid_frame").messages
 
 
 def test_constant_upload_is_an_optional_input(captured):

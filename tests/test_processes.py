@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -355,10 +356,11 @@ def test_output_in_a_missing_directory_spares_the_app(tmp_path):
 
 def test_one_frame_gets_a_stated_guess(tmp_path):
     app = habit("blocking", tmp_path)
-    stderr = app.capture(app.random_frames(1))
-    assert "guess" in stderr.replace(str(tmp_path), "")
+    stderr = app.record(app.random_frames(1))
+    assert "guess" in lines_with(support.NO_MODEL, stderr)[0].replace(str(tmp_path), "")
     assert "upload0" in stderr and "upload1" in stderr
-    assert app.journal.exists()
+    assert not app.model.exists()
+    support.run([support.THNEED, "distill", app.journal, "-o", app.model, "--accept", "few-frames"])
     app.assert_layout()
     app.assert_replays()
 
@@ -379,7 +381,7 @@ def test_one_frame_guess_takes_corrections(name, correction, tmp_path):
 
 def test_correction_of_an_unknown_upload_is_an_error(tmp_path):
     app = habit("blocking", tmp_path)
-    app.capture(app.random_frames(1))
+    app.record(app.random_frames(1))
     other = tmp_path / "other.thneed"
     result = support.run(
         [support.THNEED, "distill", app.journal, "-o", other, "--input", "upload7"], check=False
@@ -434,6 +436,36 @@ def test_drop_in_library(program, library, tmp_path):
     assert_captured_once(app, {**drop_in(installed_opencl()), "APP_OPENCL_LIBRARY": library})
 
 
+@pytest.mark.parametrize("layer", [0, 1])
+def test_framework_with_stubs_of_its_own(layer, tmp_path):
+    assert_captured_once(process("none", tmp_path, program="process_with_stubs"), {"THNEED_LAYER": layer})
+
+
+def test_driver_behind_stubs_is_found_under_any_name(tmp_path):
+    vendors = shutil.copy(installed_opencl(), tmp_path / "libvendor.so")
+    app = process("none", tmp_path, {"APP_OPENCL_LIBRARY": vendors}, "process_with_stubs")
+    assert_captured_once(app, {"THNEED_LAYER": 0})
+
+
+def test_stubs_named_as_the_driver_spare_the_app(tmp_path):
+    app = process("none", tmp_path, program="process_with_stubs")
+    stderr = app.record(env={"THNEED_LAYER": 0, "THNEED_DRIVER": APPS / "libstubs.so"})
+    assert lines_with("the app is not recorded: its OpenCL library lacks cl", stderr)
+
+
+def test_journal_never_fills_its_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if support.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", disk], check=False).returncode:
+        pytest.skip("a small file system cannot be mounted here")
+    app = process("none", tmp_path)
+    script = f'mount -t tmpfs -o size=4m none "{disk}" && LD_PRELOAD="{support.PRELOAD}" "$@"; wc -c <"$THNEED_OUTPUT.journal"'
+    env = {"THNEED_OUTPUT": disk / "model.thneed", "THNEED_FRAMES": 1_000_000, "THNEED_KEEP_JOURNAL": 1}
+    run = app.run(app.random_frames(4000), env, prefix=["unshare", "-rm", "sh", "-c", script, "sh"])
+    assert "more space than it leaves free" in run.stderr and "[unwatched]" in run.stderr
+    assert MEGABYTE < int(run.stdout.split()[-1]) <= 2 * MEGABYTE + 4096
+
+
 def exported_functions(library):
     return set(re.findall(r" T (cl\w+)", support.run(["nm", "--dynamic", "--defined-only", library]).stdout))
 
@@ -445,6 +477,11 @@ def test_drop_in_has_all_of_the_loaders_functions():
 @pytest.mark.parametrize(("entries", "answer"), [(10, "-30 0"), (80, "0 80"), (1000, "0 all")])
 def test_layer_takes_a_table_of_any_length_that_serves_it(entries, answer):
     assert support.run([APPS / "offer_table", support.SHIM, entries]).stdout.strip() == answer
+
+
+@pytest.mark.parametrize(("first_property", "answer"), [(0, "0 all"), (7, "-64 0")])
+def test_layer_serves_a_loader_that_gives_properties(first_property, answer):
+    assert support.run([APPS / "offer_table", support.SHIM, 1000, first_property]).stdout.strip() == answer
 
 
 @pytest.mark.parametrize("driver", [DROP_IN / "libOpenCL.so.1", "libOpenCL.so"], ids=["by_path", "by_name"])

@@ -1,11 +1,10 @@
 #include "network.h"
 
 #include <err.h>
-#include <errno.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define REFUSE(problem, ...) ((void)snprintf((problem)->text, sizeof(problem)->text, __VA_ARGS__), false)
 
@@ -18,22 +17,6 @@ static void print_log(void *unused, const char *message)
 {
     (void)unused;
     warnx("%s", message);
-}
-
-/* thneed_model_load would map the file, and a `cp` onto it would then damage the model that is running. */
-static bool load_copy(const char *path, thneed_model **model, struct problem *problem)
-{
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return REFUSE(problem, "%s", strerror(errno));
-    struct stat facts;
-    char *bytes = fstat(fileno(file), &facts) == 0 ? malloc((size_t)facts.st_size + 1) : NULL;
-    size_t size = bytes ? fread(bytes, 1, (size_t)facts.st_size, file) : 0;
-    bool loaded = bytes && !ferror(file) ? succeeded(thneed_model_load_memory(bytes, size, model), problem)
-                                         : REFUSE(problem, "%s", strerror(errno));
-    free(bytes);
-    (void)fclose(file);
-    return loaded;
 }
 
 static bool find_input(struct network *network, struct problem *problem)
@@ -66,7 +49,7 @@ bool network_open(struct network *network, const char *path, const char *device,
                   struct problem *problem)
 {
     *network = (struct network){0};
-    if (!load_copy(path, &network->model, problem) || !find_input(network, problem))
+    if (!succeeded(thneed_model_load(path, &network->model), problem) || !find_input(network, problem))
         return false;
     network->slot_size = size_of_outputs(network->model, SIZE_MAX);
     if (network->slot_size == 0)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static _Thread_local char message[1024];
-_Thread_local bool host_memory_ran_out;
+_Thread_local bool host_memory_ran_out, device_was_unknown;
 
 size_t utf8_character_size(const char *character)
 {

@@ -28,6 +28,9 @@ void error_set_out_of_memory(void);
 void error_prefix(const char *format, ...) PRINTF_LIKE(1);
 /* Set for good by FAIL_MEMORY. THNEED_ERROR_MEMORY by itself may also mean the device's. */
 extern _Thread_local bool host_memory_ran_out;
+/* Likewise, when the choice of a device matches none, which for a command is a mistake on its command line.
+ */
+extern _Thread_local bool device_was_unknown;
 
 /* Macros, so that static analysis sees which status comes back. */
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))

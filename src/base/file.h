@@ -7,9 +7,10 @@
 
 struct mapped_file {
     struct bytes bytes;
-    int descriptor;           /* open while bytes.data is set */
-    bool has_checksum;        /* set by a reader that knows its first bytes to stand for all the rest */
-    uint64_t start, modified; /* hashes of its first bytes and of its time, as they were */
+    int descriptor; /* open while bytes.data is set, or -1 for a copy that has no file */
+    /* Of a copy that is being made */
+    int original;
+    size_t missing; /* bytes at its end */
 };
 
 static inline bool same_file(const struct stat *a, const struct stat *b)
@@ -19,10 +20,12 @@ static inline bool same_file(const struct stat *a, const struct stat *b)
 
 /* An empty file gives empty bytes. */
 THNEED_CHECKED thneed_status file_map(const char *path, struct mapped_file *file);
-/* A copy, in a file without a name. */
-THNEED_CHECKED thneed_status file_map_copy(struct bytes bytes, struct mapped_file *file);
-/* Whether another file has been written over it, by its size and its checksum, or else its time. */
-bool file_was_overwritten(const struct mapped_file *file);
+/* A copy in memory, which nothing done to the file changes. Its bytes come as they are asked for, so that a
+ * huge file of another kind costs nothing. */
+THNEED_CHECKED thneed_status file_copy_begin(const char *path, struct mapped_file *copy);
+/* Makes sure of the bytes up to there. Does nothing to other files. */
+THNEED_CHECKED thneed_status file_copy_up_to(struct mapped_file *copy, size_t end);
+THNEED_CHECKED thneed_status file_copy_bytes(struct bytes bytes, struct mapped_file *copy);
 void file_unmap(struct mapped_file *file);
 /* What a child process has left in a file, followed by a NUL; after a failure, the start of it. Closes the
  * file. The arena must not give NULL. */

@@ -10,15 +10,13 @@ static _Thread_local bool is_choosing;
 
 static void choose_table(void)
 {
-    if (!library_load(&library))
-        return;
-    /* A loader sets up its layers at its first call. */
-    cl_uint platforms;
     is_choosing = true;
-    if (library.clGetPlatformIDs)
-        library.clGetPlatformIDs(0, NULL, &platforms);
+    bool can_record = library_load(&library);
+    /* A loader sets up its layers at its first call. */
+    if (can_record)
+        library.clGetPlatformIDs(0, NULL, &(cl_uint){0});
     is_choosing = false;
-    if (!layer_is_active())
+    if (can_record && !layer_is_active())
         chosen = hooks_install(&library, sizeof library / sizeof(void *));
 }
 

@@ -5,7 +5,7 @@
 #include <CL/cl_layer.h>
 #include <string.h>
 
-static bool is_active;
+static bool is_active, was_dismissed;
 
 bool layer_is_active(void)
 {
@@ -26,17 +26,39 @@ EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_
     return CL_SUCCESS;
 }
 
-EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
-                          const cl_icd_dispatch **own)
+static cl_int take_place(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
+                         const cl_icd_dispatch **own)
 {
     /* The shim's own calls reach this far into the table. */
     if (count <= offsetof(cl_icd_dispatch, clReleaseEvent) / sizeof(void *))
         return CL_INVALID_VALUE;
     /* Listed twice, or asked by a second loader: one table cannot sit above two others. */
-    if (!below || !own_count || !own || driver.clGetPlatformIDs || !settings()->use_layer)
+    if (!below || !own_count || !own || (driver.clGetPlatformIDs && !was_dismissed) || !settings()->use_layer)
         return CL_INVALID_VALUE;
     *own_count = (cl_uint)min_size(count, sizeof driver / sizeof(void *));
     *own = hooks_install(below, *own_count);
     is_active = true;
+    was_dismissed = false;
+    return CL_SUCCESS;
+}
+
+/* Newer loaders take no layer without this. No property is defined, and one that asks for something must be
+ * refused. */
+EXPORT cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
+                                        const cl_icd_dispatch **own, const cl_ulong *properties)
+{
+    return properties && properties[0] ? CL_INVALID_PROPERTY : take_place(count, below, own_count, own);
+}
+
+EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
+                          const cl_icd_dispatch **own)
+{
+    return take_place(count, below, own_count, own);
+}
+
+/* The loader is being unloaded, and the app may load it again. */
+EXPORT cl_int clDeinitLayer(void)
+{
+    was_dismissed = true;
     return CL_SUCCESS;
 }

@@ -9,5 +9,6 @@
 bool layer_is_active(void);
 
 /* The real OpenCL library, which the shim's exports stand in front of.
- * Fills the table with the library's functions. Says why on stderr, if there is no library. */
+ * Fills the table with the library's functions. Says why on stderr, if there is none that the shim can record
+ * with. */
 bool library_load(cl_icd_dispatch *table);

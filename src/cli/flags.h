@@ -5,6 +5,11 @@
 
 enum { EXIT_USAGE = 2 };
 
+static inline int failure_exit_status(void)
+{
+    return device_was_unknown ? EXIT_USAGE : 1;
+}
+
 /* One of the pointers is set, and tells what the option takes. */
 struct flag {
     const char *spelling; /* "-o, --output FILE" or "--json" */

@@ -74,8 +74,10 @@ thneed_status refuse_differences(struct arena *arena, const struct job *job, con
         report("  also: %s", refused.items[i]);
     print_guess(frames);
     const char *names = name_differences(arena, notes->found);
-    report("to accept that, capture with THNEED_ACCEPT=%s, or give the journal to thneed distill --accept %s",
-           names, names);
+    report("to accept that, capture with THNEED_ACCEPT=%s%s", names,
+           job->options->cut_short
+               ? ""
+               : arena_format(arena, ", or give the journal to thneed distill --accept %s", names));
     job->state->has_told_why = true;
     return FAIL(THNEED_ERROR_UNSUPPORTED, "replay could differ from the app");
 }

@@ -32,12 +32,12 @@ static const char *name_stranger(struct bytes file)
 
 static thneed_status read_any(struct bytes file, thneed_model *model)
 {
+    enum { TELLING_SIZE = 64 };
+    TRY(file_copy_up_to(&model->file, TELLING_SIZE));
     if (file.size == 0)
         return FAIL(THNEED_ERROR_FORMAT, "the file is empty, expected a thneed model");
-    if (memcmp(file.data, FORMAT_MAGIC, min_size(file.size, strlen(FORMAT_MAGIC))) == 0) {
-        model->file.has_checksum = true;
+    if (memcmp(file.data, FORMAT_MAGIC, min_size(file.size, strlen(FORMAT_MAGIC))) == 0)
         return model_read(file, model);
-    }
     if (looks_like_openpilot(file)) {
         TRY_WITHIN(openpilot_read(file, model), "as openpilot's format");
         return THNEED_OK;
@@ -50,19 +50,8 @@ static thneed_status read_any(struct bytes file, thneed_model *model)
         "it is not a thneed model: expected the magic bytes \\x89THNEED\\n, or openpilot's JSON header");
 }
 
-static thneed_status copy_file(const char *path, struct mapped_file *copy)
-{
-    struct mapped_file original;
-    TRY(file_map(path, &original));
-    thneed_status status = file_map_copy(original.bytes, copy);
-    file_unmap(&original);
-    return status;
-}
-
-typedef thneed_status file_opener(const char *path, struct mapped_file *file);
-
 /* From the path, or else from the bytes. */
-static thneed_status load(file_opener *open_file, const char *path, struct bytes bytes, thneed_model **loaded)
+static thneed_status load(const char *path, struct bytes bytes, thneed_model **loaded)
 {
     if ((!path && !bytes.data) || !loaded)
         return FAIL(THNEED_ERROR_USAGE, "a model cannot be loaded from NULL, or into NULL");
@@ -70,7 +59,7 @@ static thneed_status load(file_opener *open_file, const char *path, struct bytes
     thneed_model *model = calloc(1, sizeof *model);
     if (!model)
         return FAIL_MEMORY();
-    thneed_status status = path ? open_file(path, &model->file) : file_map_copy(bytes, &model->file);
+    thneed_status status = path ? file_copy_begin(path, &model->file) : file_copy_bytes(bytes, &model->file);
     if (status == THNEED_OK)
         status = read_any(model->file.bytes, model);
     if (status != THNEED_OK) {
@@ -83,15 +72,15 @@ static thneed_status load(file_opener *open_file, const char *path, struct bytes
 
 thneed_status thneed_model_load(const char *path, thneed_model **model)
 {
-    return load(file_map, path, (struct bytes){0}, model);
+    return load(path, (struct bytes){0}, model);
 }
 
 thneed_status thneed_model_load_copy(const char *path, thneed_model **model)
 {
-    return load(copy_file, path, (struct bytes){0}, model);
+    return thneed_model_load(path, model);
 }
 
 thneed_status thneed_model_load_memory(const void *data, size_t size, thneed_model **model)
 {
-    return load(NULL, NULL, (struct bytes){data, size}, model);
+    return load(NULL, (struct bytes){data, size}, model);
 }

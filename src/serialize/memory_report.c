@@ -49,6 +49,18 @@ static void put_device(struct json_writer *writer, cJSON *root, const struct dev
     PUT_SIZE(json, "process_resident", device->process_resident);
 }
 
+/* ulimit -v and -d, where they are set. */
+static void put_limits(struct json_writer *writer, cJSON *root)
+{
+    cJSON *json = NULL;
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t limit = memory_limit(i ? RLIMIT_DATA : RLIMIT_AS);
+        json = limit && !json ? PUT_OBJECT(root, "limits") : json;
+        if (limit)
+            PUT_SIZE(json, i ? "data" : "address_space", limit);
+    }
+}
+
 static void put_object(struct json_writer *writer, cJSON *json, const struct allocation *allocation,
                        size_t index, struct tally *tally)
 {
@@ -87,6 +99,7 @@ static void put_report(struct json_writer *writer, cJSON *root, const thneed_mod
     put_totals(writer, PUT_OBJECT(root, "totals"), model);
     if (device)
         put_device(writer, root, device);
+    put_limits(writer, root);
     cJSON *objects = PUT_ARRAY(root, "objects"), *launches = PUT_ARRAY(root, "launches");
     for (size_t i = 0; i < model->allocations.count; i++)
         put_object(writer, PUT_OBJECT(objects, NULL), &model->allocations.items[i], i, &tallies[i]);

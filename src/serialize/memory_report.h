@@ -2,6 +2,15 @@
 
 #include "graph/model.h"
 
+#include <sys/resource.h>
+
+/* 0 if the process has none. */
+static inline uint64_t memory_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : 0;
+}
+
 struct device_facts {
     struct target target;
     uint64_t global_memory, largest_allocation, local_memory, largest_work_group;

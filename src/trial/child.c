@@ -10,13 +10,15 @@
 /* Where a child tells its parent why it has failed. */
 static int failure_file;
 /* Beside a thneed_status in its exit status. */
-enum { LACKED_HOST_MEMORY = 0x40 };
+enum { LACKED_HOST_MEMORY = 0x40, DEVICE_WAS_UNKNOWN = 0x20, STATUS_BITS = 0x1f };
 
 static _Noreturn void end_child(thneed_status status)
 {
     if (status != THNEED_OK)
         dprintf(failure_file, "%s", thneed_last_error());
-    _exit(status != THNEED_OK && host_memory_ran_out ? (int)status | LACKED_HOST_MEMORY : (int)status);
+    int causes =
+        (host_memory_ran_out ? LACKED_HOST_MEMORY : 0) | (device_was_unknown ? DEVICE_WAS_UNKNOWN : 0);
+    _exit(status == THNEED_OK ? EXIT_SUCCESS : (int)status | causes);
 }
 
 static _Noreturn void end_child_out_of_memory(void)
@@ -82,7 +84,8 @@ thneed_status child_finish(struct child *child, struct arena *arena, struct byte
     if (end.code && !*failure)
         return FAIL(THNEED_ERROR_DEVICE, "it crashes: the driver ends the process");
     host_memory_ran_out |= (end.code & LACKED_HOST_MEMORY) != 0;
-    return end.code ? FAIL((thneed_status)(end.code & ~LACKED_HOST_MEMORY), "%s", failure) : THNEED_OK;
+    device_was_unknown |= (end.code & DEVICE_WAS_UNKNOWN) != 0;
+    return end.code ? FAIL((thneed_status)(end.code & STATUS_BITS), "%s", failure) : THNEED_OK;
 }
 
 thneed_status child_run(const char *device, double timeout, child_job *job, const void *data,

@@ -10,7 +10,7 @@ APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
 APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process $(APP_OUT)/offer_table
 APP_LAYERS := $(APP_OUT)/libmock_layer.so $(APP_OUT)/libcopying_layer.so
 
-TEST_PROGRAMS += $(APP_LINKED) $(addprefix $(APP_OUT)/,process_dlopen libearly_call.so) $(APP_LAYERS)
+TEST_PROGRAMS += $(APP_LINKED) $(addprefix $(APP_OUT)/,process_dlopen process_with_stubs libearly_call.so) $(APP_LAYERS)
 
 $(APP_OUT)/apps/%.o: $(APP_DIR)/%.c $(APP_SHARED)
 	@mkdir -p $(@D)
@@ -35,3 +35,10 @@ $(APP_LAYERS): $(APP_OUT)/lib%.so: $(APP_DIR)/%.c $(APP_SHARED)
 $(APP_OUT)/libearly_call.so: $(APP_DIR)/early_call.c $(APP_SHARED)
 	@mkdir -p $(@D)
 	$(CC) $(APP_FLAGS) -fPIC -shared $(LDFLAGS) $< $(OPENCL_LIBS) -o $@
+
+$(APP_OUT)/libstubs.so: $(APP_DIR)/stubs.c $(APP_SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(APP_FLAGS) -fno-sanitize=all -fPIC -shared $(LDFLAGS) $< -ldl -o $@
+
+$(APP_OUT)/process_with_stubs: $(call app_objects,app process) $(APP_OUT)/libstubs.so
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o,$^) -L$(@D) -Wl,-rpath,'$$ORIGIN' -lstubs -o $@

@@ -1,5 +1,7 @@
 #include "frames.h"
 
+#include <unistd.h>
+
 #include <sys/stat.h>
 
 typedef struct {
@@ -71,8 +73,18 @@ void save_frames(const char *path)
     free(output.bytes);
 }
 
+void await_model(void)
+{
+    const char *path = getenv("APP_AWAITS");
+    for (int tries = 0; path && access(path, F_OK) != 0; tries++)
+        if (tries == 12000 || usleep(10000) != 0)
+            fail("no model came");
+}
+
 bool next_frame(void)
 {
+    if (frame == AWAITING_FRAME)
+        await_model();
     return ++frame < frame_count;
 }
 

@@ -24,6 +24,10 @@ void load_frames(const Layout *layout, const char *path);
 /* Fails unless the app took and emitted just what its layout says. */
 void save_frames(const char *path);
 
+/* Waits for the file that APP_AWAITS names, if it is set. From then on the shim only watches the app. */
+void await_model(void);
+enum { AWAITING_FRAME = 40 };
+/* Does that after AWAITING_FRAME. */
 bool next_frame(void);
 /* The next bytes of the input. */
 const void *take(size_t size);

@@ -19,6 +19,10 @@ RECORDED_FRAMES = 8
 UNSEEN_FRAMES = 24
 
 
+# The habits that are replayed like any other, once these differences are accepted.
+ACCEPTED = {"statistics_read_at_exit": "other-work", "solver_with_residuals": "read-back"}
+
+
 class Run(NamedTuple):
     output: bytes
     stdout: str
@@ -126,7 +130,8 @@ def all_habits():
 
 def habit(name, directory, env=None):
     entry = all_habits()[name]
-    return App([APPS / "habits", name], entry["inputs"], entry["outputs"], directory, env or {})
+    accepted = {"THNEED_ACCEPT": ACCEPTED[name]} if name in ACCEPTED else {}
+    return App([APPS / "habits", name], entry["inputs"], entry["outputs"], directory, accepted | (env or {}))
 
 
 def process(quirk, directory, env=None, program="process"):

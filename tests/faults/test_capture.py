@@ -50,7 +50,7 @@ class Trials:
         run = app.run(self.frames, support.capture_env(app.model, {**self.environment(fault), **(env or {})}))
         assert run.output == self.output
         files = {path.name for folder in (app.directory, app.workplace) for path in folder.glob("*thneed*")}
-        assert files == {app.model.name} | ({app.journal.name} if "is kept" in run.stderr else set())
+        assert files == {app.model.name} | ({app.journal.name} if "is kept as" in run.stderr else set())
         written = app.model.read_bytes() != OLDER_MODEL
         assert written != (support.NO_MODEL in run.stderr or "nothing is written" in run.stderr)
         if written:

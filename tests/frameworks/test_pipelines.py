@@ -59,7 +59,10 @@ def test_two_single_frames_of_opencv_dnn_settle_the_input(net, tmp_path):
     frames = [support.write_float_frames(tmp_path / f"{seed}.bin", 3 * 64 * 64, 1, seed) for seed in range(3)]
     models = [frame.with_suffix(".thneed") for frame in frames]
     for frame, model in zip(frames[:2], models, strict=False):
-        assert "guess" in support.capture([*command, frame, tmp_path / "output.bin"], model).stderr
+        assert (
+            "guess"
+            in support.run([*command, frame, tmp_path / "output.bin"], support.capture_env(model)).stderr
+        )
     support.run([support.THNEED, "distill", *(f"{model}.journal" for model in models[:2]), "-o", models[2]])
     support.run([*command, frames[2], tmp_path / "output.bin"])
     support.assert_same_bytes(support.replay(models[2], frames[2]), (tmp_path / "output.bin").read_bytes())

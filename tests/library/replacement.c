@@ -54,35 +54,36 @@ TEST(touching_and_renaming_do_no_harm)
     check_unharmed(session);
 }
 
-TEST(a_copy_outlives_overwriting)
-{
-    thneed_session *session = start_with(thneed_model_load_copy);
-    write_file(rig.path, other);
-    check_unharmed(session);
-}
-
-TEST(overwriting_is_noticed)
+TEST(overwriting_does_no_harm)
 {
     struct file same_size = {calloc(1, original.size + other.size), original.size};
     memcpy(same_size.bytes, other.bytes, other.size);
     const struct file contents[] = {other, same_size, {other.bytes, 0}};
     for (size_t i = 0; i < sizeof contents / sizeof *contents; i++) {
-        thneed_session *session = start_with(thneed_model_load), *second;
+        thneed_session *session = start_with(i % 2 ? thneed_model_load_copy : thneed_model_load);
         write_file(rig.path, contents[i]);
-        assert_false(gives_the_apps_frame(session, 1));
-        assert_non_null(strstr(thneed_last_error(), "overwritten"));
-        FAILS(thneed_session_reset(session), THNEED_ERROR_IO, "overwritten");
-        FAILS(thneed_session_create(rig.model, NULL, &second), THNEED_ERROR_IO, "overwritten");
-        thneed_session_destroy(session);
+        check_unharmed(session);
     }
     free(same_size.bytes);
+}
+
+TEST(a_patch_to_the_weights_does_no_harm)
+{
+    enum { HEADER_PAGE = 4096 };
+    thneed_session *session = start_with(thneed_model_load);
+    FILE *stream = fopen(rig.path, "r+b");
+    assert_int_equal(fseek(stream, HEADER_PAGE, SEEK_SET), 0);
+    for (size_t at = HEADER_PAGE; at < original.size; at++)
+        assert_int_equal(fputc(0x55, stream), 0x55);
+    assert_int_equal(fclose(stream), 0);
+    check_unharmed(session);
 }
 
 int main(int count, char **words)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(touching_and_renaming_do_no_harm),
-                                       cmocka_unit_test(a_copy_outlives_overwriting),
-                                       cmocka_unit_test(overwriting_is_noticed)};
+                                       cmocka_unit_test(overwriting_does_no_harm),
+                                       cmocka_unit_test(a_patch_to_the_weights_does_no_harm)};
     if (count != 5)
         return EXIT_FAILURE;
     open_rig(words);

@@ -1,5 +1,5 @@
 // Runs a tinygrad-era file by the format's description alone, and shares no code with the engine. It has the
-// habits of openpilot's loader: every 8-byte argument is an id, the local size is always passed, programs are
+// habits of openpilot's loader on a PC: inputs are fed from the last, images are 2D and have memory of their own, every 8-byte argument is an id, the local size is always passed, programs are
 // built without options, and all of an output's buffer is copied.
 //
 // Usage: openpilot_loader MODEL INPUT OUTPUT. A model without inputs runs a frame for each byte.
@@ -74,7 +74,8 @@ class Model
     {
         if (header["inputs"].items.empty())
             input.take(1);
-        for (const Json &port : header["inputs"].items) {
+        const std::vector<Json> &ports = header["inputs"].items;
+        for (const Json &port : std::vector<Json>(ports.rbegin(), ports.rend())) {
             std::string bytes = input.take(port["size"].number);
             check(clEnqueueWriteBuffer(queue, objects.at(port["buffer_id"].bytes), CL_TRUE, 0, bytes.size(),
                                        bytes.data(), 0, nullptr, nullptr),
@@ -116,29 +117,28 @@ class Model
 
     cl_mem create_image(const Json &object, std::string &bytes)
     {
-        bool is_2d = object["arg_type"].bytes == "image2d_t";
+        if (object["arg_type"].bytes != "image2d_t")
+            throw std::runtime_error("a 1D image cannot be made without its buffer");
+        if (!object["buffer_id"].bytes.empty())
+            throw std::runtime_error("the buffer under an image would be released");
         cl_image_format format = {CL_RGBA, CL_HALF_FLOAT};
         if (object["float32"].number)
             format.image_channel_data_type = CL_FLOAT;
         cl_image_desc layout = {};
-        layout.image_type = is_2d ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE1D_BUFFER;
+        layout.image_type = CL_MEM_OBJECT_IMAGE2D;
         layout.image_width = object["width"].number;
-        layout.image_height = is_2d ? object["height"].number : 0;
-        if (!object["buffer_id"].bytes.empty())
-            layout.buffer = objects.at(object["buffer_id"].bytes);
-        else if (!is_2d)
-            layout.buffer = create_buffer(bytes);
-        size_t pitch = is_2d ? object["row_pitch"].number : 0;
-        layout.image_row_pitch = layout.buffer ? pitch : 0;
+        layout.image_height = object["height"].number;
+        size_t pitch = object["row_pitch"].number;
+        if (bytes.size() != layout.image_height * pitch)
+            throw std::runtime_error("an image's size is not its height times its pitch");
+        if (!object["needs_load"].number)
+            bytes.assign(bytes.size(), 0x55);
         cl_int status;
         cl_mem image = clCreateImage(context, 0, &format, &layout, nullptr, &status);
         check(status, "creating an image");
         // Oclgrind would ignore the pitch of bytes that are given at creation.
         const size_t origin[3] = {}, extent[3] = {layout.image_width, layout.image_height, 1};
-        if (!layout.buffer)
-            check(clEnqueueWriteImage(queue, image, CL_TRUE, origin, extent, pitch, 0, bytes.data(), 0,
-                                      nullptr, nullptr),
-                  "filling an image");
+        check(clEnqueueWriteImage(queue, image, CL_TRUE, origin, extent, pitch, 0, bytes.data(), 0, nullptr, nullptr), "filling an image");
         return image;
     }
 

@@ -20,10 +20,13 @@ static struct plane read_plane(struct arena *arena, const struct marks *marks, s
     struct plane plane = {{0}, 1};
     if (first == NONE)
         return plane;
-    size_t granule = marks->granule, count = round_up(view->size, granule) / granule;
-    const uint32_t *cells =
-        marks->cells + first + (view->offset - find_shadow(marks, view->allocation)->hull.start) / granule;
-    for (size_t start = 0, end; start < count; start = end) {
+    const struct shadow *shadow = find_shadow(marks, view->allocation);
+    size_t granule = marks->granule, skipped = (view->offset - shadow->hull.start) / granule;
+    struct span marked = span_intersection(
+        shadow->marked, (struct span){skipped, skipped + round_up(view->size, granule) / granule});
+    const uint32_t *cells = marks->cells + first + skipped;
+    for (size_t start = marked.start - skipped, count = marked.end - skipped, end; start < count;
+         start = end) {
         for (end = start + 1; end < count && cells[end] == cells[start];)
             end++;
         if (!cells[start])
@@ -38,8 +41,7 @@ static struct plane read_plane(struct arena *arena, const struct marks *marks, s
 
 static bool has_race(const struct marks *marks, const struct shadow *shadow)
 {
-    size_t count = round_up(span_size(shadow->hull), marks->granule) / marks->granule;
-    for (size_t cell = 0; shadow->writers != NONE && cell < count; cell++) {
+    for (size_t cell = shadow->marked.start; shadow->writers != NONE && cell < shadow->marked.end; cell++) {
         uint32_t writer = marks->cells[shadow->writers + cell];
         uint32_t reader = shadow->readers == NONE ? 0 : marks->cells[shadow->readers + cell];
         if (writer == MANY_ITEMS || (writer && reader && reader != writer))

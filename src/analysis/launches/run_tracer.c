@@ -1,6 +1,8 @@
 #include "analysis/launches/shadow.h"
 #include "kernel/emit_cl/tracer.h"
 
+#include <stdlib.h>
+
 /* Every device can make a buffer of this many cells. */
 enum { MAX_CELLS = 32 << 20, GROUP_SIZE = 64, MAX_GRANULE = 4 };
 
@@ -84,37 +86,113 @@ static void describe_launch(const thneed_model *model, const struct launch *laun
     }
 }
 
-enum { SHAPE, CELLS, FINDINGS, BUFFER_COUNT };
-
-struct host_buffer {
-    void *data;
-    size_t size;
-};
-
-/* A failure ends the child, so nothing is released on that way. */
-static thneed_status enqueue_and_read(struct context *context, cl_command_queue queue, cl_program program,
-                                      size_t items, const struct host_buffer *buffers)
+thneed_status tracer_bench_open(struct context *context, struct tracer_bench *bench)
 {
     cl_int code;
-    cl_kernel kernel = clCreateKernel(program, TRACER_NAME, &code);
-    TRY_OPENCL(code, "create the tracer");
-    cl_mem objects[BUFFER_COUNT];
-    for (cl_uint i = 0; i < BUFFER_COUNT; i++) {
-        objects[i] =
-            clCreateBuffer(context->handle, CL_MEM_COPY_HOST_PTR, buffers[i].size, buffers[i].data, &code);
-        TRY_OPENCL(code, "create the tracer's memory");
-        TRY_OPENCL(clSetKernelArg(kernel, i, sizeof(cl_mem), &objects[i]), "set the tracer's memory");
+    *bench = (struct tracer_bench){
+        context, .queue = clCreateCommandQueue(context->handle, context->device.id, 0, &code)};
+    TRY_OPENCL(code, "create a queue");
+    return THNEED_OK;
+}
+
+static void release_cells(struct tracer_bench *bench)
+{
+    if (bench->cells) {
+        clFinish(bench->queue);
+        clReleaseMemObject(bench->cells);
     }
-    size_t local = GROUP_SIZE, global = round_up(items, local);
-    TRY_OPENCL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL),
-               "enqueue the tracer");
-    for (size_t i = CELLS; i < BUFFER_COUNT; i++)
-        TRY_OPENCL(clEnqueueReadBuffer(queue, objects[i], CL_TRUE, 0, buffers[i].size, buffers[i].data, 0,
-                                       NULL, NULL),
-                   "read the tracer's marks");
+    free(bench->host_cells);
+    *bench = (struct tracer_bench){bench->context, .queue = bench->queue};
+}
+
+void tracer_bench_close(struct tracer_bench *bench)
+{
+    release_cells(bench);
+    if (bench->queue)
+        clReleaseCommandQueue(bench->queue);
+}
+
+static thneed_status provide_cells(struct tracer_bench *bench, size_t count)
+{
+    if (count <= bench->capacity)
+        return THNEED_OK;
+    release_cells(bench);
+    bench->host_cells = calloc(count, sizeof *bench->host_cells);
+    if (!bench->host_cells)
+        return FAIL_MEMORY();
+    cl_int code;
+    bench->cells = clCreateBuffer(bench->context->handle, CL_MEM_COPY_HOST_PTR,
+                                  count * sizeof *bench->host_cells, bench->host_cells, &code);
+    TRY_OPENCL(code, "create the tracer's memory");
+    bench->capacity = count;
+    return THNEED_OK;
+}
+
+static thneed_status enqueue_tracer(const struct tracer_bench *bench, cl_program program,
+                                    struct traced_launch *shape, struct findings *found)
+{
+    enum { SHAPE, CELLS, FINDINGS, BUFFER_COUNT };
+    cl_int code;
+    cl_mem objects[BUFFER_COUNT] = {[CELLS] = bench->cells};
+    cl_kernel kernel = clCreateKernel(program, TRACER_NAME, &code);
+    if (code == CL_SUCCESS)
+        objects[SHAPE] =
+            clCreateBuffer(bench->context->handle, CL_MEM_COPY_HOST_PTR, sizeof *shape, shape, &code);
+    if (code == CL_SUCCESS)
+        objects[FINDINGS] =
+            clCreateBuffer(bench->context->handle, CL_MEM_COPY_HOST_PTR, sizeof *found, found, &code);
+    for (cl_uint i = 0; i < BUFFER_COUNT && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel, i, sizeof(cl_mem), &objects[i]);
+    size_t local = GROUP_SIZE, global = round_up(shape->items, local);
+    if (code == CL_SUCCESS)
+        code = clEnqueueNDRangeKernel(bench->queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueReadBuffer(bench->queue, objects[FINDINGS], CL_TRUE, 0, sizeof *found, found, 0, NULL,
+                                   NULL);
     for (size_t i = 0; i < BUFFER_COUNT; i++)
-        clReleaseMemObject(objects[i]);
-    clReleaseKernel(kernel);
+        if (objects[i] && i != CELLS)
+            clReleaseMemObject(objects[i]);
+    if (kernel)
+        clReleaseKernel(kernel);
+    TRY_OPENCL(code, "run the tracer");
+    return THNEED_OK;
+}
+
+static void find_marked_cells(const thneed_model *model, const struct launch *launch,
+                              const struct findings *found, const struct marks *marks)
+{
+    ENUMERATE (index, argument, launch->arguments) {
+        if (argument->kind != ARGUMENT_VIEW || found->end[index] == 0)
+            continue;
+        const struct view *view = &model->views.items[argument->view];
+        struct shadow *shadow = find_shadow(marks, view->allocation);
+        size_t skipped = (view->offset - shadow->hull.start) / marks->granule;
+        struct span own = {skipped + (uint32_t)~found->inverted_first[index], skipped + found->end[index]};
+        shadow->marked = shadow->marked.end ? span_hull(shadow->marked, own) : own;
+    }
+}
+
+/* Fetches them, or else blanks them on both sides. */
+static thneed_status move_marked_cells(const struct tracer_bench *bench, const struct marks *marks,
+                                       bool fetches)
+{
+    EACH (shadow, marks->shadows) {
+        const size_t planes[] = {shadow->readers, shadow->writers, shadow->certain};
+        size_t size = span_size(shadow->marked) * sizeof *bench->host_cells;
+        for (size_t i = 0; size && i < COUNT_OF(planes); i++) {
+            if (planes[i] == NONE)
+                continue;
+            uint32_t *cells = bench->host_cells + planes[i] + shadow->marked.start;
+            size_t offset = (size_t)(cells - bench->host_cells) * sizeof *cells;
+            TRY_OPENCL(fetches ? clEnqueueReadBuffer(bench->queue, bench->cells, CL_FALSE, offset, size,
+                                                     cells, 0, NULL, NULL)
+                               : clEnqueueWriteBuffer(bench->queue, bench->cells, CL_FALSE, offset, size,
+                                                      memset(cells, 0, size), 0, NULL, NULL),
+                       "move the tracer's marks");
+        }
+    }
+    if (fetches)
+        TRY_OPENCL(clFinish(bench->queue), "read the tracer's marks");
     return THNEED_OK;
 }
 
@@ -131,9 +209,8 @@ static thneed_status build_tracer(struct context *context, const struct program 
     return THNEED_OK;
 }
 
-thneed_status run_tracer(struct arena *arena, struct context *context, cl_command_queue queue,
-                         const thneed_model *model, const struct kernel *kernel, const struct launch *launch,
-                         struct effect *effect)
+static thneed_status trace(struct arena *arena, struct tracer_bench *bench, const thneed_model *model,
+                           const struct kernel *kernel, const struct launch *launch, struct effect *effect)
 {
     struct marks marks = {0};
     find_shadows(arena, model, kernel, launch, &marks);
@@ -143,20 +220,29 @@ thneed_status run_tracer(struct arena *arena, struct context *context, cl_comman
     place_planes(&marks, MAX_CELLS);
     struct traced_launch *shape = NEW(arena, struct traced_launch, 1);
     describe_launch(model, launch, &marks, shape);
-    if (shape->items >= MANY_ITEMS - GROUP_SIZE)
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "it has too many work-items to number");
+    if (shape->items >= MANY_ITEMS - GROUP_SIZE || marks.cell_count >= UINT32_MAX)
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "it has too many work-items or bytes to number");
     cl_program program;
-    TRY(build_tracer(context, &model->programs.items[launch->program], tracer.source, &program));
+    TRY(build_tracer(bench->context, &model->programs.items[launch->program], tracer.source, &program));
     struct findings found = {0};
-    uint32_t *cells = NEW(arena, uint32_t, marks.cell_count + 1);
-    struct host_buffer buffers[BUFFER_COUNT] = {
-        {shape, sizeof *shape}, {cells, (marks.cell_count + 1) * sizeof *cells}, {&found, sizeof found}};
-    TRY(enqueue_and_read(context, queue, program, shape->items, buffers));
-    marks.cells = cells;
+    TRY(provide_cells(bench, marks.cell_count + 1));
+    TRY(enqueue_tracer(bench, program, shape, &found));
+    find_marked_cells(model, launch, &found, &marks);
+    TRY(move_marked_cells(bench, &marks, true));
+    marks.cells = bench->host_cells;
     effect->is_traced = true;
     effect->is_independent = !kernel->cooperates && !kernel->has_side_effects;
     for (size_t axis = 0; axis < 3; axis++)
         effect->active[axis] = max_size(found.active[axis], 1);
     read_marks(arena, model, launch, &marks, found.flags, effect);
-    return THNEED_OK;
+    return move_marked_cells(bench, &marks, false);
+}
+
+thneed_status run_tracer(struct arena *arena, struct tracer_bench *bench, const thneed_model *model,
+                         const struct kernel *kernel, const struct launch *launch, struct effect *effect)
+{
+    thneed_status status = trace(arena, bench, model, kernel, launch, effect);
+    if (status != THNEED_OK)
+        release_cells(bench); /* which may not be blank */
+    return status;
 }

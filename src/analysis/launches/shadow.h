@@ -11,6 +11,7 @@ struct shadow {
     struct span hull;
     bool is_read, is_written;
     size_t readers, writers, certain; /* where each plane begins among the cells, or NONE */
+    struct span marked;               /* the cells of each plane outside which there is no mark */
 };
 
 struct marks {
@@ -25,8 +26,21 @@ struct shadow *find_shadow(const struct marks *marks, size_t allocation);
 void read_marks(struct arena *arena, const thneed_model *model, const struct launch *launch,
                 const struct marks *marks, const uint32_t *flags, struct effect *effect);
 
-/* Builds and runs the tracer of one launch.
- * In a child. The effect comes with a footprint for each view, and all of it is made exact. */
-THNEED_CHECKED thneed_status run_tracer(struct arena *arena, struct context *context, cl_command_queue queue,
+/* Where tracers run. The cells are kept, and blank, between them, so that a launch that touches one row of a
+ * large buffer costs only that row. */
+struct tracer_bench {
+    struct context *context;
+    cl_command_queue queue;
+    cl_mem cells;
+    uint32_t *host_cells;
+    size_t capacity;
+};
+
+THNEED_CHECKED thneed_status tracer_bench_open(struct context *context, struct tracer_bench *bench);
+void tracer_bench_close(struct tracer_bench *bench);
+
+/* Builds and runs the tracer of one launch, which may crash or hang. The effect comes with a footprint for
+ * each view, and all of it is made exact. */
+THNEED_CHECKED thneed_status run_tracer(struct arena *arena, struct tracer_bench *bench,
                                         const thneed_model *model, const struct kernel *kernel,
                                         const struct launch *launch, struct effect *effect);

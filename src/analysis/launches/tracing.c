@@ -25,15 +25,14 @@ static thneed_status trace_group(struct context *context, const void *data, FILE
 {
     const struct group *group = data;
     const thneed_model *model = &group->analyzed->model;
-    cl_int code;
-    cl_command_queue queue = clCreateCommandQueue(context->handle, context->device.id, 0, &code);
-    TRY_OPENCL(code, "create a queue");
+    struct tracer_bench bench;
+    TRY(tracer_bench_open(context, &bench));
     for (size_t i = 0; i < group->commands.count && (i == 0 || is_before_deadline(group->tracing)); i++) {
         struct arena arena = {.exhausted = context->arena.exhausted};
         struct effect effect = group->analyzed->effects.items[group->commands.items[i]];
         const struct launch *launch = &model->commands.items[group->commands.items[i]].launch;
         if (group->kernels.items[i])
-            TRY(run_tracer(&arena, context, queue, model, group->kernels.items[i], launch, &effect));
+            TRY(run_tracer(&arena, &bench, model, group->kernels.items[i], launch, &effect));
         EACH (footprint, effect.footprints) {
             REPLY_PUT(reply, *footprint);
             reply_put_spans(reply, footprint->reads);

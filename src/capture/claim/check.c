@@ -1,5 +1,7 @@
 #include "capture/claim/claim.h"
 
+#include <string.h>
+
 /* The words are those from the rule first on. */
 static bool word_fits(const struct claim *claim, size_t first, const uint64_t *words, size_t index)
 {
@@ -35,16 +37,30 @@ static bool step_fits(const struct claim *claim, const struct expectation *expec
     return true;
 }
 
-struct expectation *claim_find(const struct claim *claim, const struct step *step)
+struct thread_place *claim_thread(struct claim *claim, uint64_t thread)
+{
+    struct thread_place *places = claim->threads;
+    size_t index = 0;
+    while (index < FOLLOWED_THREADS - 1 && places[index].thread != thread)
+        index++;
+    if (index == 0)
+        return places;
+    struct thread_place own = places[index].thread == thread
+                                  ? places[index]
+                                  : (struct thread_place){thread, &claim->thread_start, 0};
+    memmove(places + 1, places, index * sizeof *places);
+    places[0] = own;
+    return places;
+}
+
+struct expectation *claim_find(struct claim *claim, const struct step *step)
 {
     if (step->is_shared) {
         size_t index = table_get(&claim->by_key, shared_key(step, true));
         index = index == NONE ? table_get(&claim->by_key, shared_key(step, false)) : index;
         return index == NONE ? NULL : claim->expectations.items[index];
     }
-    const struct thread_place *place = &claim->threads[step->thread % FOLLOWED_THREADS];
-    const struct expectation *last =
-        place->thread == step->thread && place->last ? place->last : &claim->thread_start;
+    const struct expectation *last = claim_thread(claim, step->thread)->last;
     EACH (next, last->next)
         if (step_fits(claim, *next, step))
             return *next;
@@ -55,7 +71,7 @@ void claim_advance(struct claim *claim, struct expectation *found, const struct 
 {
     if (step->is_shared)
         return;
-    claim->threads[step->thread % FOLLOWED_THREADS] = (struct thread_place){step->thread, found};
+    claim_thread(claim, step->thread)->last = found;
     struct rule *rules = &claim->rules[found->first_rule];
     for (size_t i = 0, count = count_words_without_data(step); i < count; i++) {
         rules[i].last = step->words[i];

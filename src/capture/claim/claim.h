@@ -111,9 +111,10 @@ struct claim {
     struct thread_place {
         uint64_t thread;
         struct expectation *last;
-    } threads[FOLLOWED_THREADS];
-    size_t lap;       /* frames after which all cycles have come round, or 1 if that takes long */
-    bool accumulates; /* each frame leaves objects behind, as loading does */
+        uint64_t last_operation; /* its key, while learning */
+    } threads[FOLLOWED_THREADS]; /* the latest first */
+    size_t lap;                  /* frames after which all cycles have come round, or 1 if that takes long */
+    bool accumulates;            /* each frame leaves objects behind, as loading does */
     bool has_parts;
 };
 
@@ -126,8 +127,10 @@ struct frame_window {
  * no longer has two of the frames. Free the claim's arena in any case. */
 bool claim_learn(struct claim *claim, const struct history *history, struct frame_window window, size_t *end);
 
+/* A new thread takes the place of the one that has been quiet for longest. */
+struct thread_place *claim_thread(struct claim *claim, uint64_t thread);
 /* NULL if the step breaks the claim. Its data words are left out. */
-struct expectation *claim_find(const struct claim *claim, const struct step *step);
+struct expectation *claim_find(struct claim *claim, const struct step *step);
 void claim_advance(struct claim *claim, struct expectation *found, const struct step *step);
 
 static inline struct rule *data_rules(const struct claim *claim, const struct expectation *transfer)

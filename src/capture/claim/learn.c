@@ -75,10 +75,9 @@ static bool add_occurrence(struct learner *learner, uint64_t key, const struct s
 
 static bool add_successor(struct claim *claim, const struct step *step, struct expectation *expected)
 {
-    struct thread_place *place = &claim->threads[step->thread % FOLLOWED_THREADS];
-    struct expectation *last =
-        place->thread == step->thread && place->last ? place->last : &claim->thread_start;
-    *place = (struct thread_place){step->thread, expected};
+    struct thread_place *place = claim_thread(claim, step->thread);
+    struct expectation *last = place->last;
+    place->last = expected;
     EACH (next, last->next)
         if (*next == expected)
             return true;
@@ -90,14 +89,13 @@ static bool add_successor(struct claim *claim, const struct step *step, struct e
 struct counter {
     struct arena arena;
     struct table counts; /* in the present frame */
-    uint64_t last_operation[FOLLOWED_THREADS];
 };
 
 /* An operation is the nth of its shape in its thread and frame. A transfer, which some frames may lack, is
  * the nth after its thread's last operation. */
-static bool find_key(struct counter *counter, const struct step *step, uint64_t *key)
+static bool find_key(struct claim *claim, struct counter *counter, const struct step *step, uint64_t *key)
 {
-    uint64_t *last_operation = &counter->last_operation[step->thread % FOLLOWED_THREADS];
+    uint64_t *last_operation = &claim_thread(claim, step->thread)->last_operation;
     uint64_t group = hash_number(step->shape, step->kind == STEP_OPERATION ? 0 : *last_operation);
     size_t count = table_get(&counter->counts, hash_number(group, step->thread)) + 1;
     *key = hash_number(group, count);
@@ -110,7 +108,7 @@ static bool add_step(struct learner *learner, struct counter *counter, const str
     if (step->is_shared)
         return add_occurrence(learner, shared_key(step, step->words[0] <= learner->newest_old_object), step);
     uint64_t key;
-    return find_key(counter, step, &key) && add_occurrence(learner, key, step) &&
+    return find_key(learner->claim, counter, step, &key) && add_occurrence(learner, key, step) &&
            add_successor(learner->claim, step, LAST(learner->occurrences).expected);
 }
 
@@ -146,13 +144,14 @@ static bool line_up(struct learner *learner, const struct history *history, stru
 
 /* What each word does from frame to frame */
 
+/* Leaves out bytes that were not looked at, and the objects of shared steps, which come at no fixed time. */
 #define EACH_WORD(word, value, learner)                                                                      \
     EACH (occurrence, (learner)->occurrences)                                                                \
         for (uint64_t word = occurrence->expected->first_rule, value;                                        \
              word < occurrence->expected->first_rule + occurrence->expected->rule_count &&                   \
              (value = occurrence->step->words[word - occurrence->expected->first_rule], true);               \
              word++)                                                                                         \
-            if (value || (learner)->words.items[word].kind < WORD_UPLOAD)
+            if ((learner)->words.items[word].kind < WORD_UPLOAD ? !occurrence->step->is_shared : value != 0)
 
 static void find_varying_words(const struct learner *learner)
 {
@@ -208,6 +207,15 @@ static size_t find_period(const uint64_t *values, size_t count)
     return period;
 }
 
+/* Less than two laps tell only if the first value does not come again within one. */
+static bool is_ring(const uint64_t *values, size_t period)
+{
+    for (size_t i = 1; i < period; i++)
+        if (values[i] == values[0])
+            return false;
+    return true;
+}
+
 static bool make_cycle(struct claim *claim, struct rule *rule, const struct evidence *evidence, size_t period)
 {
     rule->kind = RULE_CYCLE;
@@ -258,7 +266,8 @@ static bool choose_rule(const struct learner *learner, size_t word)
     bool has_source = evidence->source && !evidence->source_is_refuted;
     if (!evidence->varies) {
         rule->kind = RULE_CONSTANT;
-    } else if (period < count && (2 * period <= count || !has_source)) {
+    } else if (period < count &&
+               (2 * period <= count || (!has_source && is_ring(evidence->values.items, period)))) {
         return make_cycle(claim, rule, evidence, period);
     } else if (has_source) {
         rule->kind = RULE_SAME_AS;

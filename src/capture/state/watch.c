@@ -14,7 +14,7 @@ static struct history history;
 static uint64_t operation_count; /* without those that were dropped */
 
 static struct claim claim;
-static bool is_comparing;
+static bool is_comparing, has_untold_difference;
 static struct frame_window window;
 static uint64_t next_frame_at, frames_until_drop;
 static size_t batch_position;
@@ -28,12 +28,22 @@ static struct recent_step {
 } recent[RECENT_STEPS], newest;
 static size_t newest_slot;
 
-static void record_again(void)
+static void tell_difference(void)
+{
+    has_untold_difference = false;
+    journal_flush(&journal);
+    distiller_tell_difference();
+}
+
+/* A new upload matters only once another command follows, and an app that tidies up ends its maps. */
+static void record_again(const char *what, bool is_new_upload)
 {
     is_comparing = false;
     held_release();
-    journal_flush(&journal);
-    distiller_tell_difference();
+    RECORD(RECORD_DIFFERENCE, (struct record_text){record_text(what)});
+    has_untold_difference = true;
+    if (!is_new_upload)
+        tell_difference();
 }
 
 /* The steps that came while the distiller was making up its mind. */
@@ -63,7 +73,7 @@ static void start_comparing(void)
     if (!claim_learn(&claim, &history, window, &position))
         return;
     if (!catch_up(position)) {
-        record_again();
+        record_again("commands or bytes that the frames before did not have", false);
         return;
     }
     is_comparing = true;
@@ -108,6 +118,8 @@ struct step *watch_begin_step(size_t word_count)
 void watch_step(struct step *step)
 {
     struct expectation *expected = watch_peek(step);
+    if (has_untold_difference && step->kind != STEP_WRITE)
+        tell_difference();
     if (expected) {
         claim_advance(&claim, expected, step);
         /* A frame begins with its uploads, and ends with its reads. */
@@ -126,11 +138,23 @@ void watch_name_step(uint64_t serial)
         recent[newest_slot++ % RECENT_STEPS] = newest;
 }
 
+static const char *describe_misfit(const struct step *step)
+{
+    bool is_known = false;
+    EACH (expected, claim.expectations)
+        is_known |= (*expected)->shape == step->shape;
+    if (step->kind != STEP_OPERATION)
+        return is_known ? "a transfer at another point of the frame, or with other memory"
+                        : "a transfer of a new kind or size";
+    return is_known ? "a command with other scalars, offsets or objects, or at another point of the frame"
+                    : "a command with a new kernel or new sizes";
+}
+
 struct expectation *watch_peek(const struct step *step)
 {
     struct expectation *expected = is_comparing ? claim_find(&claim, step) : NULL;
     if (is_comparing && !expected)
-        record_again();
+        record_again(describe_misfit(step), step->kind == STEP_WRITE);
     return expected;
 }
 
@@ -165,7 +189,7 @@ bool watch_takes(struct expectation *transfer, const uint64_t *words)
 {
     bool fits = claim_takes_data(&claim, transfer, words);
     if (!fits)
-        record_again();
+        record_again("an upload of other bytes than before", false);
     return fits;
 }
 

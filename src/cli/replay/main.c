@@ -170,5 +170,5 @@ int main(int count, char **words)
     thneed_session_destroy(replay.session);
     thneed_model_destroy(replay.model);
     arena_free(&replay.arena);
-    return status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status == THNEED_OK ? EXIT_SUCCESS : failure_exit_status();
 }

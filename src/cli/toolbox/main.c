@@ -75,7 +75,7 @@ static int run(const struct subcommand *subcommand)
     input_frames_close(&tool.inputs);
     thneed_model_destroy(tool.model);
     arena_free(&tool.arena);
-    return status == THNEED_OK ? tool.exit_status : EXIT_FAILURE;
+    return status == THNEED_OK ? tool.exit_status : failure_exit_status();
 }
 
 static int run_and_exit(const void *subcommand)

@@ -15,7 +15,7 @@ enum { DEFAULT_FRAMES = 16, SHIM = STDIN_FILENO };
 static const double DEFAULT_SECONDS = 2;
 /* Frames that all get the same data are a warm-up or a tuning loop, until they have gone on this long. */
 static const double STILL_SECONDS = 10;
-static const double MIN_PAUSE = 0.05, PAUSE_PER_LOOK = 4;
+static const double MIN_PAUSE = 0.05, PAUSE_PER_LOOK = 4, NOTICE_SECONDS = 0.2;
 
 /* The steady stretch, as the last look saw it. */
 struct stretch {
@@ -69,6 +69,13 @@ static void choose_window(struct follower *follower, struct stretch *stretch, co
     size_t skipped = min_size(count / 4, UNSETTLED_FRAMES);
     stretch->window =
         (struct message_window){first + skipped * period->length, period->length, count - skipped};
+    struct frames frames;
+    size_t early = 0, cut = first + operation_at(trace, first)->watched_before;
+    if (find_frames(trace, period, &frames) == THNEED_OK)
+        while (early < frames.count && frames.places[early][0] < first)
+            early++;
+    follower->frame_length = period->length;
+    follower->first_operation = cut - min_size(cut, early * period->length);
     follower->frame_identity = 0;
     for (size_t i = 0; i < period->length; i++)
         follower->frame_identity += operation_at(trace, period->start + i)->signature;
@@ -121,7 +128,7 @@ void follow(struct follower *follower)
     if (!follower->has_ended) {
         /* The shim notices at its next checkpoint. An idle app has none, and what is there will do. */
         send(SHIM, &stretch.window, sizeof stretch.window, MSG_NOSIGNAL);
-        read_messages(follower, 1);
+        read_messages(follower, NOTICE_SECONDS);
     } else if (!follower->has_launches) {
         look(follower, &stretch);
     }
@@ -133,10 +140,27 @@ void wait_for_news(struct follower *follower)
         read_messages(follower, -1);
 }
 
-void ask_shim_to_stop(struct follower *follower)
+const char *describe_difference(struct arena *arena, const struct follower *follower)
+{
+    struct arena scratch = {.exhausted = exit_out_of_memory};
+    struct mapped_file file;
+    struct trace trace;
+    const char *text = "the recording has stopped";
+    if (file_map(follower->options->journal, &file) == THNEED_OK &&
+        trace_read(&scratch, file.bytes, &trace) == THNEED_OK && trace.difference && !trace.refusal &&
+        trace.operations_before_difference >= follower->first_operation)
+        text = arena_format(arena, "around frame %zu the app made %s. It is recorded again",
+                            (trace.operations_before_difference - follower->first_operation) /
+                                follower->frame_length,
+                            trace.difference);
+    file_unmap(&file);
+    arena_free(&scratch);
+    return text;
+}
+
+void ask_shim_to_stop(void)
 {
     send(SHIM, &(struct message_window){0}, sizeof(struct message_window), MSG_NOSIGNAL);
-    read_messages(follower, 1);
 }
 
 size_t journal_size(const struct follower *follower)

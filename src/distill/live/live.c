@@ -196,13 +196,13 @@ static void accompany_app(struct capture *capture)
         if (is_final)
             return;
         if (!capture->outcome.written && has_failed_before(capture, &failed_frames)) {
-            ask_shim_to_stop(follower);
+            ask_shim_to_stop();
             return;
         }
         wait_for_news(follower);
         if (!follower->saw_difference && (follower->is_watching || journal_size(follower) <= size))
             return;
-        withdraw(capture, follower->saw_difference ? "the app has done something new, and is recorded again"
+        withdraw(capture, follower->saw_difference ? describe_difference(&capture->arena, follower)
                                                    : "the app has run more frames, which are checked now");
     }
 }

@@ -16,7 +16,10 @@ struct follower {
     size_t size;                    /* of the journal at the last look */
     bool has_launches, has_ended;
     bool is_watching, saw_difference; /* what the shim has said since the last window */
-    uint64_t frame_identity;          /* of that window */
+    /* Of that window */
+    uint64_t frame_identity;
+    size_t frame_length,
+        first_operation; /* the latter is that of the app's first such frame, among all that it ran */
 };
 
 /* Until the journal holds enough frames, of those that begin from now on, or the recording has ended. Then
@@ -24,5 +27,7 @@ struct follower {
 void follow(struct follower *follower);
 /* Until the shim has seen a difference, or the recording has ended. */
 void wait_for_news(struct follower *follower);
-void ask_shim_to_stop(struct follower *follower);
+/* What the shim has seen, and in which frame. */
+const char *describe_difference(struct arena *arena, const struct follower *follower);
+void ask_shim_to_stop(void);
 size_t journal_size(const struct follower *follower);

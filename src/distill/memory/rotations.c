@@ -1,5 +1,5 @@
+#include "base/intervals.h"
 #include "distill/memory/memory.h"
-#include "distill/support/intervals.h"
 
 static uint64_t memory_in_frame(const struct frames *frames, const struct variable *variable, size_t frame)
 {

@@ -1,6 +1,6 @@
+#include "base/intervals.h"
 #include "base/messages.h"
 #include "distill/memory/memory.h"
-#include "distill/support/intervals.h"
 #include "replay/core/memory.h"
 #include "replay/opencl/backend.h"
 #include "trial/stepping.h"

@@ -57,16 +57,17 @@ static void check_outputs(const struct assembly *assembly, struct notes *notes)
         bool only_last_are_missing = reads == output->recorded->sample + 1;
         bool was_cut =
             only_last_are_missing && (frames->trace->ending != ENDING_EXIT || reads < frames->count);
+        if (candidate_sample(output)->crossing != CROSSING_CALL)
+            continue;
         if (was_cut && was_read_prematurely(frames->trace, output->recorded->events[0]))
             add_difference(notes, DIFFERENCE_SOME_READS,
                            "the app also read %s before its first launch. If it begins each frame with that "
                            "read, replay gives those bytes one frame ahead",
                            name);
-        else if (candidate_sample(output)->crossing == CROSSING_CALL &&
-                 reads + (only_last_are_missing
+        else if (reads + (only_last_are_missing
                               ? MAX_FRAMES_IN_FLIGHT * (frames->trace->ending != ENDING_EXIT)
                               : 0) <
-                     frames->count)
+                 frames->count)
             add_difference(
                 notes, DIFFERENCE_SOME_READS,
                 "the app reads %s in only %zu of %zu frames. Replay gives it in every frame, as it "

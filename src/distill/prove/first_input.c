@@ -155,7 +155,10 @@ thneed_status check_first_input(struct arena *arena, struct context *context, co
             add_difference(
                 notes, DIFFERENCE_FIRST_INPUT,
                 "the app made some of its state or weights from its first input. Replay starts from "
-                "the recorded result, whatever its own first input is");
+                "the recorded result, whatever its own first input is%s",
+                proof->memory[i].may_be_written.count && !proof->memory[i].has_store.count
+                    ? ". Each frame may well overwrite that first, but only clang can prove it"
+                    : "");
             break;
         }
     return THNEED_OK;

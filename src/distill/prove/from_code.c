@@ -46,15 +46,14 @@ static bool copy_effect(struct effect *effect, const struct effect *traced)
     return true;
 }
 
-/* The tracer's marks are as large as the memory, and are not kept. */
-static void trace_launch(struct arena *arena, struct context *context, cl_command_queue queue,
-                         const thneed_model *model, const struct kernel *kernel, const struct launch *launch,
-                         struct effect *effect)
+/* A launch whose tracer fails keeps the effect that its arguments allow. */
+static void trace_launch(struct arena *arena, struct tracer_bench *bench, const thneed_model *model,
+                         const struct kernel *kernel, const struct launch *launch, struct effect *effect)
 {
-    struct arena marks = {.exhausted = arena->exhausted};
+    struct arena scratch = {.exhausted = arena->exhausted};
     struct effect traced = *effect;
-    DETACH(&marks, traced.footprints);
-    if (run_tracer(&marks, context, queue, model, kernel, launch, &traced) == THNEED_OK) {
+    DETACH(&scratch, traced.footprints);
+    if (run_tracer(&scratch, bench, model, kernel, launch, &traced) == THNEED_OK) {
         copy_effect(effect, &traced);
         EACH (footprint, effect->footprints) {
             DETACH(arena, footprint->reads);
@@ -62,18 +61,20 @@ static void trace_launch(struct arena *arena, struct context *context, cl_comman
             DETACH(arena, footprint->overwrites);
         }
     }
-    arena_free(&marks);
+    arena_free(&scratch);
 }
 
 static void trace_all(struct arena *arena, struct context *context, struct kernel_cache *kernels,
                       struct analyzed_model *analyzed)
 {
     const thneed_model *model = &analyzed->model;
-    cl_command_queue queue = clCreateCommandQueue(context->handle, context->device.id, 0, NULL);
+    struct tracer_bench bench;
+    if (tracer_bench_open(context, &bench) != THNEED_OK)
+        return;
     double deadline = clock_seconds() + TRACING_SECONDS;
     struct table by_shape = {0};
     ENUMERATE (index, command, model->commands) {
-        if (command->operation != OP_LAUNCH || !queue || clock_seconds() > deadline)
+        if (command->operation != OP_LAUNCH || clock_seconds() > deadline)
             continue;
         uint64_t shape = hash_with_view_sizes(model, command);
         size_t alike = table_get(&by_shape, shape);
@@ -82,11 +83,9 @@ static void trace_all(struct arena *arena, struct context *context, struct kerne
         table_set(&by_shape, arena, shape, index);
         const struct kernel *kernel = read_kernel(kernels, model, &command->launch);
         if (kernel)
-            trace_launch(arena, context, queue, model, kernel, &command->launch,
-                         &analyzed->effects.items[index]);
+            trace_launch(arena, &bench, model, kernel, &command->launch, &analyzed->effects.items[index]);
     }
-    if (queue)
-        clReleaseCommandQueue(queue);
+    tracer_bench_close(&bench);
 }
 
 static span_set flagged_bytes(struct arena *arena, const struct cells *cells, size_t allocation,
@@ -175,10 +174,11 @@ struct proof prove_from_code(struct arena *arena, struct context *context, struc
                     !analyzed.effects.items[index].is_traced;
     if (kernels && !clang_runs(kernels->arena, &kernels->clang))
         add_remark(notes,
-                   "%s is needed to prove that memory is scratch, so all that changes is kept as state",
+                   "%s does not run. It is needed to prove that memory is scratch, so all that changes "
+                   "counts as state",
                    clang_command());
     else if (untraced)
-        add_remark(notes, "%zu launch%s cannot be analyzed, so what changes there is kept as state", untraced,
+        add_remark(notes, "%zu launch%s cannot be analyzed, so what changes there counts as state", untraced,
                    untraced == 1 ? "" : "es");
     return proof;
 }

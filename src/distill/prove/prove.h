@@ -20,7 +20,7 @@ struct verification {
     /* With replay's values wherever the app read bytes that nothing had written */
     struct candidates candidates;
     bool *is_erratic;   /* for each output, whether it differs from run to run */
-    bool *is_passed_on; /* likewise, whether its preview was always the same */
+    bool *is_passed_on; /* likewise, whether its preview was always the same, or the host never got it */
     bool is_deterministic, has_unwritten_bytes;
     /* State cannot be carried across a gap in the journal, so at first only the frames before one count. */
     size_t frame_count;

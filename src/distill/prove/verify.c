@@ -182,6 +182,29 @@ static thneed_status excuse_undefined_bytes(const struct verifier *verifier, res
     return run_frames(verifier, 0, &ours);
 }
 
+/* A host pointer that never changed, although kernels wrote its object, is on a device that only caches it.
+ * So the app cannot have looked there. */
+static void excuse_stale_host_pointers(const struct verifier *verifier, results ours)
+{
+    struct verification *found = verifier->found;
+    DETACH(verifier->arena, found->candidates.outputs);
+    ENUMERATE (index, output, found->candidates.outputs) {
+        bool never_changed = candidate_sample(output)->crossing == CROSSING_SHARED && !is_preview(output),
+             is_stale = false;
+        for (size_t frame = 0; never_changed && frame < verifier->frame_count; frame++) {
+            never_changed = !output->recorded->events[frame] || is_unchanged(output->recorded->events[frame]);
+            is_stale |= differs(verifier, ours, frame, index);
+        }
+        if (!never_changed || !is_stale)
+            continue;
+        found->is_passed_on[index] = true;
+        output->values = NEW(verifier->arena, struct bytes, verifier->layout->frames->count);
+        for (size_t frame = 0; frame < verifier->frame_count; frame++)
+            output->values[frame] =
+                (struct bytes){arena_copy(verifier->arena, ours[frame][index], output->size), output->size};
+    }
+}
+
 static void compare_previews(const struct verifier *verifier, results outputs)
 {
     const candidate_list *list = &verifier->found->candidates.outputs;
@@ -223,6 +246,8 @@ thneed_status verify_frames(struct arena *arena, struct subject subject, const s
     double start = clock_seconds();
     TRY(run_frames(&verifier, 0, &outputs));
     found.frame_seconds = (clock_seconds() - start) / (double)verifier.frame_count;
+    if (!earlier)
+        excuse_stale_host_pointers(&verifier, outputs);
     if (first_mismatch(&verifier, outputs).frame != NONE)
         TRY(excuse_undefined_bytes(&verifier, outputs));
     TRY(excuse_erratic_outputs(&verifier, outputs));

@@ -1,4 +1,4 @@
-#include "distill/support/intervals.h"
+#include "base/intervals.h"
 #include "distill/trace/trace.h"
 
 #include <stdlib.h>

@@ -22,7 +22,7 @@ struct parser {
     LIST(struct recorded_program) programs;
     struct table program_by_identity;
     queued_list commands;
-    size_t linked_units, watched_operations;
+    size_t linked_units, operations, watched_operations;
     const char *fault; /* the first */
 };
 
@@ -233,6 +233,7 @@ static struct event *read_event(struct parser *parser, const struct record_comma
     struct event *event = NEW(parser->arena, struct event, 1);
     enum operation operation = event->command.operation = operations[record->type];
     event->thread = record->thread;
+    parser->operations += !is_transfer(event);
     event->watched_before = parser->watched_operations;
     event->issued = event->time = parser->position;
     if (!is_transfer(event) && is_id(parser, record->device, parser->trace->objects.targets.count))
@@ -294,6 +295,7 @@ static void add_record(struct parser *parser, const struct record *record)
                                    [RECORD_USER_EVENT_SET] = sizeof(struct record_command_id),
                                    [RECORD_REFUSAL] = sizeof(struct record_text),
                                    [RECORD_END] = sizeof(struct record_end),
+                                   [RECORD_DIFFERENCE] = sizeof(struct record_text),
                                    [RECORD_GAP] = sizeof(struct record_gap),
                                    [RECORD_STAND_IN] = sizeof(struct record_data)};
     if (!require(parser, record->payload.size >= sizes[record->type], "it is too short"))
@@ -325,6 +327,10 @@ static void add_record(struct parser *parser, const struct record *record)
     case RECORD_DATA:
     case RECORD_STAND_IN:
         add_data(parser, fields, record->type == RECORD_STAND_IN);
+        break;
+    case RECORD_DIFFERENCE:
+        parser->trace->difference = text(parser, only_field);
+        parser->trace->operations_before_difference = parser->operations + parser->watched_operations;
         break;
     case RECORD_GAP:
         parser->watched_operations = add_sizes(parser->watched_operations, only_field);

@@ -17,6 +17,9 @@ struct trace {
     event_list unused_uploads;
     event_list premature_reads; /* of bytes that no operation had touched yet */
     const char *refusal;
+    /* The latest that the shim has seen, and the operations that the app had run by then, watched ones too */
+    const char *difference;
+    size_t operations_before_difference;
     enum ending ending;
 };
 

@@ -25,6 +25,8 @@ struct traced_launch {
 
 struct findings {
     uint32_t flags[MAX_PARAMETERS], active[3];
+    /* The cells that were marked through each parameter, counted from its first. */
+    uint32_t inverted_first[MAX_PARAMETERS], end[MAX_PARAMETERS];
 };
 
 struct tracer {

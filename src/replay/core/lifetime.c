@@ -14,12 +14,6 @@ thneed_status session_start(thneed_session *session)
     return ports_create(session);
 }
 
-thneed_status session_allocate(thneed_session *session)
-{
-    TRY(session_check_file(session));
-    return session->backend->allocate(session);
-}
-
 static void release_all(thneed_session *session)
 {
     session->backend->release(session, true);
@@ -32,7 +26,7 @@ thneed_status session_reset(thneed_session *session)
     release_all(session);
     session->next_stage = session->next_command = session->frame = 0;
     session->is_released = false;
-    thneed_status status = session_allocate(session);
+    thneed_status status = session->backend->allocate(session);
     if (status == THNEED_OK)
         ports_feed_loops(session, true);
     session->failed = status != THNEED_OK;

@@ -30,13 +30,6 @@ thneed_status session_wait(thneed_session *session)
     return status;
 }
 
-thneed_status session_check_file(const thneed_session *session)
-{
-    if (!file_was_overwritten(&session->model->file))
-        return THNEED_OK;
-    return FAIL(THNEED_ERROR_IO, "the model's file was overwritten while in use: load it again");
-}
-
 thneed_status thneed_session_memory_report(const thneed_session *session, thneed_report_format format,
                                            char **report)
 {

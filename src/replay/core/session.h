@@ -46,16 +46,13 @@ THNEED_CHECKED thneed_status session_leave(thneed_session *session, thneed_statu
 
 /* Fails if anything that was enqueued did. */
 THNEED_CHECKED thneed_status session_wait(thneed_session *session);
-/* Weights are mappings of the file, so they change with it. */
-THNEED_CHECKED thneed_status session_check_file(const thneed_session *session);
 
 /* The life of a session. */
 
 /* For a back end, which has zeroed the session on the heap and then set its model, options, backend and
  * device. Whatever comes of this, thneed_session_destroy frees it. */
 THNEED_CHECKED thneed_status session_start(thneed_session *session);
-/* Memory and kernels. */
-THNEED_CHECKED thneed_status session_allocate(thneed_session *session);
+
 /* Also makes a new session ready. */
 THNEED_CHECKED thneed_status session_reset(thneed_session *session);
 

@@ -178,8 +178,8 @@ thneed_status session_make_ready(thneed_session *session)
     if (session->failed)
         return FAIL(THNEED_ERROR_USAGE, "the session must be reset after a failure");
     if (!session->is_released)
-        return session_check_file(session);
-    thneed_status status = session_allocate(session);
+        return THNEED_OK;
+    thneed_status status = session->backend->allocate(session);
     if (status == THNEED_OK)
         status = walk(session, session->parked, true);
     if (status != THNEED_OK) {

@@ -1,5 +1,7 @@
 #include "replay/opencl/device.h"
 
+#include "serialize/memory_report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,6 +76,13 @@ thneed_status devices_list(struct arena *arena, const thneed_model *model, devic
                 return THNEED_OK;
         }
     }
+    /* A loader passes over a driver that it cannot map, and says nothing. */
+    uint64_t limit = memory_limit(RLIMIT_AS) ? memory_limit(RLIMIT_AS) : memory_limit(RLIMIT_DATA);
+    if (devices->count == 0 && limit)
+        return FAIL(THNEED_ERROR_MEMORY,
+                    "no OpenCL driver loads within this process's memory limit of %llu bytes (ulimit -%c): "
+                    "raise it, if a driver is installed",
+                    (unsigned long long)limit, memory_limit(RLIMIT_AS) ? 'v' : 'd');
     if (devices->count == 0)
         return FAIL(THNEED_ERROR_DEVICE,
                     "there is no OpenCL device: install a driver, such as pocl-opencl-icd");
@@ -109,6 +118,7 @@ static thneed_status pick(struct arena *arena, const char *choice, const thneed_
         if (!known)
             return FAIL_MEMORY();
     }
+    device_was_unknown = true;
     return FAIL(THNEED_ERROR_USAGE, "no device matches \"%s\", expected one of: %s", choice, known);
 }
 

@@ -70,15 +70,13 @@ static thneed_status create_by_copy(struct context *context, const struct alloca
     return status;
 }
 
-/* The mapping is private, so a kernel that does write to "weights" changes neither the file nor another
- * session. State is never mapped: truncating a file discards private changes too, even if it then gets the
- * same bytes again. */
+/* The mapping is private, so a kernel's writes change neither the model nor another session. */
 static thneed_status place_range(const struct mapped_file *file, const struct range *range,
                                  uint8_t *destination, size_t page)
 {
     size_t in_file = (uintptr_t)range->data.data - (uintptr_t)file->bytes.data;
     size_t mapped = range->size / page * page;
-    bool can_map = range->role == ROLE_WEIGHTS && in_file < file->bytes.size && in_file % page == 0 &&
+    bool can_map = file->descriptor >= 0 && in_file < file->bytes.size && in_file % page == 0 &&
                    range->offset % page == 0;
     mapped = can_map && range->size >= file->bytes.size / MAX_FILE_MAPPINGS ? mapped : 0;
     /* A failure may have unmapped what was there. */

@@ -22,7 +22,8 @@ enum record_type {
     RECORD_REFUSAL,        /* record_text: what cannot be recorded */
     RECORD_END,
     RECORD_GAP,
-    RECORD_STAND_IN, /* record_data, with an earlier frame's bytes for those that were not kept */
+    RECORD_DIFFERENCE, /* record_text: what the shim saw, in the frame that is under way */
+    RECORD_STAND_IN,   /* record_data, with an earlier frame's bytes for those that were not kept */
     RECORD_TYPE_COUNT
 };
 

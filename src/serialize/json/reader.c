@@ -5,8 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A written header takes over 16 bytes an item and 4 a value, so any that fits its size limit fits these. */
-enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 24, MAX_VALUES = 1 << 26 };
+enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 24 };
+/* In bytes: cJSON's node with a share of the model, more of that for an object, and a string's own block.
+ * Written headers come to about 15 times their size. */
+enum {
+    VALUE_COST = 96,
+    OBJECT_COST = 24,
+    STRING_COST = 32,
+    MAX_COST_PER_BYTE = 20,
+    ANY_HEADERS_ALLOWANCE = 64 << 20
+};
 static const double MAX_NUMBER = 1e15; /* cJSON prints larger integers inexactly */
 
 /* cJSON takes \u0000, and a \u without four digits, for the end of the string. */
@@ -24,7 +32,9 @@ static thneed_status fail_at_nul(void)
 
 thneed_status json_check_limits(struct bytes text)
 {
-    size_t commas[MAX_DEPTH + 1] = {0}, depth = 0, values = 0;
+    size_t commas[MAX_DEPTH + 1] = {0}, depth = 0;
+    /* The text and a copy of it, and then what is made of it. */
+    uint64_t cost = 2 * (uint64_t)text.size;
     bool in_string = false;
     for (const uint8_t *at = text.data, *end = at + text.size; at < end; at++) {
         if (*at == '\\' && at + 1 < end && at[1]) {
@@ -34,6 +44,7 @@ thneed_status json_check_limits(struct bytes text)
             return fail_at_nul();
         } else if (*at == '"' || in_string) {
             in_string ^= *at == '"';
+            cost += *at == '"' ? STRING_COST / 2 : 1;
         } else if (*at == ']' || *at == '}') {
             depth -= depth > 0;
         } else if (*at == ',' || *at == '[' || *at == '{') {
@@ -43,10 +54,13 @@ thneed_status json_check_limits(struct bytes text)
             if (commas[depth] == MAX_ITEMS)
                 return FAIL(THNEED_ERROR_FORMAT, "a list in its header is longer than the limit of %d",
                             MAX_ITEMS);
-            if (++values > MAX_VALUES)
-                return FAIL(THNEED_ERROR_FORMAT, "its header has more values than the limit of %d",
-                            MAX_VALUES);
+            cost += VALUE_COST + (*at == '{' ? OBJECT_COST : 0);
         }
+        if (cost > ANY_HEADERS_ALLOWANCE && cost > MAX_COST_PER_BYTE * (uint64_t)text.size)
+            return FAIL(THNEED_ERROR_FORMAT,
+                        "its header has so many values that reading it would take more memory than the limit "
+                        "of %d times its size",
+                        MAX_COST_PER_BYTE);
     }
     return THNEED_OK;
 }

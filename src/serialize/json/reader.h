@@ -12,8 +12,8 @@ struct json_reader {
     thneed_status status;
 };
 
-/* Depth, counts and NUL characters. It allocates nothing, whereas cJSON takes 80 bytes or more for each
- * value. */
+/* Depth, counts, NUL characters, and the memory that reading will take. It allocates nothing, whereas cJSON
+ * takes 80 bytes or more for each value. */
 THNEED_CHECKED thneed_status json_check_limits(struct bytes text);
 /* Refuses that, trailing text and duplicate keys. The keys of the root's member map_key, which may
  * be NULL, are the caller's to check. */

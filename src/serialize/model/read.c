@@ -37,12 +37,13 @@ static void *read_items(struct reader *reader, const cJSON *array, item_reader *
 #define READ_LIST(list, array, read)                                                                         \
     ((list).items = read_items(reader, array, read, sizeof *(list).items, &(list).count))
 
-/* Checking must not leave the whole file resident: sessions map the weights again. */
+/* Sessions map the same pages again, which would count twice as resident. */
 static uint64_t checksum_and_forget(const struct reader *reader, struct bytes blob)
 {
     uint64_t checksum = hash_bytes(0, blob);
     size_t page = (size_t)sysconf(_SC_PAGESIZE), skip = (page - (uintptr_t)blob.data % page) % page;
-    if (reader->model->file.bytes.data && blob.size >= skip + 16 * page)
+    if (reader->model->file.bytes.data && reader->model->file.descriptor >= 0 &&
+        blob.size >= skip + 16 * page)
         madvise((void *)(blob.data + skip), (blob.size - skip) / page * page, MADV_DONTNEED);
     return checksum;
 }
@@ -304,6 +305,7 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     size_t data_size = SIZE(NEED("data_size"));
     TRY(reader->json.status);
     TRY(check_file_size(reader->file.size, add_sizes(reader->data_start, data_size)));
+    TRY(file_copy_up_to(&model->file, reader->file.size));
     READ_LIST(reader->blobs, NEED("blobs"), read_blob_entry);
     model->app = TEXT(FIND("app"));
     model->is_optimized = json_flag(&reader->json, FIND("optimized"));
@@ -324,7 +326,7 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     return reader->json.status;
 }
 
-static thneed_status find_header(struct bytes file, struct bytes *header)
+static thneed_status find_header(struct bytes file, thneed_model *model, struct bytes *header)
 {
     struct format_prefix prefix;
     size_t needed = sizeof prefix;
@@ -343,6 +345,7 @@ static thneed_status find_header(struct bytes file, struct bytes *header)
     if (file.size < needed)
         return FAIL(THNEED_ERROR_FORMAT, "the file is truncated: it has %zu bytes, expected at least %zu",
                     file.size, needed);
+    TRY(file_copy_up_to(&model->file, needed));
     *header = (struct bytes){file.data + sizeof prefix, prefix.header_size};
     uint64_t checksum = hash_bytes(0, *header);
     if (checksum != prefix.header_checksum)
@@ -354,7 +357,7 @@ static thneed_status find_header(struct bytes file, struct bytes *header)
 thneed_status model_read(struct bytes file, thneed_model *model)
 {
     struct bytes header;
-    TRY(find_header(file, &header));
+    TRY(find_header(file, model, &header));
     struct reader reader = {.json = {&model->arena}, .model = model, .file = file};
     reader.data_start = round_up(sizeof(struct format_prefix) + header.size, FORMAT_DATA_ALIGNMENT);
     cJSON *json;

@@ -63,7 +63,8 @@ thneed_status openpilot_take_blob(struct openpilot_reader *reader, size_t size, 
                     reader->blobs.size, size);
     *blob = (struct bytes){reader->blobs.data, size};
     reader->blobs = (struct bytes){reader->blobs.data + size, reader->blobs.size - size};
-    return THNEED_OK;
+    struct mapped_file *file = &reader->model->file;
+    return file_copy_up_to(file, file->bytes.size - reader->blobs.size);
 }
 
 thneed_status openpilot_read_each(struct openpilot_reader *reader, const cJSON *array,

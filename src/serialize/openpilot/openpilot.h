@@ -3,6 +3,8 @@
 
 #include "graph/model.h"
 
+#include <string.h>
+
 enum { OPENPILOT_ID_SIZE = 8 };
 
 /* By its first bytes alone. */
@@ -18,3 +20,13 @@ THNEED_CHECKED thneed_status openpilot_add_port(thneed_model *model, enum operat
 /* For a model with only what the format has: launches between writes and reads of the starts of buffers, one
  * program for each kernel name, and for each either a source without options or one binary. */
 THNEED_CHECKED thneed_status openpilot_write(const thneed_model *model, struct pending_file *file);
+
+/* openpilot's ThneedModel takes a file's last input for its first, so that is how exports list them. A model
+ * from one of openpilot's own files keeps the order that it had there, and has this at the start of its app's
+ * name. */
+#define OPENPILOT_APP "openpilot, "
+
+static inline bool has_openpilots_order(const thneed_model *model)
+{
+    return model->app && strncmp(model->app, OPENPILOT_APP, strlen(OPENPILOT_APP)) == 0;
+}

@@ -105,12 +105,29 @@ static thneed_status follow_convention(struct openpilot_reader *reader)
                           : openpilot_add_port(model, OP_READ, "", output, NONE, reader->types.items[output]);
 }
 
+/* Their writes are the first commands. */
+static void reverse_inputs(thneed_model *model)
+{
+    for (size_t low = 0, high = model->inputs.count; low + 1 < high--; low++) {
+        struct port port = model->inputs.items[low];
+        model->inputs.items[low] = model->inputs.items[high];
+        model->inputs.items[high] = port;
+        model->commands.items[low].port = high;
+        model->commands.items[high].port = low;
+    }
+}
+
 thneed_status openpilot_read_ports(struct openpilot_reader *reader, const cJSON *json)
 {
     bool has_lists = FIND("inputs") || FIND("outputs");
-    reader->model->app = has_lists ? "openpilot, tinygrad era" : "openpilot, SNPE era";
+    bool is_reversed = json_flag(&reader->json, FIND("reversed_inputs"));
+    reader->model->app = is_reversed ? "an export for openpilot"
+                         : has_lists ? OPENPILOT_APP "tinygrad era"
+                                     : OPENPILOT_APP "SNPE era";
     if (!has_lists)
         return follow_convention(reader);
     TRY(openpilot_read_each(reader, FIND("inputs"), read_input));
+    if (is_reversed)
+        reverse_inputs(reader->model);
     return openpilot_read_each(reader, FIND("outputs"), read_output);
 }

@@ -82,10 +82,11 @@ static void put_image(FILE *out, const struct image_layout *image)
                 image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? "true" : "false");
 }
 
+/* On a PC, openpilot's loader clears a buffer that has none, but not an image. */
 static bool has_blob(const struct allocation *allocation)
 {
     EACH (range, allocation->ranges)
-        if (range->data.size)
+        if (range->data.size || (allocation->image.type && range->role != ROLE_SCRATCH))
             return true;
     return false;
 }
@@ -162,7 +163,9 @@ static void put_ports(struct writer *writer, enum operation operation)
 {
     const thneed_model *model = writer->model;
     begin_list(writer, operation == OP_WRITE ? "], \"inputs\": [" : "], \"outputs\": [");
-    EACH (command, model->commands) {
+    bool reverses = operation == OP_WRITE && !has_openpilots_order(model);
+    for (size_t i = 0; i < model->commands.count; i++) {
+        const struct command *command = &model->commands.items[reverses ? model->commands.count - 1 - i : i];
         if (command->operation != operation)
             continue;
         const thneed_port *port =
@@ -204,7 +207,9 @@ static thneed_status put_header(struct writer *writer)
     writer->types = NEW(&writer->arena, thneed_type, model->allocations.count);
     if (!writer->types)
         return FAIL_MEMORY();
-    begin_list(writer, "{\"kernels\": [");
+    /* A key of our own, for the way back. */
+    fputs(has_openpilots_order(model) ? "{" : "{\"reversed_inputs\": true, ", writer->out);
+    begin_list(writer, "\"kernels\": [");
     EACH (command, model->commands) {
         if (command->operation != OP_LAUNCH)
             continue;

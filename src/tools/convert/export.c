@@ -103,8 +103,8 @@ static void report_differences(const struct lowering *lowering)
         report("warning: it has %zu outputs, and openpilot's own loader keeps only the last",
                model->outputs.count);
     if (model_has_images_over_buffers(model))
-        report(
-            "warning: it has images that share a buffer, which openpilot's own loader keeps apart on a PC");
+        report("warning: its binaries need images that share a buffer, which openpilot's loader cannot make "
+               "on a PC");
 }
 
 thneed_status export_to_openpilot(thneed_model *model, const struct export_options *options,

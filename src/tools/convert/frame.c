@@ -20,8 +20,6 @@ static thneed_status check_views(const thneed_model *model, const struct command
             (image->channel_type != CL_FLOAT && image->channel_type != CL_HALF_FLOAT))
             return FAIL_TO_LOWER("it uses an image format other than RGBA of floats or halves, which the "
                                  "format does not have");
-        if (view->offset)
-            return FAIL_TO_LOWER("it uses an image over a sub-buffer, which the format does not have");
     }
     return THNEED_OK;
 }
@@ -174,6 +172,8 @@ thneed_status lower_model(struct lowering *lowering)
     DETACH(lowering->arena, model->views);
     EACH (allocation, model->allocations)
         allocation->access = ACCESS_READ_WRITE; /* as loaders make them, and as the copies need them */
+    model->app = original->app;
+    lower_1d_allocations(lowering);
     struct port_places places = {find_kept_ports(lowering, OP_WRITE), find_kept_ports(lowering, OP_READ),
                                  NULL, NULL};
     places.inputs = place_ports(lowering, OP_WRITE, places.is_input_kept);

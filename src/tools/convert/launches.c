@@ -24,18 +24,6 @@ static const char *missing_feature(const thneed_model *model, const struct launc
     return launch->offset[0] || launch->offset[1] || launch->offset[2] ? "a global offset" : NULL;
 }
 
-static thneed_status read_launched_kernel(struct lowering *lowering, const struct launch *launch,
-                                          struct kernel *kernel)
-{
-    const struct program *program = &lowering->original->programs.items[launch->program];
-    const char *module;
-    TRY(clang_compile(lowering->arena, &lowering->clang, program, &module));
-    TRY(ir_read_kernel(lowering->arena, module, launch->kernel, kernel));
-    if (kernel->parameters.count != launch->arguments.count)
-        return FAIL_TO_LOWER("its kernel has %zu parameters", kernel->parameters.count);
-    return THNEED_OK;
-}
-
 static bool may_see_groups(const struct program *program)
 {
     static const char *const words[] = {"get_local_", "get_enqueued_", "group", "barrier", "atom"};
@@ -142,7 +130,7 @@ static void write_offset_ids(FILE *out, const size_t *offset)
 }
 
 static thneed_status add_adapter(struct lowering *lowering, struct launch launch, const struct kernel *kernel,
-                                 const size_t *input_views)
+                                 const size_t *input_views, const struct image_plan *images)
 {
     const struct program *original = &lowering->original->programs.items[launch.program];
     struct signature signature = {lowering->arena, &lowering->model, {0}};
@@ -169,7 +157,7 @@ static thneed_status add_adapter(struct lowering *lowering, struct launch launch
     adapter.dimensions = launch.dimensions;
     memcpy(adapter.global, launch.global, sizeof launch.global);
     memcpy(adapter.local, launch.local, sizeof launch.local);
-    return add_launch(lowering, adapter, &program);
+    return add_launch_with_images(lowering, adapter, program, images);
 }
 
 thneed_status lower_launch(struct lowering *lowering, const struct launch *original,
@@ -183,13 +171,16 @@ thneed_status lower_launch(struct lowering *lowering, const struct launch *origi
     DETACH(lowering->arena, launch.arguments);
     resolve_8_byte_locals(lowering, &launch);
     pass_zeros_as_null(&launch);
-    const char *feature = missing_feature(lowering->original, &launch);
+    struct image_plan images;
+    TRY(lower_images(lowering, &launch, &images));
+    const char *feature = missing_feature(&lowering->model, &launch);
     if (!feature)
-        return add_launch(lowering, launch, &lowering->original->programs.items[launch.program]);
+        return add_launch_with_images(lowering, launch, lowering->original->programs.items[launch.program],
+                                      &images);
     struct kernel kernel;
     thneed_status status = read_launched_kernel(lowering, &launch, &kernel);
     if (status == THNEED_OK && (kernel.has_local_variables || kernel.has_variables))
         status = FAIL_TO_LOWER("it has local or global variables");
     TRY_WITHIN(status, "the format cannot hold %s, and no other kernel can pass it to this one", feature);
-    return add_adapter(lowering, launch, &kernel, input_views);
+    return add_adapter(lowering, launch, &kernel, input_views, &images);
 }

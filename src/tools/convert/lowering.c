@@ -19,3 +19,15 @@ size_t add_buffer(struct lowering *lowering, size_t size, struct bytes data)
         (struct range){0, size, data.size ? ROLE_WEIGHTS : ROLE_SCRATCH, data};
     return whole_view(lowering, lowering->model.allocations.count - 1);
 }
+
+thneed_status read_launched_kernel(struct lowering *lowering, const struct launch *launch,
+                                   struct kernel *kernel)
+{
+    const struct program *program = &lowering->original->programs.items[launch->program];
+    const char *module;
+    TRY(clang_compile(lowering->arena, &lowering->clang, program, &module));
+    TRY(ir_read_kernel(lowering->arena, module, launch->kernel, kernel));
+    if (kernel->parameters.count != launch->arguments.count)
+        return FAIL_TO_LOWER("its kernel has %zu parameters", kernel->parameters.count);
+    return THNEED_OK;
+}

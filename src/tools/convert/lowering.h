@@ -9,7 +9,7 @@ struct lowering {
     const thneed_model *original;
     /* Begins with the original's allocations and views. Its ports are the required ones. */
     thneed_model model;
-    struct table names, launch_by_kernel, view_by_allocation;
+    struct table names, launch_by_kernel, view_by_allocation, own_images;
     size_t launch;             /* the number of the original's that is being lowered */
     index_list first_launches; /* for each program */
 
@@ -21,6 +21,9 @@ struct lowering {
 /* Both give a view. Without data, the buffer starts as zeros. */
 size_t add_buffer(struct lowering *lowering, size_t size, struct bytes data);
 size_t whole_view(struct lowering *lowering, size_t allocation);
+/* Of one of the original's launches. */
+THNEED_CHECKED thneed_status read_launched_kernel(struct lowering *lowering, const struct launch *launch,
+                                                  struct kernel *kernel);
 
 /* The format finds a program by its kernel's name, and has no build options. */
 
@@ -36,6 +39,21 @@ THNEED_CHECKED thneed_status flatten_programs(struct lowering *lowering, const c
 /* Copies and fills as launches of kernels/transfers.cl. */
 THNEED_CHECKED thneed_status add_copy(struct lowering *lowering, struct region to, struct region from);
 THNEED_CHECKED thneed_status add_fill(struct lowering *lowering, struct region to, struct bytes pattern);
+
+/* Images, as openpilot's loader can make them on any device. */
+
+struct image_plan {
+    bool has_1d_images;
+    command_list copies_back;
+};
+
+void lower_1d_allocations(struct lowering *lowering);
+/* Gives a launch, which has arguments of its own, images with memory of their own, and adds the copies that
+ * fill them. */
+THNEED_CHECKED thneed_status lower_images(struct lowering *lowering, struct launch *launch,
+                                          struct image_plan *plan);
+THNEED_CHECKED thneed_status add_launch_with_images(struct lowering *lowering, struct launch launch,
+                                                    struct program program, const struct image_plan *plan);
 
 /* The app's own launches. What the format cannot pass to a kernel, an adapter passes by calling it.
  * input_views has the buffer of each of the original's inputs. */

@@ -124,23 +124,6 @@ static thneed_status prepare_series(const struct port_file *file, size_t path_le
     return THNEED_OK;
 }
 
-/* Without the :/INNER. A file's own name may hold a colon. */
-static size_t measure_path(const char *word)
-{
-    if (access(word, F_OK) == 0)
-        return strlen(word);
-    for (size_t length = strlen(word); length-- > 1;) {
-        if (word[length] != ':')
-            continue;
-        char *path = strndup(word, length);
-        bool exists = path && access(path, F_OK) == 0;
-        free(path);
-        if (exists)
-            return length;
-    }
-    return strlen(word);
-}
-
 static thneed_status prepare_source(const struct port_file *file, struct frame_source *source)
 {
     size_t length = measure_path(file->path);

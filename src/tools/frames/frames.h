@@ -32,6 +32,8 @@ THNEED_CHECKED thneed_status port_files_attach(port_file_list files, enum direct
 /* "input0, input1" */
 const char *port_file_names(struct arena *arena, const struct port_file *file);
 bool is_standard_stream(const char *path);
+/* The length of PATH in PATH:/INNER, if that file exists; else the whole length. */
+size_t measure_path(const char *word);
 
 /* How an array's axes stand for a port's frames. */
 

@@ -1,5 +1,6 @@
 #include "tools/frames/frames.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +15,23 @@ struct assigner {
 bool is_standard_stream(const char *path)
 {
     return strcmp(path, "-") == 0;
+}
+
+/* A file's own name may hold a colon. */
+size_t measure_path(const char *word)
+{
+    if (access(word, F_OK) == 0)
+        return strlen(word);
+    for (size_t length = strlen(word); length-- > 1;) {
+        if (word[length] != ':')
+            continue;
+        char *path = strndup(word, length);
+        bool exists = path && access(path, F_OK) == 0;
+        free(path);
+        if (exists)
+            return length;
+    }
+    return strlen(word);
 }
 
 const char *port_file_names(struct arena *arena, const struct port_file *file)
@@ -82,7 +100,8 @@ static size_t without_number(const char *name, size_t length)
 static thneed_status add_file(struct assigner *assigner, const char *word)
 {
     size_t length = strcspn(word, "=/");
-    bool exists = access(word, F_OK) == 0, is_input = assigner->direction == INPUTS;
+    bool is_input = assigner->direction == INPUTS;
+    bool exists = access(word, F_OK) == 0 || (is_input && word[measure_path(word)]);
     bool looks_named = word[length] == '=' && !(is_input && exists), only_number_differs = false;
     const thneed_port *port;
     for (size_t i = 0; looks_named && (port = port_at(assigner, i)); i++) {

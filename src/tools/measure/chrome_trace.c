@@ -66,7 +66,7 @@ static thneed_status write_frame(struct trace *trace, const struct timeline *tim
     put_span(writer, event, "frame", frame->start, frame->start + frame->span);
     TRY(write_event(trace, event));
     ENUMERATE (index, command, model->commands) {
-        const struct interval *interval = &frame->intervals[index];
+        const struct command_run *interval = &frame->intervals[index];
         if (!interval->has_run)
             continue;
         event = start_event(writer, command_name(trace->arena, model, command), "X", TRACK_COMMANDS);

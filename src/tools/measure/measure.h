@@ -31,7 +31,7 @@ THNEED_CHECKED thneed_status bench_model(struct arena *arena, const thneed_model
 /* When each command ran, by the device's own clock. */
 
 /* From the start of its frame's first command. */
-struct interval {
+struct command_run {
     double start, end;
     bool has_run; /* false in the frames of other phases */
 };
@@ -45,9 +45,9 @@ struct command_time {
 };
 
 struct timed_frame {
-    double start;               /* from the start of the first profiled frame */
-    double span, busy;          /* from its first command's start to its last one's end, and without gaps */
-    struct interval *intervals; /* for each command */
+    double start;      /* from the start of the first profiled frame */
+    double span, busy; /* from its first command's start to its last one's end, and without gaps */
+    struct command_run *intervals; /* for each command */
 };
 
 /* What a kernel, or a kind of transfer, takes of an average frame. */

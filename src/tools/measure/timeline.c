@@ -84,7 +84,7 @@ static thneed_status keep_frame(struct profiler *profiler)
 {
     struct timeline *timeline = profiler->timeline;
     struct timed_frame *frame = APPEND(profiler->arena, timeline->frames);
-    frame->intervals = NEW(profiler->arena, struct interval, timeline->model->commands.count);
+    frame->intervals = NEW(profiler->arena, struct command_run, timeline->model->commands.count);
     cl_ulong first = profiler->origin;
     if (profiler->enqueued.count)
         TRY(read_clock(profiler->enqueued.items[0].event, CL_PROFILING_COMMAND_START, &first));
@@ -96,7 +96,7 @@ static thneed_status keep_frame(struct profiler *profiler)
         TRY(read_clock(enqueued->event, CL_PROFILING_COMMAND_START, &start));
         TRY(read_clock(enqueued->event, CL_PROFILING_COMMAND_END, &end));
         /* Where a driver lets neighbours overlap, the time that they share counts for the earlier one. */
-        struct interval *interval = &frame->intervals[enqueued->command];
+        struct command_run *interval = &frame->intervals[enqueued->command];
         if (!interval->has_run)
             interval->start = fmax(seconds_between(first, start), frame->span);
         frame->span = interval->end = fmax(seconds_between(first, end), fmax(interval->start, frame->span));
@@ -136,7 +136,7 @@ static void find_medians(struct arena *arena, struct timeline *timeline)
     for (size_t command = 0; command < timeline->model->commands.count; command++) {
         size_t runs = 0;
         for (size_t frame = 0; frame < count; frame++) {
-            const struct interval *interval = &timeline->frames.items[frame].intervals[command];
+            const struct command_run *interval = &timeline->frames.items[frame].intervals[command];
             if (!interval->has_run)
                 continue;
             durations[runs] = interval->end - interval->start;

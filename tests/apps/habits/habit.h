@@ -21,7 +21,7 @@ extern const Habit memory_habits[], image_habits[], image_view_habits[], transfe
     host_memory_habits[], decoy_habits[], command_habits[], ordering_habits[], argument_habits[],
     program_habits[], state_habits[], startup_habits[], feedback_habits[], host_step_habits[],
     unrecordable_habits[], irregular_habits[], ring_habits[], late_upload_habits[], workload_habits[],
-    misleading_habits[], fine_print_habits[];
+    misleading_habits[], fine_print_habits[], late_change_habits[], conditional_habits[];
 
 /* The smallest model: one input, one layer with weights, one output. */
 typedef struct {

@@ -25,6 +25,8 @@ static const struct {
     {"unrecordable", unrecordable_habits},
     {"irregular", irregular_habits},
     {"misleading", misleading_habits},
+    {"late_changes", late_change_habits},
+    {"conditional", conditional_habits},
 };
 
 static void list_habits(void)

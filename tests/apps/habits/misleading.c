@@ -219,7 +219,88 @@ static void first_input_made_on_the_device(void)
     }
 }
 
+static void run_trials(size_t count)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        feed(net.in);
+        if (frame < count)
+            scramble(net.out, net.in, 1);
+        else
+            infer(net);
+        collect(net.out);
+    }
+}
+
+static void first_frame_through_another_kernel(void)
+{
+    run_trials(1);
+}
+
+static void first_frames_through_another_kernel(void)
+{
+    run_trials(3);
+}
+
+static void first_frames_at_another_size(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        size_t size = frame < 3 ? HALF : BLOCK;
+        write_range(net.in, CL_TRUE, 0, size, take(BLOCK));
+        launch_items(BIND(kernel("blend"), net.out, net.in, net.weights), size / sizeof(cl_uint));
+        read_range(net.out, CL_TRUE, 0, size, emit(BLOCK));
+    }
+}
+
+static void details_read_in_the_first_frame(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        uint8_t *out = emit(BLOCK);
+        feed(net.in);
+        infer(net);
+        read_range(net.out, CL_TRUE, 0, HALF, out);
+        if (frame == 0)
+            read_range(net.out, CL_TRUE, HALF, HALF, out + HALF);
+    }
+}
+
+/* A blank frame may be the app's own, or the first that a camera gives. */
+static void state_after_a_blank_frame(void)
+{
+    Net net = {.in = buffer(BLOCK), .weights = weights(1)};
+    net.out = net.weights;
+    upload(net.in, (uint8_t[BLOCK]){0});
+    infer(net);
+    download(net.out, (uint8_t[BLOCK]){0});
+    while (next_frame())
+        run_frame(net);
+}
+
+/* The CPU looks at a whole result, and picks a parameter that is the same in all but rare frames. */
+static void parameter_picked_from_a_result(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        uint8_t hidden[BLOCK], parameter[BLOCK];
+        feed(net.in);
+        scramble(net.in, net.in, 1);
+        download(net.in, hidden);
+        fill_noise(parameter, BLOCK, is_rare(hidden));
+        upload(net.weights, parameter);
+        infer(net);
+        collect(net.out);
+    }
+}
+
 const Habit misleading_habits[] = {
+    HABIT(first_frame_through_another_kernel),
+    HABIT(first_frames_through_another_kernel),
+    HABIT(first_frames_at_another_size),
+    HABIT(details_read_in_the_first_frame),
+    HABIT(state_after_a_blank_frame),
+    HABIT(parameter_picked_from_a_result),
     HABIT(program_scope_variable),
     HABIT(output_with_unwritten_padding),
     HABIT(short_last_frame),

@@ -1,5 +1,5 @@
 /* A treap: a search tree by start, which stays shallow because it is also a heap of hashes. */
-#include "distill/support/intervals.h"
+#include "base/intervals.h"
 
 struct interval_node {
     struct interval interval;

@@ -1,0 +1,114 @@
+"""The shim compares an app with its model for as long as it runs. The apps wait for a first model in mid-run."""
+
+import struct
+
+import pytest
+import support
+from apps.runner import APPS, BLOCK, habit, lines_with
+from test_habits import EXACT, FED_BACK, HOST_STEPS
+
+FRAMES, LATE = 160, 120
+WITHDREW = "thneed: withdrew "
+# These give no model while they wait for it.
+NEVER_WATCHED = {"all_frames_in_flight", "state_without_inputs"}
+OTHER_LAST_FRAME = {"double_buffered", "statistics_read_at_exit"}
+
+
+def watched(name, directory, count=FRAMES, env=None):
+    """Gives the app, and what the capture said."""
+    app = habit(name, directory, env)
+    return app, app.record(app.random_frames(count), {"APP_AWAITS": app.model, "THNEED_FRAMES": 24})
+
+
+@pytest.mark.sampled(one_in=12)
+@pytest.mark.parametrize(
+    "name", [name for name in [*EXACT, *FED_BACK, *HOST_STEPS] if name not in NEVER_WATCHED]
+)
+def test_steady_app_keeps_its_model(name, tmp_path):
+    app, stderr = watched(name, tmp_path)
+    assert app.model.exists()
+    if name not in OTHER_LAST_FRAME:
+        assert len(lines_with("thneed: wrote ", stderr)) == 1, stderr
+        assert WITHDREW not in stderr
+
+
+def test_journal_stops_growing(tmp_path):
+    sizes = []
+    for count in (FRAMES, 20 * FRAMES):
+        app, _ = watched("a_bit_of_everything", tmp_path, count, {"THNEED_KEEP_JOURNAL": 1})
+        sizes.append(app.journal.stat().st_size)
+        app.model.unlink()
+    assert sizes[1] < 1.1 * sizes[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["late_scalar", "late_scalar_once", "late_scalar_with_ping_pong", "late_scalar_with_new_objects"]
+)
+@pytest.mark.parametrize("layers", [None, APPS / "libcopying_layer.so"], ids=["shared", "copying"])
+@pytest.mark.sampled(one_in=3)
+def test_scalar_that_changes_late_becomes_an_input(name, layers, tmp_path):
+    app, stderr = watched(name, tmp_path, env={"OPENCL_LAYERS": layers})
+    assert WITHDREW in stderr and f"changed it in frame {LATE}" in stderr
+    frames = app.random_frames(FRAMES, seed=2)
+    has_changed = (
+        (lambda number: number == LATE) if name == "late_scalar_once" else (lambda number: number >= LATE)
+    )
+    with_scalars = [frame + struct.pack("I", 2 + has_changed(number)) for number, frame in enumerate(frames)]
+    support.assert_same_bytes(app.replay(with_scalars), app.run(frames).output, BLOCK)
+
+
+@pytest.mark.parametrize("name", ["late_weights", "late_parameter", "late_weights_in_a_host_pointer"])
+def test_upload_that_changes_late_becomes_an_input(name, tmp_path):
+    app, stderr = watched(name, tmp_path)
+    assert WITHDREW in stderr and f"in frame {LATE}" in stderr
+    assert support.required_sizes(support.read_header(app.model)["inputs"]) == [BLOCK, BLOCK]
+
+
+@pytest.mark.parametrize("name", ["late_patch_of_a_round_trip", "late_patch_of_half_a_round_trip"])
+def test_round_trip_that_is_patched_late_becomes_a_host_step(name, tmp_path):
+    app, stderr = watched(name, tmp_path)
+    assert WITHDREW in stderr
+    assert support.read_header(app.model)["stages"] == 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "late_launch",
+        "late_omission",
+        "late_size",
+        "late_offset",
+        "late_binding",
+        "late_read",
+        "late_clear_omitted",
+        "late_kernel",
+        "late_user_event_that_cancels",
+    ],
+)
+def test_model_that_cannot_be_widened_is_withdrawn(name, tmp_path):
+    app, stderr = watched(name, tmp_path)
+    assert not app.model.exists(), stderr
+    (withdrawal,) = lines_with(WITHDREW, stderr)
+    assert support.NO_MODEL in stderr.partition(withdrawal)[2]
+    assert name == "late_user_event_that_cancels" or any(
+        f"around frame {number} " in withdrawal for number in (LATE, LATE + 1)
+    )
+
+
+def test_older_model_comes_back(tmp_path):
+    app = habit("late_kernel", tmp_path)
+    app.model.write_bytes(b"an older model")
+    env = {"APP_AWAITS": app.journal, "THNEED_KEEP_JOURNAL": 1, "THNEED_FRAMES": 24}
+    assert WITHDREW in app.record(app.random_frames(FRAMES), env)
+    assert app.model.read_bytes() == b"an older model"
+
+
+@pytest.mark.parametrize("is_slow", [False, True], ids=["fast", "slow"])
+@pytest.mark.parametrize("name", ["slow_loading", "slow_loading_of_weights"])
+def test_model_does_not_depend_on_how_fast_the_app_loads(name, is_slow, tmp_path):
+    app = habit(name, tmp_path)
+    stderr = app.capture(env={"APP_AWAITS": app.model, "THNEED_FRAMES": 24} if is_slow else {})
+    assert (WITHDREW in stderr) == is_slow
+    assert list(tmp_path.glob("*thneed*")) == [app.model]
+    app.assert_layout()
+    app.assert_replays()
