@@ -45,6 +45,6 @@ class ModelFile:
         self.header["data_size"] = len(self.data)
         return len(self.header["blobs"]) - 1
 
-    def write(self, path):
-        path.write_bytes(pack(json.dumps(self.header).encode(), self.data))
+    def write(self, path, separators=None):
+        path.write_bytes(pack(json.dumps(self.header, separators=separators).encode(), self.data))
         return path

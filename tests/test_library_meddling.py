@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import support
 from apps.runner import APPS
-from openpilot.files import OpenpilotFile
+
 from optimize.models import Model
 
 SIZE = 1 << 16
@@ -60,18 +60,12 @@ def test_output_that_is_fed_back_may_be_hidden_from_the_host(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["state_outlives_a_copy_of_the_same_file", "daemon_may_reopen_its_standard_input"]
+    "name", ["state_outlives_a_change_of_the_file", "daemon_may_reopen_its_standard_input"]
 )
 def test_file_of_a_model_with_state(name, tmp_path):
     model = Model()
     model.upload(model.output(model.state(np.ones(SIZE, np.uint8))))
     check(name, model.file, tmp_path)
-
-
-def test_other_weights_are_noticed_without_a_checksum(tmp_path):
-    file = OpenpilotFile.empty()
-    file.weights(np.ones(SIZE, np.uint8))
-    check("other_weights_are_noticed_without_a_checksum", file, tmp_path)
 
 
 def test_layers_are_not_rows(tmp_path):

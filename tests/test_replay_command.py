@@ -77,7 +77,7 @@ def test_binaries_spare_the_compiler_even_with_an_empty_cache(classifier, pictur
     assert with_binaries.stdout == from_source.stdout
 
 
-def test_weights_are_mapped_from_the_file(captured, tmp_path):
+def test_weights_are_mapped_from_the_one_copy(captured, tmp_path):
     model, frames, results = captured("equal_weights").model, tmp_path / "frames", tmp_path / "results"
     os.mkfifo(frames)
     os.mkfifo(results)
@@ -89,7 +89,7 @@ def test_weights_are_mapped_from_the_file(captured, tmp_path):
         writer.write(bytes(BLOCK))
         assert len(reader.read(BLOCK)) == BLOCK
         with open(f"/proc/{replay.pid}/maps") as maps:
-            assert sum(str(model) in line and " rw-p " in line for line in maps) == 4
+            assert sum("memfd:thneed model" in line and " rw-p " in line for line in maps) == 4
 
 
 def test_summary_names_the_winner_and_stays_short(classifier, pictures):
@@ -134,7 +134,7 @@ def test_device_by_number_or_name(classifier, pictures):
     expected = app_output(pictures)
     for choice in ("0", "portable computing"):
         assert support.replay(classifier.model, pictures, "--device", choice) == expected
-    assert "expected one of: 0 (" in failure(classifier.model, pictures, "--device", "abacus")
+    assert "expected one of: 0 (" in failure(classifier.model, pictures, "--device", "abacus", status=2)
     assert "no OpenCL device" in failure(classifier.model, pictures, env={"OCL_ICD_VENDORS": "/nowhere.icd"})
 
 

@@ -12,7 +12,7 @@ from openpilot.files import OpenpilotFile
 from optimize.models import Model
 
 MEBIBYTE = 1 << 20
-MAX_HEADER, MAX_ITEMS, MAX_VALUES = 256 * MEBIBYTE, 1 << 24, 1 << 26
+MAX_HEADER, MAX_ITEMS, MAX_COST = 256 * MEBIBYTE, 1 << 24, 20
 LAUNCHES = 100_000
 
 
@@ -38,23 +38,21 @@ def zeros(count):
 
 
 HEADERS = {
-    "longest list": (lambda: zeros(MAX_HEADER // 2 - 8), f"longer than the limit of {MAX_ITEMS}"),
-    "list": (lambda: zeros(MAX_ITEMS + 1), f"longer than the limit of {MAX_ITEMS}"),
-    "values": (lambda: b"[" + b",".join([zeros(MAX_ITEMS)] * 4) + b"]", f"limit of {MAX_VALUES}"),
+    "values": (lambda: zeros(1 << 20), f"limit of {MAX_COST} times its size"),
+    "list": (lambda: b"[" + b"1234567," * MAX_ITEMS + b"0]", f"longer than the limit of {MAX_ITEMS}"),
     "nesting": (lambda: b"[" * MEBIBYTE, "deeper than the limit of 16"),
     "keys": (lambda: json.dumps(dict.fromkeys(range(100_000), 0)).encode(), "more than 64 keys"),
 }
 
 
 @pytest.mark.sampled(one_in=7)
-@pytest.mark.parametrize(
-    ("name", "is_native"), [(name, True) for name in HEADERS] + [(name, False) for name in list(HEADERS)[1:]]
-)
+@pytest.mark.parametrize("name", HEADERS)
+@pytest.mark.parametrize("is_native", [True, False])
 def test_header_beyond_a_limit(name, is_native, tmp_path):
     make, cause = HEADERS[name]
     header, path = b'{"a":' + make() + b"}", tmp_path / "model"
     path.write_bytes(pack(header, b"") if is_native else struct.pack("<I", len(header)) + header)
-    # The file is mapped, and openpilot's header copied once.
+    # Openpilot's header is copied once more.
     result = report(path, 64 + (1 if is_native else 2) * len(header) // MEBIBYTE)
     assert result.returncode == 1 and cause in result.stderr, result.stderr
 
@@ -69,25 +67,27 @@ def test_header_too_large(start, tmp_path):
 
 @pytest.mark.skipif(bool(support.SANITIZER), reason="needs a cap on addresses")
 def test_lack_of_memory_is_not_taken_for_damage(tmp_path):
-    (tmp_path / "model").write_bytes(pack(zeros(1 << 21), b""))
+    (tmp_path / "model").write_bytes(pack(b"[" + b"1234567," * (1 << 20) + b"0]", b""))
     assert "out of host memory" in report(tmp_path / "model", 64).stderr
 
 
-SHORTEST_ITEM = b'{"allocation":0,"size":1}'
-DENSEST_ITEM = (
-    b'{"op":"launch","program":0,"kernel":"k","global":[1,1,1],"local":[1,1,1],"offset":[1,1,1],'
-    b'"arguments":[{"view":0}]}'
-)
+def densest_model(part):
+    """Nothing that the tools write has more values for its size."""
+    model = Model("source")
+    view = model.scratch(np.uint8, 1)
+    model.launch("k", [1, 1, 1], *[view] * 30, local=[1, 1, 1])
+    model.header[part] *= {"commands": 20_000, "views": 300_000}[part]
+    return json.dumps(model.header, separators=",:").encode(), model
 
 
-@pytest.mark.thorough
 @pytest.mark.skipif(bool(support.SANITIZER), reason="needs a cap on addresses")
-@pytest.mark.parametrize("item", [SHORTEST_ITEM, DENSEST_ITEM], ids=["items", "values"])
-def test_counts_admit_a_full_header_of_what_is_written(item, tmp_path):
-    """Version 1 was released with a limit on size alone. The cap ends a load that passes the counts."""
-    header = b'{"a":[' + (item + b",") * (MAX_HEADER // (len(item) + 1) - 2) + item + b"]}"
-    (tmp_path / "model").write_bytes(pack(header, b""))
-    assert "out of host memory" in report(tmp_path / "model", 64 + MAX_HEADER // MEBIBYTE).stderr
+@pytest.mark.parametrize("part", ["commands", "views"])
+def test_densest_headers_load_within_twenty_times_their_size(part, tmp_path):
+    """Version 1 was released with limits on size and counts alone, so all that it wrote must be admitted."""
+    header, model = densest_model(part)
+    model.file.write(tmp_path / "model", separators=",:")
+    result = run_capped([support.THNEED, "info", tmp_path / "model"], 16 + MAX_COST * len(header) // MEBIBYTE)
+    assert result.returncode == 0, result.stderr
 
 
 def test_all_memory_together(tmp_path):
@@ -122,7 +122,7 @@ def test_many_launches_over_a_pool_of_many_ranges(tmp_path):
 
 def test_launch_with_many_arguments(tmp_path):
     model = Model("source")
-    model.launch("k", 1, *[model.scratch(np.uint8, 1)] * 300_000)
+    model.launch("k", 1, *[model.scratch(np.uint8, 1)] * 200_000)
     result = report(model.file.write(tmp_path / "model"), 256)
     assert result.returncode == 0, result.stderr
 

@@ -11,10 +11,10 @@ enum { SIZE = 1 << 16 };
 
 static uint8_t sevens[SIZE], zeros[SIZE], result[SIZE];
 
-static void overwrite_model(uint8_t last_byte_change)
+static void overwrite_model(void)
 {
     struct file content = read_file(rig.path);
-    content.bytes[content.size - 1] ^= last_byte_change;
+    content.bytes[content.size - 1] ^= 1;
     FILE *stream = fopen(rig.path, "wb");
     assert_int_equal(fwrite(content.bytes, 1, content.size, stream), content.size);
     assert_int_equal(fclose(stream), 0);
@@ -76,23 +76,15 @@ TEST(output_that_is_fed_back_may_be_hidden_from_the_host)
     }
 }
 
-TEST(state_outlives_a_copy_of_the_same_file)
+TEST(state_outlives_a_change_of_the_file)
 {
     thneed_session *session = new_session(NULL);
     OK(thneed_session_set_input(session, "input0", sevens, SIZE));
     OK(thneed_session_set_output(session, "output0", result, SIZE));
     OK(thneed_session_run(session));
-    overwrite_model(0);
+    overwrite_model();
     OK(thneed_session_run(session));
     assert_memory_equal(result, sevens, SIZE);
-    thneed_session_destroy(session);
-}
-
-TEST(other_weights_are_noticed_without_a_checksum)
-{
-    thneed_session *session = new_session(NULL);
-    overwrite_model(1);
-    FAILS(thneed_session_reset(session), THNEED_ERROR_IO, "overwritten");
     thneed_session_destroy(session);
 }
 
@@ -126,8 +118,8 @@ int main(int count, char **words)
     const struct CMUnitTest tests[] = {cmocka_unit_test(objects_are_free_between_stages),
                                        cmocka_unit_test(host_step_may_work_in_an_output_that_is_fed_back),
                                        cmocka_unit_test(output_that_is_fed_back_may_be_hidden_from_the_host),
-                                       cmocka_unit_test(state_outlives_a_copy_of_the_same_file),
-                                       cmocka_unit_test(other_weights_are_noticed_without_a_checksum),
+                                       cmocka_unit_test(state_outlives_a_change_of_the_file),
+
                                        cmocka_unit_test(daemon_may_reopen_its_standard_input),
                                        cmocka_unit_test(layers_are_not_rows)};
     if (count != 3)

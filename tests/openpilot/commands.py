@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import support
 from openpilot.files import DATA
 
@@ -55,6 +56,12 @@ def run_loader(model, inputs, env=None):
     output = model.with_suffix(".loaded")
     support.run([LOADER, model, inputs, output], env)
     return output.read_bytes()
+
+
+def sample_input_from_the_last(directory):
+    """The tinygrad sample's frames in the order in which openpilot feeds a file's inputs."""
+    np.fromfile(SAMPLE_INPUT, np.float32).reshape(3, 2, 96)[:, ::-1].tofile(directory / "reversed.bin")
+    return directory / "reversed.bin"
 
 
 def assert_replays_quietly(model, inputs, expected, env=None):

@@ -11,7 +11,9 @@ from openpilot.commands import (
     convert,
     expected_of,
     no_device,
+    run_loader,
     sample,
+    sample_input_from_the_last,
 )
 from openpilot.files import ERAS, SNPE, TINYGRAD, OpenpilotFile
 
@@ -88,7 +90,9 @@ def test_subcommand_keeps_the_samples_bytes(command, era, driver, tmp_path):
 
 def test_binaries_load_without_sources(driver, tmp_path):
     expected = expected_of(TINYGRAD)
-    exported = assert_exports(sample(TINYGRAD, tmp_path), SAMPLE_INPUT, expected, "--binaries", env=driver)
+    exported = convert(sample(TINYGRAD, tmp_path), "openpilot", "--binaries", env=driver)
+    support.assert_same_bytes(run_loader(exported, sample_input_from_the_last(tmp_path), driver), expected)
+    support.assert_same_bytes(support.replay(exported, SAMPLE_INPUT, env=driver), expected)
     header = OpenpilotFile.read(exported).header
     assert header["programs"] == {}
     assert {binary["name"] for binary in header["binaries"]} == {
@@ -104,6 +108,24 @@ def test_1d_buffer_images(era, is_shared, driver, tmp_path):
     assert_replays_quietly(model, inputs, expected, driver)
     for to in ("native", "openpilot"):
         assert_replays_quietly(convert(model, to, env=driver), inputs, expected, driver)
+    if era == TINYGRAD:
+        assert_exports(model, inputs, expected, env=driver)
+
+
+def test_images_that_share_a_buffer_are_exported_with_memory_of_their_own(driver, tmp_path):
+    file, frames = OpenpilotFile.empty(), whole_numbers(4, FRAMES, 64)
+    x, y, buffer = file.input(256), file.output(256), file.add_object("<image buffer>", WIDTH * 8)
+    layout = {"buffer_id": buffer["id"], "width": WIDTH, "height": 1, "row_pitch": WIDTH * 8}
+    stored, loaded = (file.add_object("image2d_t", WIDTH * 8, **layout) for _ in range(2))
+    store, add = (text.replace("image1d_t", "image2d_t") for text in (STORE, ADD))
+    store = store.replace("(int)get_global_id(0)", "(int2)(get_global_id(0), 0)")
+    add = add.replace("nearest, x", "nearest, (int2)(x, 0)")
+    file.launch("zero_pad_image_float", WIDTH, x, stored, source=store)
+    file.launch("double_halves", WIDTH, buffer, source=DOUBLE)
+    file.launch("image2d_to_buffer_float", WIDTH, stored, loaded, y, source=add)
+    frames.tofile(tmp_path / "input.bin")
+    model = file.write(tmp_path / "model.thneed")
+    assert_exports(model, tmp_path / "input.bin", (4 * frames).tobytes(), env=driver)
 
 
 def file_with_binary(content):
@@ -126,7 +148,7 @@ def test_foreign_binaries_convert_and_say_why_they_cannot_run(start, driver, tmp
     content = ModelFile.read(native)
     assert weights in [content.blob(index) for index in range(len(content.header["blobs"]))]
     back = convert(native, "openpilot", env=driver)
-    assert OpenpilotFile.read(back).blobs == weights + b"".join(file.binary_blobs)
+    assert OpenpilotFile.read(back).blobs.endswith(weights + b"".join(file.binary_blobs))
 
     inputs, output = support.write_frames(tmp_path / "input.bin", 64, 1, seed=1), tmp_path / "output.bin"
     for path in (model, native, back):

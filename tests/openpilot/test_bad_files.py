@@ -228,7 +228,7 @@ def test_usage_error_exits_with_2(words, tmp_path):
 def test_failures_outside_the_file_are_named(tmp_path):
     model = sample(TINYGRAD, tmp_path)
     assert "missing.thneed" in refusal(tmp_path / "missing.thneed", "native")
-    assert "no-such-device" in refusal(model, "openpilot", "--device", "no-such-device")
+    assert "no-such-device" in refusal(model, "openpilot", "--device", "no-such-device", status=2)
     assert "binaries" in refusal(model, "openpilot", "--binaries", env=no_device(tmp_path))
     assert "openpilot's format" in refusal(convert(model, "native"), "native", "--name-input", "0:0")
     result = try_convert(model, "native", tmp_path / "missing/out.thneed")

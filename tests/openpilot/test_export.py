@@ -388,3 +388,13 @@ def test_export_without_a_device_says_that_it_is_unchecked(tmp_path):
     path, output = rotation().save(tmp_path / "model.thneed", recorded=0), tmp_path / "out.thneed"
     assert "not checked" in try_convert(path, "openpilot", output, env=no_device(tmp_path)).stderr
     assert OpenpilotFile.read(output) == OpenpilotFile.read(convert(path, "openpilot"))
+
+
+def test_inputs_are_listed_from_the_last_and_come_back_in_order(tmp_path):
+    model = Model()
+    for size in (4, 8, 12):
+        model.output(model.input(np.uint8, size))
+    frame = support.write_frames(tmp_path / "input.bin", 24, 1, seed=1)
+    exported = assert_exports(model.file.write(tmp_path / "model.thneed"), frame, frame.read_bytes())
+    for path in (exported, convert(convert(exported, "native"), "openpilot")):
+        assert [port["size"] for port in OpenpilotFile.read(path).header["inputs"]] == [12, 8, 4]

@@ -16,6 +16,7 @@ from openpilot.commands import (
     refusal,
     run_loader,
     sample,
+    sample_input_from_the_last,
 )
 from openpilot.files import DATA, ERAS, SNPE, TINYGRAD, OpenpilotFile, raw
 from optimize.models import optimize
@@ -61,7 +62,8 @@ def run_every_way(model, inputs, expected):
 
 
 def test_independent_loader_gives_the_samples_bytes(tmp_path):
-    support.assert_same_bytes(run_loader(sample(TINYGRAD, tmp_path), SAMPLE_INPUT), expected_of(TINYGRAD))
+    actual = run_loader(sample(TINYGRAD, tmp_path), sample_input_from_the_last(tmp_path))
+    support.assert_same_bytes(actual, expected_of(TINYGRAD))
 
 
 @pytest.mark.parametrize("era", ERAS)
@@ -218,7 +220,9 @@ def test_ports_are_named_by_hand_where_the_convention_fails(tmp_path):
 def test_hidden_image_can_be_named_as_an_output(tmp_path):
     exported = convert(sample(TINYGRAD, tmp_path), "openpilot", "--name-output", "1:1")
     second_inputs = np.fromfile(SAMPLE_INPUT, np.float32).reshape(3, 2, 96)[:, 1]
-    support.assert_same_bytes(run_loader(exported, SAMPLE_INPUT), second_inputs.tobytes())
+    support.assert_same_bytes(
+        run_loader(exported, sample_input_from_the_last(tmp_path)), second_inputs.tobytes()
+    )
 
 
 @pytest.mark.parametrize(

@@ -160,7 +160,7 @@ def test_failures_are_named_and_leave_the_old_output(model, tmp_path):
     output = shutil.copy(model, folder / "old.thneed")
     for phrase, arguments in failures.items():
         result = run_optimize(*arguments, "-o", output, "--json")
-        assert (result.returncode, result.stdout) == (1, ""), result.stderr
+        assert (result.returncode, result.stdout) == (2 if "-d" in arguments else 1, ""), result.stderr
         assert phrase in result.stderr
         assert list(folder.iterdir()) == [output]
         assert output.read_bytes() == model.read_bytes()

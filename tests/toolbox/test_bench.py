@@ -122,7 +122,7 @@ def test_progress_shows_on_a_terminal_only(model):
 def test_failures(model, tmp_path):
     (tmp_path / "short.bin").write_bytes(bytes(5))
     assert_fails(1, "short.bin", "bench", model, tmp_path / "short.bin")
-    assert_fails(1, "no device matches", "bench", model, "--device", "abacus")
+    assert_fails(2, "no device matches", "bench", model, "--device", "abacus")
     assert_fails(1, "there is no OpenCL device", "bench", model, env=drivers(tmp_path))
     assert_fails(1, "launch 0 (absent)", "bench", chain("absent").file.write(model))
 

@@ -184,7 +184,7 @@ def test_unlike_models_without_outputs_are_not_called_equal(tmp_path):
 
 
 def test_wrong_second_device_shows_before_the_analysis(model):
-    log = thneed("diff", model, "-d", "0", "-d", "missing", status=1, env=NO_CLANG).stderr
+    log = thneed("diff", model, "-d", "0", "-d", "missing", status=2, env=NO_CLANG).stderr
     assert "no device matches" in log and "traced" not in log
 
 

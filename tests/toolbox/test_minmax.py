@@ -479,7 +479,7 @@ def test_other_mistakes(float_copier, tmp_path):
     data = save_array(tmp_path / "set.npy", normal(2, 4))
     assert "expected MODEL and DATASET" in refusal(float_copier, status=2)
     assert "no loop to close" in refusal(float_copier, data, "--close-loop")
-    assert "nowhere" in refusal(float_copier, data, "--device", "nowhere")
+    assert "nowhere" in refusal(float_copier, data, "--device", "nowhere", status=2)
 
 
 def test_help_has_every_option_and_an_example():

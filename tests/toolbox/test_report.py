@@ -126,7 +126,7 @@ def test_mistakes_leave_files_as_they_are(tmp_path):
     assert_fails(2, "excludes --device", "report", model, "-o", page, "--no-run", "-d", "0")
     assert_fails(1, "absent", "report", tmp_path / "absent", "-o", page)
     assert_fails(1, "absent", "report", model, "-o", tmp_path / "absent" / "report.html")
-    assert_fails(1, "absent", "report", model, "-o", page, "--device", "absent")
+    assert_fails(2, "absent", "report", model, "-o", page, "--device", "absent")
     assert page.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [model, page]
 

@@ -7,14 +7,16 @@
 
 enum { MAX_KEYS = 64, MAX_DEPTH = 16, MAX_ITEMS = 1 << 24 };
 /* In bytes: cJSON's node with a share of the model, more of that for an object, and a string's own block.
- * Written headers come to about 15 times their size. */
+ * Of a long list's item only the model remains. */
 enum {
     VALUE_COST = 96,
     OBJECT_COST = 24,
     STRING_COST = 32,
+    MODEL_COST_PER_BYTE = 6,
     MAX_COST_PER_BYTE = 20,
     ANY_HEADERS_ALLOWANCE = 64 << 20
 };
+static const char SPACE[] = " \t\r\n";
 static const double MAX_NUMBER = 1e15; /* cJSON prints larger integers inexactly */
 
 /* cJSON takes \u0000, and a \u without four digits, for the end of the string. */
@@ -30,11 +32,21 @@ static thneed_status fail_at_nul(void)
     return FAIL(THNEED_ERROR_FORMAT, "its header holds a NUL or a broken escape, expected JSON");
 }
 
-thneed_status json_check_limits(struct bytes text)
+static bool starts_member(const uint8_t *bracket, const uint8_t *last_string, const char *key)
+{
+    size_t length = key ? strlen(key) : 0;
+    return key && last_string && (size_t)(bracket - last_string) > length && last_string[length] == '"' &&
+           memcmp(last_string, key, length) == 0;
+}
+
+static thneed_status scan(struct bytes text, const char *long_key, struct json_long_list *list)
 {
     size_t commas[MAX_DEPTH + 1] = {0}, depth = 0;
+    const uint8_t *last_string = NULL;
+    bool in_list = false;
+    *list = (struct json_long_list){0};
     /* The text and a copy of it, and then what is made of it. */
-    uint64_t cost = 2 * (uint64_t)text.size;
+    uint64_t cost = 2 * (uint64_t)text.size, cost_before_list = 0;
     bool in_string = false;
     for (const uint8_t *at = text.data, *end = at + text.size; at < end; at++) {
         if (*at == '\\' && at + 1 < end && at[1]) {
@@ -43,9 +55,15 @@ thneed_status json_check_limits(struct bytes text)
         } else if (*at == 0) {
             return fail_at_nul();
         } else if (*at == '"' || in_string) {
+            last_string = in_string ? last_string : at + 1;
             in_string ^= *at == '"';
             cost += *at == '"' ? STRING_COST / 2 : 1;
         } else if (*at == ']' || *at == '}') {
+            if (in_list && depth == 2) {
+                list->end = (size_t)(at - text.data);
+                list->count = commas[depth] + 1;
+                in_list = false;
+            }
             depth -= depth > 0;
         } else if (*at == ',' || *at == '[' || *at == '{') {
             if (*at != ',' && ++depth > MAX_DEPTH)
@@ -54,6 +72,13 @@ thneed_status json_check_limits(struct bytes text)
             if (commas[depth] == MAX_ITEMS)
                 return FAIL(THNEED_ERROR_FORMAT, "a list in its header is longer than the limit of %d",
                             MAX_ITEMS);
+            if (*at == '[' && depth == 2 && !list->count && starts_member(at, last_string, long_key)) {
+                list->at = (size_t)(at + 1 - text.data);
+                cost_before_list = cost;
+                in_list = true;
+            } else if (in_list && depth == 2) {
+                cost = cost_before_list + MODEL_COST_PER_BYTE * ((uint64_t)(at - text.data) - list->at);
+            }
             cost += VALUE_COST + (*at == '{' ? OBJECT_COST : 0);
         }
         if (cost > ANY_HEADERS_ALLOWANCE && cost > MAX_COST_PER_BYTE * (uint64_t)text.size)
@@ -63,6 +88,12 @@ thneed_status json_check_limits(struct bytes text)
                         MAX_COST_PER_BYTE);
     }
     return THNEED_OK;
+}
+
+thneed_status json_check_limits(struct bytes text, const char *long_key)
+{
+    struct json_long_list list;
+    return scan(text, long_key, &list);
 }
 
 static thneed_status check_keys(const cJSON *value, const cJSON *map)
@@ -79,26 +110,62 @@ static thneed_status check_keys(const cJSON *value, const cJSON *map)
     return THNEED_OK;
 }
 
-thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root)
+static thneed_status fail_at_byte(size_t offset)
+{
+    return FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %zu on", offset);
+}
+
+/* Moves past one value and the space behind it. The text ends in a NUL at size. */
+static thneed_status parse_value(const char *text, size_t size, size_t *at, const char *map_key,
+                                 cJSON **value)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* parsing writes a global of cJSON's */
-    *root = NULL;
-    TRY(json_check_limits(text));
-    char *copy = strndup((const char *)text.data, text.size);
-    if (!copy)
-        return FAIL_MEMORY();
-    const char *end = copy;
+    const char *end = text + *at;
     pthread_mutex_lock(&lock);
     errno = 0;
-    *root = cJSON_ParseWithOpts(copy, &end, true);
+    *value = cJSON_ParseWithLengthOpts(text + *at, size + 1 - *at, &end, false);
     bool lacks_memory = errno == ENOMEM;
     pthread_mutex_unlock(&lock);
-    thneed_status status =
-        *root          ? check_keys(*root, map_key ? json_find(*root, map_key) : NULL)
-        : lacks_memory ? FAIL_MEMORY()
-                       : FAIL(THNEED_ERROR_FORMAT, "its header is not JSON from byte %td on", end - copy);
-    free(copy);
-    return status;
+    if (!*value)
+        return lacks_memory ? FAIL_MEMORY() : fail_at_byte((size_t)(end - text));
+    *at = (size_t)(end - text) + strspn(end, SPACE);
+    return check_keys(*value, map_key ? json_find(*value, map_key) : NULL);
+}
+
+thneed_status json_parse(struct bytes text, const char *map_key, const char *long_key,
+                         struct json_document *document)
+{
+    *document = (struct json_document){0};
+    struct json_long_list *list = &document->long_list;
+    TRY(scan(text, long_key, list));
+    char *copy = document->text = strndup((const char *)text.data, text.size);
+    if (!copy)
+        return FAIL_MEMORY();
+    if (!list->count || list->at + strspn(copy + list->at, SPACE) == list->end)
+        *list = (struct json_long_list){0};
+    size_t at = 0;
+    memset(copy + list->at, ' ', list->end - list->at);
+    TRY(parse_value(copy, text.size, &at, map_key, &document->root));
+    memcpy(copy + list->at, text.data + list->at, list->end - list->at);
+    copy[list->end] = 0;
+    return at == text.size ? THNEED_OK : fail_at_byte(at);
+}
+
+thneed_status json_next_item(struct json_document *document, const cJSON **item)
+{
+    struct json_long_list *list = &document->long_list;
+    cJSON_Delete(document->item);
+    TRY(parse_value(document->text, list->end, &list->at, NULL, &document->item));
+    *item = document->item;
+    return list->at == list->end || document->text[list->at++] == ',' ? THNEED_OK
+                                                                      : fail_at_byte(list->at - 1);
+}
+
+void json_release(struct json_document *document)
+{
+    cJSON_Delete(document->root);
+    cJSON_Delete(document->item);
+    free(document->text);
 }
 
 void json_fail(struct json_reader *reader, const cJSON *value, const char *expected)

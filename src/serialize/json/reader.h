@@ -12,12 +12,25 @@ struct json_reader {
     thneed_status status;
 };
 
-/* Depth, counts, NUL characters, and the memory that reading will take. It allocates nothing, whereas cJSON
- * takes 80 bytes or more for each value. */
-THNEED_CHECKED thneed_status json_check_limits(struct bytes text);
-/* Refuses that, trailing text and duplicate keys. The keys of the root's member map_key, which may
- * be NULL, are the caller's to check. */
-THNEED_CHECKED thneed_status json_parse(struct bytes text, const char *map_key, cJSON **root);
+/* cJSON takes 80 bytes or more for each value. So the root's member long_key, if that is a list, is empty in
+ * the tree, and its items are parsed one at a time. */
+struct json_document {
+    cJSON *root, *item;
+    char *text;
+    struct json_long_list {
+        size_t at, end, count;
+    } long_list;
+};
+
+/* Depth, counts, NUL characters, and the memory that reading will take. It allocates nothing. */
+THNEED_CHECKED thneed_status json_check_limits(struct bytes text, const char *long_key);
+/* Refuses that, trailing text and duplicate keys. The keys of the root's member map_key are the caller's to
+ * check. Either key may be NULL. Release the document even after a failure. */
+THNEED_CHECKED thneed_status json_parse(struct bytes text, const char *map_key, const char *long_key,
+                                        struct json_document *document);
+/* The item lasts until the next call. */
+THNEED_CHECKED thneed_status json_next_item(struct json_document *document, const cJSON **item);
+void json_release(struct json_document *document);
 
 void json_fail(struct json_reader *reader, const cJSON *value, const char *expected);
 const cJSON *json_find(const cJSON *object, const char *key);

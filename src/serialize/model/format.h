@@ -3,6 +3,7 @@
 
 #include "graph/model.h"
 
+#define FORMAT_LONG_LIST "commands"
 #define FORMAT_MAGIC "\x89THNEED\n"
 
 enum {

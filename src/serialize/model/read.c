@@ -7,6 +7,7 @@
 
 struct reader {
     struct json_reader json;
+    struct json_document document;
     const thneed_model *model;
     struct bytes file;
     size_t data_start, data_end; /* the latter follows the blobs as they are read */
@@ -282,6 +283,26 @@ static void read_command(struct reader *reader, const cJSON *json, void *item)
         command->pattern = json_hex(&reader->json, NEED("pattern"));
 }
 
+static void read_commands(struct reader *reader, const cJSON *json, thneed_model *model)
+{
+    size_t count = reader->document.long_list.count;
+    READ_LIST(model->commands, NEED(FORMAT_LONG_LIST), read_command);
+    if (!count || reader->json.status != THNEED_OK)
+        return;
+    model->commands.items = arena_allocate(reader->json.arena, count, sizeof(struct command));
+    if (!model->commands.items)
+        reader->json.status = FAIL_MEMORY();
+    while (model->commands.count < count && reader->json.status == THNEED_OK) {
+        const cJSON *item;
+        reader->json.status = json_next_item(&reader->document, &item);
+        if (reader->json.status == THNEED_OK)
+            read_command(reader, item, &model->commands.items[model->commands.count]);
+        if (reader->json.status != THNEED_OK)
+            error_prefix(FORMAT_LONG_LIST "[%zu]", model->commands.count);
+        model->commands.count++;
+    }
+}
+
 static void read_frame(struct reader *reader, const cJSON *json, void *item)
 {
     struct recorded_frame *frame = item;
@@ -319,7 +340,7 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     READ_LIST(model->outputs, NEED("outputs"), read_port);
     model->stage_count = SIZE(NEED("stages"));
     model->phase_count = SIZE(NEED("phases"));
-    READ_LIST(model->commands, NEED("commands"), read_command);
+    read_commands(reader, json, model);
     READ_LIST(model->frames, FIND("frames"), read_frame);
     model->has_generated_frames = json_flag(&reader->json, FIND("generated_frames"));
     model->state_origin = CHOICE(FIND("state_origin"), state_origin_names);
@@ -360,10 +381,9 @@ thneed_status model_read(struct bytes file, thneed_model *model)
     TRY(find_header(file, model, &header));
     struct reader reader = {.json = {&model->arena}, .model = model, .file = file};
     reader.data_start = round_up(sizeof(struct format_prefix) + header.size, FORMAT_DATA_ALIGNMENT);
-    cJSON *json;
-    thneed_status status = json_parse(header, NULL, &json);
+    thneed_status status = json_parse(header, NULL, FORMAT_LONG_LIST, &reader.document);
     if (status == THNEED_OK)
-        status = read_header(&reader, json, model);
-    cJSON_Delete(json);
+        status = read_header(&reader, reader.document.root, model);
+    json_release(&reader.document);
     return status == THNEED_OK ? model_validate(model) : status;
 }

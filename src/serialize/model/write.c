@@ -284,7 +284,7 @@ static thneed_status write_file(const struct writer *writer, struct bytes header
     if (header.size > FORMAT_MAX_HEADER_SIZE)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "the model's header needs %zu bytes, and the limit is %d",
                     header.size, FORMAT_MAX_HEADER_SIZE);
-    TRY_WITHIN(json_check_limits(header), "the model cannot be written");
+    TRY_WITHIN(json_check_limits(header, FORMAT_LONG_LIST), "the model cannot be written");
     struct format_prefix prefix = {{0}, FORMAT_VERSION, (uint32_t)header.size, hash_bytes(0, header)};
     memcpy(prefix.magic, FORMAT_MAGIC, sizeof prefix.magic);
     TRY(pending_file_write(file, &prefix, sizeof prefix));

@@ -6,11 +6,11 @@
 /* The bytes 0 and 1 pass through cJSON as MARK and a digit. JSON has no raw control characters of its own. */
 enum { MARK = 1 };
 
-thneed_status openpilot_parse(struct bytes header, cJSON **root)
+thneed_status openpilot_parse(struct bytes header, struct json_document *document)
 {
     static const char start[] = "\\u000";
     const size_t length = strlen(start);
-    *root = NULL;
+    *document = (struct json_document){0};
     if (memchr(header.data, MARK, header.size))
         return FAIL(THNEED_ERROR_FORMAT, "its header holds a control character, expected JSON");
     uint8_t *marked = malloc(header.size + 1);
@@ -26,7 +26,7 @@ thneed_status openpilot_parse(struct bytes header, cJSON **root)
         }
         marked[size++] = *at++;
     }
-    thneed_status status = json_parse((struct bytes){marked, size}, "programs", root);
+    thneed_status status = json_parse((struct bytes){marked, size}, "programs", NULL, document);
     free(marked);
     return status;
 }

@@ -145,11 +145,11 @@ thneed_status openpilot_read(struct bytes file, thneed_model *model)
     TRY(openpilot_take_blob(&reader, size, &header));
     model->app = "";
     model->stage_count = model->phase_count = 1;
-    cJSON *json;
-    thneed_status status = openpilot_parse(header, &json);
+    struct json_document document;
+    thneed_status status = openpilot_parse(header, &document);
     if (status == THNEED_OK)
-        status = read_header(&reader, json);
-    cJSON_Delete(json);
+        status = read_header(&reader, document.root);
+    json_release(&document);
     TRY(status);
     EACH (program, model->programs)
         program->options = "";

@@ -20,7 +20,7 @@ struct openpilot_reader {
 
 /* Strings hold any bytes, of which cJSON cannot return NUL. This parses them in a form that openpilot_bytes
  * undoes. */
-THNEED_CHECKED thneed_status openpilot_parse(struct bytes header, cJSON **root);
+THNEED_CHECKED thneed_status openpilot_parse(struct bytes header, struct json_document *document);
 /* Followed by a NUL. */
 struct bytes openpilot_bytes(struct openpilot_reader *reader, const cJSON *value);
 /* NONE for an id that no object has. */
