@@ -17,6 +17,7 @@ from openpilot_figures import openpilot_section
 from optimizer_figures import optimizer_section
 from process import BenchmarkError
 from report import markdown_report
+from watching import watching_section
 
 COMPARISONS = {
     "warm": Comparison.measure_warm,
@@ -25,7 +26,7 @@ COMPARISONS = {
 }
 # Each of these needs the model of one case.
 MEMORY_FIGURES = {"endurance": (MODEL_RUNNER, endurance_section), "sessions": (RESNET, sessions_section)}
-PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", "minmax", *MEMORY_FIGURES]
+PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", "watching", "minmax", *MEMORY_FIGURES]
 
 
 def parse_arguments(case_names: list[str]) -> argparse.Namespace:
@@ -40,6 +41,7 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
         choices=PHASES,
         help="warm (start-up and RSS), cold (start-up with empty caches), frames, optimizer (its time, and "
         "scratch memory), size (of the library), openpilot (loading generated files), "
+        "watching (the shim's cost after the model is written), "
         f"minmax (its scaling with --jobs, on {' and '.join(MINMAX_RECORDS)}), "
         f"endurance (memory and descriptors, on {MODEL_RUNNER}) or sessions (the memory of a second one, on "
         f"{RESNET}); may be repeated (default: all that the cases allow)",
@@ -73,6 +75,8 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
     sections = [library_section(build)] if "size" in phases else []
     if "openpilot" in phases:
         sections.append(openpilot_section(build))
+    if "watching" in phases:
+        sections.append(watching_section(cases, build, effort))
     for case in cases:
         comparisons = [phase for phase in COMPARISONS if phase in phases]
         figures = [

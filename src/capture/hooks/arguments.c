@@ -89,6 +89,8 @@ static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const v
     if (code != CL_SUCCESS || recorder_is_over())
         return code;
     void *object = NULL;
+    if (value && size != sizeof object && kernel_set_small_scalar(handle, index, (struct bytes){value, size}))
+        return code;
     if (value && size == sizeof object)
         memcpy(&object, value, size);
     struct record_argument argument =
@@ -97,7 +99,7 @@ static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const v
         return code;
     struct kernel *kernel = kernel_get(handle, (size_t)index + 1);
     if (kernel)
-        argument_set(&kernel->arguments.items[index], argument,
+        argument_set(&kernel->arguments[index], argument,
                      argument.kind == RECORDED_MEMORY ? object_last_at(object) : NULL,
                      (struct bytes){value, argument.kind == RECORDED_BYTES ? size : 0});
     recorder_leave();
@@ -109,15 +111,39 @@ static cl_kernel clone_kernel(cl_kernel handle, cl_int *code)
     cl_kernel clone = driver.clCloneKernel(handle, code);
     if (clone && recorder_enter()) {
         const struct kernel *original = kernel_get(handle, 0);
-        struct kernel *copy = original ? kernel_get(clone, original->arguments.count) : NULL;
-        for (size_t i = 0; copy && i < original->arguments.count; i++) {
-            const struct kernel_argument *argument = &original->arguments.items[i];
-            argument_set(&copy->arguments.items[i], argument->record, argument->object,
-                         argument_value(argument));
+        struct kernel *copy = original ? kernel_get(clone, original->room) : NULL;
+        for (size_t i = 0; copy && i < original->room; i++) {
+            const struct kernel_argument *argument = &original->arguments[i];
+            argument_set(&copy->arguments[i], argument->record, argument->object, argument_value(argument));
         }
         recorder_leave();
     }
     return clone;
+}
+
+static cl_int retain_kernel(cl_kernel handle)
+{
+    cl_int code = driver.clRetainKernel(handle);
+    if (code == CL_SUCCESS && recorder_enter()) {
+        kernel_retain(handle);
+        recorder_leave();
+    }
+    return code;
+}
+
+static cl_int release_kernel(cl_kernel handle)
+{
+    if (!recorder_enter())
+        return driver.clReleaseKernel(handle);
+    kernel_release(handle);
+    recorder_leave();
+    cl_int code = driver.clReleaseKernel(handle);
+
+    if (code != CL_SUCCESS && recorder_enter()) {
+        kernel_undo_release(handle);
+        recorder_leave();
+    }
+    return code;
 }
 
 static cl_sampler sampler_created(cl_sampler handle)
@@ -159,6 +185,8 @@ void hook_arguments(cl_icd_dispatch *table)
 {
     HOOK(clSetKernelArg, set_argument);
     HOOK(clCloneKernel, clone_kernel);
+    HOOK(clRetainKernel, retain_kernel);
+    HOOK(clReleaseKernel, release_kernel);
     HOOK(clCreateSampler, create_sampler);
     HOOK(clCreateSamplerWithProperties, create_sampler_with_properties);
 }

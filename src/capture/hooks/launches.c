@@ -7,21 +7,29 @@
 struct launch_call {
     struct call call;
     cl_kernel kernel;
-    cl_uint argument_count;
+    struct kernel_identity identity;
     cl_int count_code; /* a failure is the shim's only if the launch then succeeds */
 };
 
 static void begin_launch(struct launch_call *launch)
 {
-    if (recorder_is_over())
+    if (!recorder_enter())
         return;
-    launch->count_code = driver.clGetKernelInfo(launch->kernel, CL_KERNEL_NUM_ARGS,
-                                                sizeof launch->argument_count, &launch->argument_count, NULL);
-    if (launch->count_code != CL_SUCCESS || !recorder_enter())
-        return;
-    const struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
-    for (size_t i = 0; kernel && i < launch->argument_count; i++)
-        call_uses_object(&launch->call, kernel->arguments.items[i].object);
+    const struct kernel *kernel = kernel_get(launch->kernel, 0);
+    if (kernel)
+        launch->identity = kernel->identity;
+    cl_uint *count = &launch->identity.argument_count;
+    if (!launch->identity.program) {
+        recorder_leave();
+        launch->count_code =
+            driver.clGetKernelInfo(launch->kernel, CL_KERNEL_NUM_ARGS, sizeof *count, count, NULL);
+        if (launch->count_code != CL_SUCCESS || !recorder_enter())
+            return;
+        kernel = kernel_get(launch->kernel, *count);
+    }
+    for (size_t i = 0; kernel && i < *count; i++)
+        if (kernel->arguments[i].object)
+            call_uses_object(&launch->call, kernel->arguments[i].object);
     recorder_leave();
 }
 
@@ -60,14 +68,19 @@ static void record_launch(struct launch_call *launch, cl_program program, const 
         distiller_claim_output();
     has_launched = true;
     struct app_command *command = &launch->call.command;
-    command->record.launch.program = program_id(program);
-    command->record.launch.name = record_text(name);
-    const struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
-    if (!command->record.launch.program) {
+    struct kernel_identity *identity = &launch->identity;
+    if (name)
+        *identity =
+            (struct kernel_identity){program_id(program), record_text(name), identity->argument_count};
+    command->record.launch.program = identity->program;
+    command->record.launch.name = identity->name;
+    struct kernel *kernel = kernel_get(launch->kernel, identity->argument_count);
+    if (!identity->program) {
         recorder_refuse("a built-in kernel, or a program that no recorded call built");
     } else if (kernel) {
-        command->arguments = kernel->arguments.items;
-        command->argument_count = launch->argument_count;
+        kernel->identity = *identity;
+        command->arguments = kernel->arguments;
+        command->argument_count = identity->argument_count;
         call_record(&launch->call);
     }
 }
@@ -75,7 +88,8 @@ static void record_launch(struct launch_call *launch, cl_program program, const 
 static cl_int end_launch(struct launch_call *launch, cl_int code)
 {
     cl_program program = NULL;
-    char *name = code == CL_SUCCESS ? identify_kernel(launch, &program) : NULL;
+    bool is_new = code == CL_SUCCESS && !launch->identity.program;
+    char *name = is_new ? identify_kernel(launch, &program) : NULL;
     if (call_succeeded(&launch->call, code)) {
         record_launch(launch, program, name);
         call_end(&launch->call);
@@ -87,7 +101,7 @@ static cl_int end_launch(struct launch_call *launch, cl_int code)
 static cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                            const size_t *global, const size_t *local, WAITING)
 {
-    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, 0, CL_SUCCESS};
+    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, {0}, CL_SUCCESS};
     begin_launch(&launch);
     cl_int code = driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
                                                 wait_list, launch.call.event);
@@ -99,7 +113,7 @@ static cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dim
 static cl_int launch_task(cl_command_queue queue, cl_kernel kernel, WAITING)
 {
     static const size_t one = 1;
-    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, 0, CL_SUCCESS};
+    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, {0}, CL_SUCCESS};
     begin_launch(&launch);
     set_geometry(&launch.call.command.record, 1, NULL, &one, &one);
     return end_launch(&launch, driver.clEnqueueTask(queue, kernel, wait_count, wait_list, launch.call.event));

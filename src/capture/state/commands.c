@@ -10,7 +10,13 @@ struct known_event {
     bool is_unset; /* a user event */
 };
 
-static struct registry events;
+static bool discard_event(void *entry)
+{
+    const struct known_event *event = entry;
+    return !event->is_unset && !command_id(event->command);
+}
+
+static struct registry events = {.discard = discard_event};
 static size_t unset_user_events;
 
 /* Steps */

@@ -7,10 +7,18 @@
 #include <CL/cl.h>
 
 /* What the shim keeps about one kind of handle, under the recorder's lock. Drivers reuse addresses, so a new
- * object takes over the entry. */
+ * object takes over the entry. They need not, so entries that are of no more use are swept out now and then.
+ */
 struct registry {
+    bool (*discard)(void *entry); /* frees what a useless entry holds, and says so; may be NULL */
+    struct arena arena;
     struct table indexes;
-    LIST(void *) entries;
+    LIST(struct registered {
+        const void *handle;
+        void *entry;
+    })
+    entries;
+    size_t next_sweep;
 };
 
 void *registry_find(const struct registry *registry, const void *handle);
@@ -80,7 +88,15 @@ struct kernel_argument {
 };
 
 struct kernel {
-    LIST(struct kernel_argument) arguments;
+    struct kernel_argument *arguments;
+    size_t room;
+    size_t retains; /* beyond the app's first reference */
+    bool is_released;
+    /* From its first launch on */
+    struct kernel_identity {
+        uint64_t program, name; /* an id and a blob */
+        cl_uint argument_count;
+    } identity;
 };
 
 static inline struct bytes argument_value(const struct kernel_argument *scalar)
@@ -92,9 +108,19 @@ static inline struct bytes argument_value(const struct kernel_argument *scalar)
 void argument_set(struct kernel_argument *argument, struct record_argument record,
                   struct memory_object *object, struct bytes value);
 
-/* With at least that many arguments, or NULL if memory ran out. Needs the recorder's lock. Entries outlive
- * their kernels. That is harmless: a new kernel cannot launch before all its arguments are set. */
+/* These need the recorder's lock. */
+
+/* With at least that many arguments, or NULL if memory ran out. A new kernel may take over an old one's
+ * arguments. That is harmless: it cannot launch before all of them are set. */
 struct kernel *kernel_get(cl_kernel handle, size_t argument_count);
+void kernel_retain(cl_kernel handle);
+/* Before the driver's release, after which another thread may get the same handle. */
+void kernel_release(cl_kernel handle);
+void kernel_undo_release(cl_kernel handle);
+
+/* Without the lock, for speed: OpenCL lets only one thread at a time set a kernel's arguments. False if this
+ * needs the lock after all. */
+bool kernel_set_small_scalar(cl_kernel handle, size_t index, struct bytes value);
 
 /* From 1, in the order of their first commands. */
 uint64_t thread_number(void);

@@ -5,15 +5,105 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct registry kernels;
+static bool discard_kernel(void *entry)
+{
+    struct kernel *kernel = entry;
+    if (!kernel->is_released)
+        return false;
+    for (size_t i = 0; i < kernel->room; i++) {
+        object_let_go(kernel->arguments[i].object);
+        free(kernel->arguments[i].bytes);
+    }
+    free(kernel->arguments);
+    return true;
+}
+
+static struct registry kernels = {.discard = discard_kernel};
+static _Atomic uint64_t releases;
+
+/* It holds until any kernel is released. */
+static _Thread_local struct {
+    cl_kernel handle;
+    struct kernel *kernel;
+    uint64_t releases;
+} latest;
+
+static struct kernel *find_latest(cl_kernel handle)
+{
+    return latest.handle == handle && latest.releases == releases ? latest.kernel : NULL;
+}
+
+static bool make_room(struct kernel *kernel, size_t argument_count)
+{
+    size_t room = round_up(argument_count, 8);
+    struct kernel_argument *arguments = recorder_check(realloc(kernel->arguments, room * sizeof *arguments));
+    if (!arguments)
+        return false;
+    memset(arguments + kernel->room, 0, (room - kernel->room) * sizeof *arguments);
+    kernel->arguments = arguments;
+    kernel->room = room;
+    return true;
+}
 
 struct kernel *kernel_get(cl_kernel handle, size_t argument_count)
 {
-    struct kernel *kernel = registry_get(&kernels, handle, sizeof *kernel);
-    while (kernel && kernel->arguments.count < argument_count)
-        if (!RECORDER_APPEND(kernel->arguments))
+    struct kernel *kernel = find_latest(handle);
+    if (!kernel) {
+        latest.kernel = kernel = registry_get(&kernels, handle, sizeof *kernel);
+        latest.handle = handle;
+        latest.releases = releases;
+        if (!kernel)
             return NULL;
-    return kernel;
+        kernel->is_released = false;
+    }
+    return argument_count <= kernel->room || make_room(kernel, argument_count) ? kernel : NULL;
+}
+
+void kernel_retain(cl_kernel handle)
+{
+    struct kernel *kernel = kernel_get(handle, 0);
+    if (kernel)
+        kernel->retains++;
+}
+
+void kernel_release(cl_kernel handle)
+{
+    struct kernel *kernel = registry_find(&kernels, handle);
+    if (kernel && kernel->retains) {
+        kernel->retains--;
+    } else if (kernel) {
+        kernel->is_released = true;
+        kernel->identity = (struct kernel_identity){0};
+        releases++;
+    }
+}
+
+void kernel_undo_release(cl_kernel handle)
+{
+    struct kernel *kernel = registry_find(&kernels, handle);
+    if (kernel) {
+        kernel->retains += !kernel->is_released;
+        kernel->is_released = false;
+    }
+}
+
+static uint64_t shape_of(struct record_argument record, size_t size)
+{
+    return mix(mix(record.kind + 1, size),
+               record.values[0] ^ record.values[1] << 16 ^ record.values[2] << 40);
+}
+
+bool kernel_set_small_scalar(cl_kernel handle, size_t index, struct bytes value)
+{
+    struct kernel *kernel = value.size == sizeof(uint32_t) ? find_latest(handle) : NULL;
+    struct kernel_argument *argument = kernel && index < kernel->room ? &kernel->arguments[index] : NULL;
+    if (!argument || argument->object || argument->bytes)
+        return false;
+    const struct record_argument record = {.kind = RECORDED_BYTES};
+    *argument =
+        (struct kernel_argument){record, .shape = shape_of(record, sizeof(uint32_t)), .size = value.size};
+    memcpy(&argument->word, value.data, sizeof(uint32_t));
+    return true;
 }
 
 void argument_set(struct kernel_argument *argument, struct record_argument record,
@@ -22,9 +112,7 @@ void argument_set(struct kernel_argument *argument, struct record_argument recor
     object_hold(object);
     object_let_go(argument->object);
     free(argument->bytes);
-    uint64_t shape = mix(mix(record.kind + 1, value.size),
-                         record.values[0] ^ record.values[1] << 16 ^ record.values[2] << 40);
-    *argument = (struct kernel_argument){record, object, shape, .size = value.size};
+    *argument = (struct kernel_argument){record, object, shape_of(record, value.size), .size = value.size};
     if (value.size <= sizeof argument->word) {
         for (size_t i = 0; i < value.size; i++)
             ((uint8_t *)&argument->word)[i] = value.data[i];

@@ -3,7 +3,16 @@
 
 #include <stdlib.h>
 
-static struct registry objects; /* of pointers, which hold them */
+static bool discard_object(void *entry)
+{
+    struct memory_object *object = *(struct memory_object **)entry;
+    if (object && (object->references || object->holders > 1 || object->views))
+        return false;
+    object_let_go(object);
+    return true;
+}
+
+static struct registry objects = {.discard = discard_object}; /* of pointers, which hold them */
 static uint64_t object_count;
 uint64_t living_objects;
 

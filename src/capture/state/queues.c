@@ -46,6 +46,8 @@ uint64_t thread_number(void)
 
 void describe_queue(cl_command_queue queue, struct record_command *record)
 {
+    static _Thread_local cl_device_id last_device;
+    static _Thread_local uint64_t last_id;
     cl_device_id device = NULL;
     cl_command_queue_properties properties = 0;
     if (!ASK(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL) ||
@@ -54,7 +56,10 @@ void describe_queue(cl_command_queue queue, struct record_command *record)
     record->thread = thread_number();
     record->queue = (uintptr_t)queue;
     record->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    record->device = known_device(device);
-    if (!record->device)
-        record->device = record_device(device);
+    if (device != last_device || !last_id)
+        last_id = known_device(device);
+    if (!last_id)
+        last_id = record_device(device);
+    last_device = device;
+    record->device = last_id;
 }

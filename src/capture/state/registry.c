@@ -1,10 +1,38 @@
 #include "capture/state/handles.h"
 #include "capture/state/recording.h"
 
+#include <stdlib.h>
+
+enum { FEWEST_BETWEEN_SWEEPS = 256 };
+
 void *registry_find(const struct registry *registry, const void *handle)
 {
     size_t index = table_get(&registry->indexes, (uintptr_t)handle);
-    return index == NONE ? NULL : registry->entries.items[index];
+    return index == NONE ? NULL : registry->entries.items[index].entry;
+}
+
+static bool add(struct registry *registry, struct registered added)
+{
+    struct registered *slot = APPEND(&registry->arena, registry->entries);
+    if (slot)
+        *slot = added;
+    return slot && table_set(&registry->indexes, &registry->arena, (uintptr_t)added.handle,
+                             registry->entries.count - 1);
+}
+
+static bool sweep(struct registry *registry)
+{
+    struct registry old = *registry;
+    *registry = (struct registry){.discard = old.discard};
+    bool is_whole = true;
+    EACH (known, old.entries)
+        if (old.discard(known->entry))
+            free(known->entry);
+        else
+            is_whole &= add(registry, *known);
+    arena_free(&old.arena);
+    registry->next_sweep = 2 * registry->entries.count + FEWEST_BETWEEN_SWEEPS;
+    return is_whole;
 }
 
 void *registry_get(struct registry *registry, const void *handle, size_t size)
@@ -12,9 +40,10 @@ void *registry_get(struct registry *registry, const void *handle, size_t size)
     void *entry = registry_find(registry, handle);
     if (entry)
         return entry;
-    void **slot = RECORDER_APPEND(registry->entries);
-    if (!slot ||
-        !table_set(&registry->indexes, &journal.arena, (uintptr_t)handle, registry->entries.count - 1))
+    if (registry->discard && registry->entries.count >= registry->next_sweep && !sweep(registry))
         return recorder_check(NULL);
-    return *slot = RECORDER_NEW(uint8_t, size);
+    entry = calloc(1, size);
+    if (entry && add(registry, (struct registered){handle, entry}))
+        return entry;
+    return recorder_check(NULL);
 }
