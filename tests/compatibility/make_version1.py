@@ -20,6 +20,7 @@ import support
 from apps.runner import habit
 from compatibility.fixtures import FOLDER
 from drivers.moves import OCLGRIND, installed, only
+from model_file import ModelFile
 from openpilot.files import OpenpilotFile
 from optimize.models import NULL, Model, local_memory, sampler
 
@@ -193,6 +194,17 @@ def later_capture(folder):
     return app.model, frames, app.run([frame.tobytes() for frame in frames]).output
 
 
+def generated_frames(folder):
+    return later_capture(folder)
+
+
+def state_from_data(folder):
+    path, *rest = later_capture(folder)
+    file = ModelFile.read(path)
+    file.header["state_origin"] = "data"
+    return file.write(path), *rest
+
+
 def main():
     makers = {name: functools.partial(captured, name) for name in HABITS.split()}
     for make in (
@@ -204,6 +216,8 @@ def main():
         image_over_buffer,
         later_keys,
         later_capture,
+        generated_frames,
+        state_from_data,
     ):
         makers[make.__name__] = make
     makers["optimized"] = functools.partial(optimized, RELEASE / "thneed")

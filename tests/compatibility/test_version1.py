@@ -68,6 +68,6 @@ def test_replays(model, driver):
     support.assert_same_bytes(result.stdout, model.with_suffix(".expected").read_bytes())
 
 
-@pytest.mark.parametrize("name", ["ring_and_ping_pong", "later_capture", "later_keys"])
+@pytest.mark.parametrize("name", ["ring_and_ping_pong", "later_capture", "later_keys", "generated_frames"])
 def test_recorded_frames_and_hashes_keep_their_meaning(name):
     support.run([support.THNEED, "verify", FOLDER / f"{name}.thneed"], only(OCLGRIND))

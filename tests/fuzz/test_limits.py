@@ -1,6 +1,7 @@
 """The limits of docs/format.md are met without much memory or time, and lie well above real models."""
 
 import json
+import re
 import resource
 import struct
 
@@ -16,7 +17,7 @@ MAX_HEADER, MAX_ITEMS, MAX_COST = 256 * MEBIBYTE, 1 << 24, 20
 LAUNCHES = 100_000
 
 
-def run_capped(command, mebibytes, seconds=3):
+def run_capped(command, mebibytes, seconds=3, env=None):
     """ASan reserves terabytes of addresses, and is several times slower."""
 
     def cap():
@@ -24,7 +25,7 @@ def run_capped(command, mebibytes, seconds=3):
             resource.setrlimit(resource.RLIMIT_AS, (mebibytes * MEBIBYTE,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (seconds * (10 if support.SANITIZER else 1),) * 2)
 
-    return support.run(command, check=False, preexec_fn=cap)
+    return support.run(command, env, check=False, preexec_fn=cap)
 
 
 def report(path, mebibytes, **options):
@@ -149,3 +150,14 @@ def test_array_header(header, cause, tmp_path):
     )
     result = run_capped([support.REPLAY, model.file.write(tmp_path / "model"), array], 64)
     assert result.returncode == 1 and cause in result.stderr, result.stderr
+
+
+@pytest.mark.skipif(bool(support.SANITIZER), reason="needs a cap on addresses")
+def test_cap_that_keeps_the_driver_out_is_named(tmp_path):
+    model = Model()
+    model.output(model.state(np.ones(4, np.uint8)))
+    command = [support.REPLAY, model.file.write(tmp_path / "model"), "--frames", 1]
+    log = run_capped(command, 64, env={"THNEED_DUMP_DIR": tmp_path, "THNEED_DUMP": None}).stderr
+    assert f"limit of {64 * MEBIBYTE} bytes (ulimit -v)" in log and "install a driver" not in log
+    (dump,) = tmp_path.glob("thneed-memory-*")
+    assert re.search(rf"address.space\D+{64 * MEBIBYTE}", dump.read_text().replace(",", ""))

@@ -225,6 +225,14 @@ def test_hdf5_dataset_by_name_or_path(single, tmp_path):
     assert "is not an HDF5 file" in refusal(single, f"{save_raw(tmp_path / 'raw', RECORDS)}:/x")
 
 
+def test_hdf5_in_a_folder_whose_name_looks_like_a_port(single, tmp_path, monkeypatch):
+    (tmp_path / "split=train").mkdir()
+    save_hdf5(tmp_path / "split=train/d.h5", {"data": RECORDS, "other": OTHERS})
+    monkeypatch.chdir(tmp_path)
+    for word in ("split=train/d.h5:/data", "input0=split=train/d.h5:/data"):
+        assert_row(rows(single, word)["0:0"], RECORDS)
+
+
 @pytest.mark.parametrize("names", [("a", "b"), ("a/input0", "b/input0")])
 def test_hdf5_dataset_is_never_guessed(names, single, tmp_path):
     path = save_hdf5(tmp_path / "set.h5", dict.fromkeys(names, RECORDS))

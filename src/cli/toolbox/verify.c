@@ -135,9 +135,9 @@ static thneed_status verify(void)
     const char *verdict = describe_failure();
     tool.exit_status = verdict != NULL;
     if (!verdict)
-        verdict =
-            TEXT("Verified: %zu recorded frame%s, %s.", model->frames.count, plural(model->frames.count),
-                 tolerance > 0 ? TEXT("within %g", tolerance) : "byte for byte");
+        verdict = TEXT("Verified: %zu %s frame%s, %s.", model->frames.count,
+                       model->has_generated_frames ? "generated" : "recorded", plural(model->frames.count),
+                       tolerance > 0 ? TEXT("within %g", tolerance) : "byte for byte");
     (tool.as_json ? put_findings : print_tables)(verdict);
     return THNEED_OK;
 }
@@ -148,7 +148,7 @@ const struct subcommand verify_command = {
     verify,
     PRINTS_RESULTS,
     {"MODEL [options]",
-     "Replays the recorded frames on a device and compares the outputs with the app's. On a mismatch it\n"
+     "Replays the recorded frames on a device and compares the outputs with the file's. On a mismatch it\n"
      "names the first launch that differs. It also changes each input, to see that the outputs respond.\n"
      "The exit status is 1 on a mismatch, if no output responds, and if there is no recorded frame.",
      FLAGS({DEVICE_FLAG}, {TOLERANCE_OPTION, .number = &tolerance}, {JSON_FLAG("the findings")}),

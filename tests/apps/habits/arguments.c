@@ -136,6 +136,32 @@ static void changing_struct_and_long(void)
     }
 }
 
+/* So many handles come and go that the shim forgets the released ones. The others must survive that. */
+static void crowds_of_short_lived_handles(void)
+{
+    enum { CROWD = 300 };
+    cl_mem data = buffer(BLOCK), buffers[CROWD];
+    cl_kernel lasting = CREATE(clCreateKernel, shared_program(), "scramble"), kernels[CROWD];
+    CHECK(clRetainKernel(set_uint(BIND(lasting, data, data), 2, 7)));
+    CHECK(clReleaseKernel(lasting));
+    while (next_frame()) {
+        feed(data);
+        for (size_t i = 0; i < CROWD; i++) {
+            buffers[i] = create_buffer(0, BLOCK, NULL);
+            kernels[i] = BIND(CREATE(clCreateKernel, shared_program(), "scramble"), buffers[i], data);
+        }
+        launch(set_uint(kernels[0], 2, 1));
+        launch(lasting);
+        blend(data, data, buffers[0]);
+        collect(data);
+        for (size_t i = 0; i < CROWD; i++) {
+            CHECK(clReleaseKernel(kernels[i]));
+            release(buffers[i]);
+        }
+    }
+    CHECK(clReleaseKernel(lasting));
+}
+
 const Habit argument_habits[] = {
     HABIT(local_and_constant_memory),
     HABIT(null_pointers),
@@ -143,6 +169,7 @@ const Habit argument_habits[] = {
     HABIT(vector_arguments),
     HABIT(scalars_that_look_like_handles),
     HABIT(cloned_kernel),
+    HABIT(crowds_of_short_lived_handles),
     HABIT_WITH(changing_scalar, {BLOCK, 4}, {BLOCK}),
     HABIT_WITH(changing_scalar_alone, {4}, {BLOCK}),
     HABIT_WITH(changing_struct_and_long, {sizeof(Settings), BLOCK, 8}, {BLOCK}),
