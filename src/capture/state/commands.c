@@ -12,8 +12,11 @@ struct known_event {
 
 static bool discard_event(void *entry)
 {
-    const struct known_event *event = entry;
-    return !event->is_unset && !command_id(event->command);
+    struct known_event *event = entry;
+    if (event->is_unset || command_id(event->command))
+        return false;
+    event->command = 0;
+    return true;
 }
 
 static struct registry events = {.discard = discard_event};

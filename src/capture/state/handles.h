@@ -10,7 +10,7 @@
  * object takes over the entry. They need not, so entries that are of no more use are swept out now and then.
  */
 struct registry {
-    bool (*discard)(void *entry); /* frees what a useless entry holds, and says so; may be NULL */
+    bool (*discard)(void *entry); /* makes a useless entry as good as new, and says so; may be NULL */
     struct arena arena;
     struct table indexes;
     LIST(struct registered {
@@ -18,11 +18,12 @@ struct registry {
         void *entry;
     })
     entries;
+    LIST(void *) spares;
     size_t next_sweep;
 };
 
 void *registry_find(const struct registry *registry, const void *handle);
-/* The handle's entry, zeroed if it is new. NULL if memory ran out. */
+/* The handle's entry, zeroed or as discard left it if it is new. NULL if memory ran out. */
 void *registry_get(struct registry *registry, const void *handle, size_t size);
 
 /* The app's buffers, sub-buffers and images. All of this needs the recorder's lock. */

@@ -13,8 +13,8 @@ static bool discard_kernel(void *entry)
     for (size_t i = 0; i < kernel->room; i++) {
         object_let_go(kernel->arguments[i].object);
         free(kernel->arguments[i].bytes);
+        kernel->arguments[i] = (struct kernel_argument){0};
     }
-    free(kernel->arguments);
     return true;
 }
 
@@ -35,11 +35,12 @@ static struct kernel *find_latest(cl_kernel handle)
 
 static bool make_room(struct kernel *kernel, size_t argument_count)
 {
-    size_t room = round_up(argument_count, 8);
-    struct kernel_argument *arguments = recorder_check(realloc(kernel->arguments, room * sizeof *arguments));
+    size_t room = max_size(round_up(argument_count, 8), 2 * kernel->room);
+    struct kernel_argument *arguments = RECORDER_NEW(struct kernel_argument, room);
     if (!arguments)
         return false;
-    memset(arguments + kernel->room, 0, (room - kernel->room) * sizeof *arguments);
+    if (kernel->room)
+        memcpy(arguments, kernel->arguments, kernel->room * sizeof *arguments);
     kernel->arguments = arguments;
     kernel->room = room;
     return true;

@@ -9,6 +9,7 @@ static bool discard_object(void *entry)
     if (object && (object->references || object->holders > 1 || object->views))
         return false;
     object_let_go(object);
+    *(struct memory_object **)entry = NULL;
     return true;
 }
 

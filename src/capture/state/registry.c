@@ -1,8 +1,6 @@
 #include "capture/state/handles.h"
 #include "capture/state/recording.h"
 
-#include <stdlib.h>
-
 enum { FEWEST_BETWEEN_SWEEPS = 256 };
 
 void *registry_find(const struct registry *registry, const void *handle)
@@ -23,13 +21,13 @@ static bool add(struct registry *registry, struct registered added)
 static bool sweep(struct registry *registry)
 {
     struct registry old = *registry;
-    *registry = (struct registry){.discard = old.discard};
+    *registry = (struct registry){.discard = old.discard, .spares = old.spares};
     bool is_whole = true;
     EACH (known, old.entries)
-        if (old.discard(known->entry))
-            free(known->entry);
-        else
+        if (!old.discard(known->entry))
             is_whole &= add(registry, *known);
+        else if (RECORDER_APPEND(registry->spares))
+            LAST(registry->spares) = known->entry;
     arena_free(&old.arena);
     registry->next_sweep = 2 * registry->entries.count + FEWEST_BETWEEN_SWEEPS;
     return is_whole;
@@ -42,7 +40,8 @@ void *registry_get(struct registry *registry, const void *handle, size_t size)
         return entry;
     if (registry->discard && registry->entries.count >= registry->next_sweep && !sweep(registry))
         return recorder_check(NULL);
-    entry = calloc(1, size);
+    entry = registry->spares.count ? registry->spares.items[--registry->spares.count]
+                                   : NEW(&journal.arena, uint8_t, size);
     if (entry && add(registry, (struct registered){handle, entry}))
         return entry;
     return recorder_check(NULL);
