@@ -1,4 +1,4 @@
-"""Where replay could differ from the app, there is no model, unless the user accepts the difference by its name."""
+"""Where replay could differ from the app, there is no model, unless the user accepts that by name."""
 
 import re
 

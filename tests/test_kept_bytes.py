@@ -85,7 +85,7 @@ def test_generated_values_stay_within_the_apps(tmp_path):
     values = np.frombuffer(
         b"".join(model.blob(frame["inputs"][0]) for frame in model.header["frames"]), np.uint32
     )
-    assert 100 <= values.min() and values.max() <= 300 and len(set(values)) > 100
+    assert values.min() >= 100 and values.max() <= 300 and len(set(values)) > 100
 
 
 def test_what_a_trial_run_leaves_of_the_first_input_needs_a_proof(tmp_path):

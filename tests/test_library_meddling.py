@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import support
 from apps.runner import APPS
-
 from optimize.models import Model
 
 SIZE = 1 << 16

@@ -459,7 +459,8 @@ def test_journal_never_fills_its_disk(tmp_path):
     if support.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", disk], check=False).returncode:
         pytest.skip("a small file system cannot be mounted here")
     app = process("none", tmp_path)
-    script = f'mount -t tmpfs -o size=4m none "{disk}" && LD_PRELOAD="{support.PRELOAD}" "$@"; wc -c <"$THNEED_OUTPUT.journal"'
+    script = f'mount -t tmpfs -o size=4m none "{disk}" && LD_PRELOAD="{support.PRELOAD}" "$@"; '
+    script += 'wc -c <"$THNEED_OUTPUT.journal"'
     env = {"THNEED_OUTPUT": disk / "model.thneed", "THNEED_FRAMES": 1_000_000, "THNEED_KEEP_JOURNAL": 1}
     run = app.run(app.random_frames(4000), env, prefix=["unshare", "-rm", "sh", "-c", script, "sh"])
     assert "more space than it leaves free" in run.stderr and "[unwatched]" in run.stderr

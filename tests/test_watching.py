@@ -1,4 +1,4 @@
-"""The shim compares an app with its model for as long as it runs. The apps wait for a first model in mid-run."""
+"""The shim compares an app with its model for as long as it runs. The apps wait for one in mid-run."""
 
 import struct
 

@@ -102,9 +102,10 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
     TRY(keep_frames(arena, job, context, &assembly, verification.frame_seconds, notes));
     struct subject subject = {&assembly, .setup_context = context};
     struct pending_file file = {0};
-    thneed_status status = THNEED_OK;
+    thneed_status status;
+    difference_set written;
     /* A difference that the proof adds belongs in the file, which is then written once more. */
-    for (difference_set written = ~0U; written != notes->found && status == THNEED_OK;) {
+    do {
         pending_file_close(&file);
         written = notes->found;
         status = write_model(assembly.model, notes, job->options->output, &file);
@@ -112,7 +113,7 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
             status = prove_file(arena, subject, file.temporary_path, notes, &verification);
         if (status == THNEED_OK)
             status = refuse_differences(arena, job, frames, notes);
-    }
+    } while (written != notes->found && status == THNEED_OK);
     if (status == THNEED_OK)
         status = commit_under_free_name(arena, job->options, &file, notes);
     if (status == THNEED_OK) {

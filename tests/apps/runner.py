@@ -20,7 +20,11 @@ UNSEEN_FRAMES = 24
 
 
 # The habits that are replayed like any other, once these differences are accepted.
-ACCEPTED = {"statistics_read_at_exit": "other-work", "solver_with_residuals": "read-back"}
+ACCEPTED = {
+    "statistics_read_at_exit": "other-work",
+    "solver_with_residuals": "read-back",
+    "program_scope_variable": "program-variables",
+}
 
 
 class Run(NamedTuple):

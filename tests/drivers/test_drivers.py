@@ -141,7 +141,7 @@ class TestCompile:
         assert_refused_on(DRIVERS[origin], app, stripped)
 
 
-def test_program_scope_variables_get_a_warning(captured_on):
+def test_accepted_program_scope_variables_stay_a_warning(captured_on):
     app = captured_on("intel", "program_scope_variable")
     assert any("global variables" in warning for warning in support.read_header(app.model)["warnings"])
     assert_replays_on(DRIVERS["intel"], app)

@@ -1,6 +1,7 @@
 // Runs a tinygrad-era file by the format's description alone, and shares no code with the engine. It has the
-// habits of openpilot's loader on a PC: inputs are fed from the last, images are 2D and have memory of their own, every 8-byte argument is an id, the local size is always passed, programs are
-// built without options, and all of an output's buffer is copied.
+// habits of openpilot's loader on a PC: inputs are fed from the last, images are 2D and have memory of their
+// own, every 8-byte argument is an id, the local size is always passed, programs are built without options,
+// and all of an output's buffer is copied.
 //
 // Usage: openpilot_loader MODEL INPUT OUTPUT. A model without inputs runs a frame for each byte.
 #define CL_TARGET_OPENCL_VERSION 120
@@ -138,7 +139,9 @@ class Model
         check(status, "creating an image");
         // Oclgrind would ignore the pitch of bytes that are given at creation.
         const size_t origin[3] = {}, extent[3] = {layout.image_width, layout.image_height, 1};
-        check(clEnqueueWriteImage(queue, image, CL_TRUE, origin, extent, pitch, 0, bytes.data(), 0, nullptr, nullptr), "filling an image");
+        check(clEnqueueWriteImage(queue, image, CL_TRUE, origin, extent, pitch, 0, bytes.data(), 0, nullptr,
+                                  nullptr),
+              "filling an image");
         return image;
     }
 

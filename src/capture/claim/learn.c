@@ -266,7 +266,7 @@ static bool choose_rule(const struct learner *learner, size_t word)
     bool has_source = evidence->source && !evidence->source_is_refuted;
     if (!evidence->varies) {
         rule->kind = RULE_CONSTANT;
-    } else if (period < count &&
+    } else if (period > 0 && period < count &&
                (2 * period <= count || (!has_source && is_ring(evidence->values.items, period)))) {
         return make_cycle(claim, rule, evidence, period);
     } else if (has_source) {

@@ -130,7 +130,7 @@ struct record_argument scalar_argument(struct bytes value)
     if (!is_holding_back)
         return (struct record_argument){RECORDED_BYTES, {journal_add_blob(&journal, value)}};
     uint8_t *copy = extend(&scalars, value.size);
-    if (copy)
+    if (copy && value.data)
         memcpy(copy, value.data, value.size);
     return (struct record_argument){RECORDED_BYTES, {scalars.size - value.size, value.size}};
 }
