@@ -73,9 +73,8 @@ def test_unknown_difference_is_an_error(name, tmp_path):
 
 def test_record_passes_on_what_is_accepted(tmp_path):
     app = habit("branch_on_read_back", tmp_path)
-    app.run(
-        app.random_frames(), prefix=[support.THNEED, "record", "-o", app.model, "--accept", "read-back", "--"]
-    )
+    recorder = [support.THNEED, "record", "-o", app.model, "--accept", "read-back", "--"]
+    app.run(app.random_frames(), {"LD_PRELOAD": support.SANITIZER or None}, prefix=recorder)
     assert "[read-back]" in support.read_header(app.model)["warnings"][0]
 
 

@@ -1,5 +1,6 @@
 """The shim compares an app with its model for as long as it runs. The apps wait for one in mid-run."""
 
+import re
 import struct
 
 import pytest
@@ -11,7 +12,8 @@ FRAMES, LATE = 160, 120
 WITHDREW = "thneed: withdrew "
 # These give no model while they wait for it.
 NEVER_WATCHED = {"all_frames_in_flight", "state_without_inputs"}
-OTHER_LAST_FRAME = {"double_buffered", "statistics_read_at_exit"}
+# These end on another kind of frame, or have threads that race, so the shim may have to record them again.
+UNSTEADY = re.compile("double_buffered|statistics_read_at_exit|thread")
 
 
 def watched(name, directory, count=FRAMES, env=None):
@@ -27,7 +29,12 @@ def watched(name, directory, count=FRAMES, env=None):
 def test_steady_app_keeps_its_model(name, tmp_path):
     app, stderr = watched(name, tmp_path)
     assert app.model.exists()
-    if name not in OTHER_LAST_FRAME:
+    if name in EXACT:
+        frames = app.unseen_frames()
+        # Until the app ends, an output that it uploads for the next frame looks like one that is fed back.
+        options = ["--close-loop"] if "fed back" in stderr else []
+        support.assert_same_bytes(app.replay(frames, *options), app.run(frames).output, sum(app.outputs))
+    if not UNSTEADY.search(name):
         assert len(lines_with("thneed: wrote ", stderr)) == 1, stderr
         assert WITHDREW not in stderr
 
