@@ -116,10 +116,12 @@ static void compare(void *data, size_t allocation, size_t offset, struct bytes b
 
 static bool is_uploaded_before_use(const struct layout *layout, const struct candidate *input)
 {
+    if (is_scalar(input) || input->is_late || !input->recorded->events[0])
+        return false;
     for (size_t earlier = 0; earlier < input->command; earlier++)
         if (operation_touches(layout, &layout->commands.items[earlier], input))
             return false;
-    return !is_scalar(input) && !input->is_late && input->recorded->events[0];
+    return true;
 }
 
 /* The proof lets any phase begin, but the first frame has the first. */
