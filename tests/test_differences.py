@@ -4,7 +4,7 @@ import re
 
 import pytest
 import support
-from apps.runner import BLOCK, RECORDED_FRAMES, habit, lines_with
+from apps.runner import BLOCK, NOT_PRELOADED, RECORDED_FRAMES, habit, lines_with
 
 # The difference's name, and what the message must say.
 DIFFERENCES = {
@@ -74,7 +74,7 @@ def test_unknown_difference_is_an_error(name, tmp_path):
 def test_record_passes_on_what_is_accepted(tmp_path):
     app = habit("branch_on_read_back", tmp_path)
     recorder = [support.THNEED, "record", "-o", app.model, "--accept", "read-back", "--"]
-    app.run(app.random_frames(), {"LD_PRELOAD": support.SANITIZER or None}, prefix=recorder)
+    app.run(app.random_frames(), NOT_PRELOADED, prefix=recorder)
     assert "[read-back]" in support.read_header(app.model)["warnings"][0]
 
 

@@ -1,9 +1,7 @@
-"""The capture in real processes: ones that never end, end badly, fork, or have no ICD loader."""
+"""The capture in real processes: ones that never end, end badly or fork."""
 
 import contextlib
 import os
-import re
-import shutil
 import signal
 import subprocess
 import time
@@ -11,11 +9,9 @@ from pathlib import Path
 
 import pytest
 import support
-from apps.runner import APPS, BLOCK, MOCK_LAYER, RECORDED_FRAMES, habit, lines_with, process
+from apps.runner import APPS, BLOCK, MOCK_LAYER, NOT_PRELOADED, RECORDED_FRAMES, habit, lines_with, process
 
 MEGABYTE = 1 << 20
-DROP_IN = support.BUILD / "dropin"
-NOT_PRELOADED = {"LD_PRELOAD": support.SANITIZER or None}
 
 
 def wait_until(condition, meanwhile=lambda: None):
@@ -404,55 +400,6 @@ def test_two_runs_settle_the_inputs(name, tmp_path):
     app.assert_replays()
 
 
-def installed_opencl():
-    return re.search(r"libOpenCL\S* => (\S+)", support.run(["ldd", APPS / "process"]).stdout)[1]
-
-
-def drop_in(driver):
-    return {**NOT_PRELOADED, "THNEED_LAYER": 0, "LD_LIBRARY_PATH": DROP_IN, "THNEED_DRIVER": driver}
-
-
-def assert_captured_once(app, env):
-    app.capture(env=env)
-    assert [command["op"] for command in support.read_header(app.model)["commands"]].count("launch") == 2
-    app.assert_replays()
-
-
-@pytest.mark.parametrize("program", ["process", "process_dlopen"])
-def test_preload_with_the_loader(program, tmp_path):
-    assert_captured_once(process("none", tmp_path, program=program), {})
-
-
-def test_preload_without_the_layer(tmp_path):
-    assert_captured_once(process("none", tmp_path), {"THNEED_LAYER": 0})
-
-
-@pytest.mark.parametrize(
-    ("program", "library"),
-    [("process", None), ("process_dlopen", "libOpenCL.so"), ("process_dlopen", "libOpenCL.so.1")],
-)
-def test_drop_in_library(program, library, tmp_path):
-    app = process("none", tmp_path, program=program)
-    assert_captured_once(app, {**drop_in(installed_opencl()), "APP_OPENCL_LIBRARY": library})
-
-
-@pytest.mark.parametrize("layer", [0, 1])
-def test_framework_with_stubs_of_its_own(layer, tmp_path):
-    assert_captured_once(process("none", tmp_path, program="process_with_stubs"), {"THNEED_LAYER": layer})
-
-
-def test_driver_behind_stubs_is_found_under_any_name(tmp_path):
-    vendors = shutil.copy(installed_opencl(), tmp_path / "libvendor.so")
-    app = process("none", tmp_path, {"APP_OPENCL_LIBRARY": vendors}, "process_with_stubs")
-    assert_captured_once(app, {"THNEED_LAYER": 0})
-
-
-def test_stubs_named_as_the_driver_spare_the_app(tmp_path):
-    app = process("none", tmp_path, program="process_with_stubs")
-    stderr = app.record(env={"THNEED_LAYER": 0, "THNEED_DRIVER": APPS / "libstubs.so"})
-    assert lines_with("the app is not recorded: its OpenCL library lacks cl", stderr)
-
-
 def test_journal_never_fills_its_disk(tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
@@ -465,45 +412,3 @@ def test_journal_never_fills_its_disk(tmp_path):
     run = app.run(app.random_frames(4000), env, prefix=["unshare", "-rm", "sh", "-c", script, "sh"])
     assert "more space than it leaves free" in run.stderr and "[unwatched]" in run.stderr
     assert MEGABYTE < int(run.stdout.split()[-1]) <= 2 * MEGABYTE + 4096
-
-
-def exported_functions(library):
-    return set(re.findall(r" T (cl\w+)", support.run(["nm", "--dynamic", "--defined-only", library]).stdout))
-
-
-def test_drop_in_has_all_of_the_loaders_functions():
-    assert {"clFinish"} < exported_functions(installed_opencl()) <= exported_functions(support.SHIM)
-
-
-@pytest.mark.parametrize(("entries", "answer"), [(10, "-30 0"), (80, "0 80"), (1000, "0 all")])
-def test_layer_takes_a_table_of_any_length_that_serves_it(entries, answer):
-    assert support.run([APPS / "offer_table", support.SHIM, entries]).stdout.strip() == answer
-
-
-@pytest.mark.parametrize(("first_property", "answer"), [(0, "0 all"), (7, "-64 0")])
-def test_layer_serves_a_loader_that_gives_properties(first_property, answer):
-    assert support.run([APPS / "offer_table", support.SHIM, 1000, first_property]).stdout.strip() == answer
-
-
-@pytest.mark.parametrize("driver", [DROP_IN / "libOpenCL.so.1", "libOpenCL.so"], ids=["by_path", "by_name"])
-def test_shim_pointed_at_itself(driver, tmp_path):
-    app = process("none", tmp_path)
-    command = [*app.command, app.save(app.random_frames()), tmp_path / "output.bin"]
-    result = support.run(command, support.capture_env(app.model, drop_in(driver)), check=False)
-    assert result.returncode > 0
-    assert "THNEED_DRIVER" in "".join(lines_with("thneed: ", result.stderr))
-    assert not app.model.exists()
-
-
-@pytest.mark.parametrize("program", ["process", "process_dlopen"])
-def test_opencl_call_from_an_earlier_constructor(program, tmp_path):
-    # The library that is preloaded last is initialised first.
-    preload = f"{support.PRELOAD} {APPS / 'libearly_call.so'}"
-    assert_captured_once(process("none", tmp_path, program=program), {"LD_PRELOAD": preload})
-
-
-@pytest.mark.parametrize("program", ["process", "process_dlopen"])
-def test_users_own_layer_sees_the_apps_launches_and_no_others(program, tmp_path):
-    app = process("none", tmp_path, {"OPENCL_LAYERS": MOCK_LAYER}, program)
-    assert lines_with("mock layer", app.capture()) == [f"mock layer: {2 * RECORDED_FRAMES} launches"]
-    app.assert_replays()

@@ -52,13 +52,14 @@ static void put_device(struct json_writer *writer, cJSON *root, const struct dev
 /* ulimit -v and -d, where they are set. */
 static void put_limits(struct json_writer *writer, cJSON *root)
 {
-    cJSON *json = NULL;
-    for (size_t i = 0; i < 2; i++) {
-        uint64_t limit = memory_limit(i ? RLIMIT_DATA : RLIMIT_AS);
-        json = limit && !json ? PUT_OBJECT(root, "limits") : json;
-        if (limit)
-            PUT_SIZE(json, i ? "data" : "address_space", limit);
-    }
+    uint64_t address_space = memory_limit(RLIMIT_AS), data = memory_limit(RLIMIT_DATA);
+    if (!address_space && !data)
+        return;
+    cJSON *json = PUT_OBJECT(root, "limits");
+    if (address_space)
+        PUT_SIZE(json, "address_space", address_space);
+    if (data)
+        PUT_SIZE(json, "data", data);
 }
 
 static void put_object(struct json_writer *writer, cJSON *json, const struct allocation *allocation,

@@ -18,6 +18,8 @@ SKIPPED = 77
 RECORDED_FRAMES = 8
 UNSEEN_FRAMES = 24
 
+NOT_PRELOADED = {"LD_PRELOAD": support.SANITIZER or None}
+
 
 # The habits that are replayed like any other, once these differences are accepted.
 ACCEPTED = {

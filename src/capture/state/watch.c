@@ -86,7 +86,6 @@ static void start_comparing(void)
 /* Rings and ping-pong buffers go on where they were, since only whole laps are dropped. */
 static void begin_frame(struct step **step)
 {
-
     if (frames_until_drop > 0 && (is_holding_back || !journal_is_half_full(&journal))) {
         frames_until_drop--;
     } else if (is_holding_back) {

@@ -76,14 +76,19 @@ static void check_outputs(const struct assembly *assembly, struct notes *notes)
     }
 }
 
+static const char *input_name(const struct assembly *assembly, const struct candidate *input)
+{
+    size_t port = assembly->input_ports[INDEX_IN(assembly->plan.candidates->inputs, input)];
+    return assembly->model.inputs.items[port].info.name;
+}
+
 /* Replay takes it in every frame, which is the same if the caller gives the last value again. */
 static void check_rare_upload(const struct assembly *assembly, const struct candidate *input,
                               struct notes *notes)
 {
     const struct candidates *candidates = assembly->plan.candidates;
     const struct frames *frames = candidates->layout->frames;
-    const char *name =
-        assembly->model.inputs.items[assembly->input_ports[INDEX_IN(candidates->inputs, input)]].info.name;
+    const char *name = input_name(assembly, input);
     const struct port_decision *decision = input_decision(&assembly->plan, input);
     size_t uploads = count_events(input->recorded), again = 1;
     while (again < input->recorded->sample && !input->recorded->events[again])
@@ -118,9 +123,7 @@ static void note_late_change(const struct assembly *assembly, const struct candi
         frame++;
     if (frame >= STEADY_FRAMES)
         add_remark(notes, "%s is an input because the app changed it in frame %zu",
-                   assembly->model.inputs.items[assembly->input_ports[INDEX_IN(candidates->inputs, input)]]
-                       .info.name,
-                   frame_number(candidates->layout->frames, frame));
+                   input_name(assembly, input), frame_number(candidates->layout->frames, frame));
 }
 
 static void check_inputs(const struct assembly *assembly, struct notes *notes)

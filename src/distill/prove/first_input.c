@@ -101,7 +101,6 @@ struct comparison {
 
 static void compare(void *data, size_t allocation, size_t offset, struct bytes bytes, bool is_journal)
 {
-
     (void)is_journal;
     const struct comparison *comparison = data;
     const uint8_t *then = comparison->initial[allocation].data + offset;
