@@ -17,6 +17,11 @@ static bool word_fits(const struct claim *claim, size_t first, const uint64_t *w
         return value == rule->cycle[rule->next];
     case RULE_ONE_OF:
         return value > rule->newer_than || table_get(&claim->seen, hash_number(first + index, value)) != NONE;
+    case RULE_COUNT:
+    case RULE_COUNT_IN_FLOATS:
+        return value == count_on(rule->kind, rule->last, rule->step);
+    case RULE_WITHIN:
+        return value >= rule->low && value <= rule->high;
     default:
         return true;
     }
@@ -27,12 +32,18 @@ static size_t count_words_without_data(const struct step *step)
     return step_word_count(step) - (step->kind == STEP_OPERATION ? 0 : DATA_WORDS);
 }
 
+static bool is_constant(const struct expectation *expected, size_t index)
+{
+    return index < 64 && expected->constant_words >> index & 1;
+}
+
 static bool step_fits(const struct claim *claim, const struct expectation *expected, const struct step *step)
 {
     if (expected->shape != step->shape || expected->rule_count != step_word_count(step))
         return false;
     for (size_t i = 0, count = count_words_without_data(step); i < count; i++)
-        if (!word_fits(claim, expected->first_rule, step->words, i))
+        if (is_constant(expected, i) ? step->words[i] != expected->constants[i]
+                                     : !word_fits(claim, expected->first_rule, step->words, i))
             return false;
     return true;
 }
@@ -47,7 +58,7 @@ struct thread_place *claim_thread(struct claim *claim, uint64_t thread)
         return places;
     struct thread_place own = places[index].thread == thread
                                   ? places[index]
-                                  : (struct thread_place){thread, &claim->thread_start, 0};
+                                  : (struct thread_place){thread, .last = &claim->thread_start};
     memmove(places + 1, places, index * sizeof *places);
     places[0] = own;
     return places;
@@ -67,16 +78,31 @@ struct expectation *claim_find(struct claim *claim, const struct step *step)
     return NULL;
 }
 
+static uint64_t place_state(const struct expectation *last)
+{
+    return last->is_read || !last->rule_count ? 0 : mix(1, last->first_rule);
+}
+
 void claim_advance(struct claim *claim, struct expectation *found, const struct step *step)
 {
     if (step->is_shared)
         return;
-    claim_thread(claim, step->thread)->last = found;
+    struct thread_place *place = claim_thread(claim, step->thread);
+    claim->state += place_state(found) - place_state(place->last);
+    place->last = found;
+    if (found->next.count)
+        __builtin_prefetch(found->next.items[0]);
+    __builtin_prefetch(found->constants + found->rule_count + 8);
     struct rule *rules = &claim->rules[found->first_rule];
     for (size_t i = 0, count = count_words_without_data(step); i < count; i++) {
+        if (is_constant(found, i))
+            continue;
         rules[i].last = step->words[i];
-        if (rules[i].kind == RULE_CYCLE)
-            rules[i].next = (rules[i].next + 1) % rules[i].period;
+        if (rules[i].kind != RULE_CYCLE)
+            continue;
+        claim->state -= mix(found->first_rule + i, rules[i].next);
+        rules[i].next = (rules[i].next + 1) % rules[i].period;
+        claim->state += mix(found->first_rule + i, rules[i].next);
     }
 }
 

@@ -3,7 +3,7 @@
  * model: a step that breaks it only has the app recorded again, and the distiller judges. */
 #pragma once
 
-#include "base/table.h"
+#include "serialize/journal/journal.h"
 
 /* Steps: commands, reduced to the words that may differ between two that are otherwise alike. */
 
@@ -20,23 +20,29 @@ enum {
     DATA_PART,   /* where an earlier read had an upload's bytes */
     DATA_WORDS
 };
-enum { UNCHANGED = 1, CHANGED, NO_PART = 1 };
+enum { UNCHANGED = 1, CHANGED, NO_PART = 1, PIECED_TOGETHER };
 
 struct step {
-    uint64_t shape; /* a hash of all else: the kernel, the sizes, the formats */
+    uint64_t shape; /* a hash of all else: the kernel, the work-group, the formats */
     uint64_t thread;
     uint64_t operations_before, living_objects;
     uint64_t blob; /* a transfer's bytes, if the journal has them */
     uint16_t kind;
     bool is_shared; /* a look at a host pointer or an open map, which has no fixed place among the others */
     uint16_t object_count, value_count;
-    /* For each object its root's serial number and the place in it, and then the scalars or the data words */
+    /* For each object its root's serial number and the place in it, then the command's size, and then the
+     * scalars or the data words */
     uint64_t words[];
 };
 
 static inline size_t step_word_count(const struct step *step)
 {
     return 2 * (size_t)step->object_count + step->value_count;
+}
+
+static inline uint64_t step_extent(const struct step *step)
+{
+    return step->words[2 * (size_t)step->object_count];
 }
 
 static inline size_t step_size(const struct step *step)
@@ -75,6 +81,9 @@ enum rule_kind {
     RULE_SAME_AS, /* another word, as it last was */
     RULE_CYCLE,
     RULE_ONE_OF, /* the values that were seen, or a newer object */
+    RULE_COUNT,  /* it grows by the same step */
+    RULE_COUNT_IN_FLOATS,
+    RULE_WITHIN, /* the sizes that were seen */
 };
 
 struct rule {
@@ -83,7 +92,10 @@ struct rule {
     uint64_t last;  /* the word's value */
     union {
         size_t source;
-        uint64_t newer_than;
+        uint64_t newer_than, step;
+        struct {
+            uint64_t low, high;
+        };
         struct {
             const uint64_t *cycle;
             uint32_t period, next;
@@ -95,6 +107,9 @@ struct rule {
 struct expectation {
     uint64_t shape;
     size_t first_rule, rule_count;
+    uint64_t constant_words; /* a flag for each of the first words that has no other rule */
+    uint64_t *constants;     /* their values, close together for speed */
+    bool is_read;
     LIST(struct expectation *) next; /* in one thread */
     uint64_t blob, blob_digest;      /* the last bytes that were kept */
 };
@@ -112,15 +127,14 @@ struct claim {
         uint64_t thread;
         struct expectation *last;
         uint64_t last_operation; /* its key, while learning */
+        bool has_transferred;    /* since then */
     } threads[FOLLOWED_THREADS]; /* the latest first */
     size_t lap;                  /* frames after which all cycles have come round, or 1 if that takes long */
     bool accumulates;            /* each frame leaves objects behind, as loading does */
     bool has_parts;
-};
-
-/* Frames of so many operations, which are counted from the app's first. */
-struct frame_window {
-    uint64_t first, length, count;
+    bool is_unordered, sizes_vary;
+    uint64_t state; /* of an unordered claim: a hash of the threads' places, unless they are at rest, and of
+                       the cycles' */
 };
 
 /* The claim must be zeroed. Sets *end to where the history goes on. False if memory ran out, or the history
@@ -144,5 +158,18 @@ bool claim_takes_data(struct claim *claim, const struct expectation *transfer, c
 /* Shared steps are told apart by their object if that lasts, and else by their shape alone. */
 static inline uint64_t shared_key(const struct step *step, bool by_object)
 {
-    return mix(mix(step->shape, by_object ? step->words[0] : 0), by_object ? step->words[1] : 0);
+    return mix(mix(mix(step->shape, step_extent(step)), by_object ? step->words[0] : 0),
+               by_object ? step->words[1] : 0);
+}
+
+static inline uint64_t count_on(enum rule_kind kind, uint64_t last, uint64_t step)
+{
+    union {
+        uint32_t bits;
+        float value;
+    } sum = {(uint32_t)last}, other = {(uint32_t)step};
+    if (kind == RULE_COUNT)
+        return last + step;
+    sum.value += other.value;
+    return sum.bits;
 }

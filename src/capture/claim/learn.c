@@ -2,16 +2,25 @@
 
 #include <string.h>
 
-enum { MAX_LAP = 64 };
+enum { MAX_LAP = 64, FEW_VALUES = 8 };
 
-enum word_kind { WORD_OBJECT, WORD_PLACE, WORD_SCALAR, WORD_UPLOAD, WORD_RESULT, WORD_CHANGE, WORD_PART };
+enum word_kind {
+    WORD_OBJECT,
+    WORD_PLACE,
+    WORD_SIZE,
+    WORD_SCALAR,
+    WORD_UPLOAD,
+    WORD_RESULT,
+    WORD_CHANGE,
+    WORD_PART
+};
 
 /* What the frames show of one word. */
 struct evidence {
     enum word_kind kind;
     bool is_known, varies, source_is_refuted;
     size_t source;         /* the word that last had its latest value, plus one */
-    LIST(uint64_t) values; /* of an object or a place that varies */
+    LIST(uint64_t) values; /* of one that varies, unless it is about bytes */
 };
 
 struct occurrence {
@@ -40,6 +49,8 @@ static enum word_kind kind_of_word(const struct step *step, size_t index)
     size_t pairs = 2 * (size_t)step->object_count;
     if (index < pairs)
         return index % 2 ? WORD_PLACE : WORD_OBJECT;
+    if (index == pairs++)
+        return WORD_SIZE;
     if (step->kind == STEP_OPERATION)
         return WORD_SCALAR;
     if (step->kind == STEP_READ)
@@ -57,7 +68,8 @@ static bool add_occurrence(struct learner *learner, uint64_t key, const struct s
         OR_FAIL(added && table_set(&claim->by_key, &claim->arena, key, claim->expectations.count) &&
                 APPEND(&claim->arena, claim->expectations));
         *(LAST(claim->expectations) = added) =
-            (struct expectation){step->shape, learner->words.count, .rule_count = step_word_count(step)};
+            (struct expectation){step->shape, learner->words.count, .rule_count = step_word_count(step),
+                                 .is_read = step->kind == STEP_READ};
         for (size_t i = 0; i < added->rule_count; i++) {
             OR_FAIL(APPEND(&learner->arena, learner->words));
             LAST(learner->words).kind = kind_of_word(step, i);
@@ -91,15 +103,24 @@ struct counter {
     struct table counts; /* in the present frame */
 };
 
-/* An operation is the nth of its shape in its thread and frame. A transfer, which some frames may lack, is
- * the nth after its thread's last operation. */
+/* An operation is the nth of its shape in its thread and frame. Without frames, it is told by those since the
+ * thread's last transfer. A transfer, which some frames may lack, is the nth after its thread's last
+ * operation. */
 static bool find_key(struct claim *claim, struct counter *counter, const struct step *step, uint64_t *key)
 {
-    uint64_t *last_operation = &claim_thread(claim, step->thread)->last_operation;
-    uint64_t group = hash_number(step->shape, step->kind == STEP_OPERATION ? 0 : *last_operation);
+    struct thread_place *place = claim_thread(claim, step->thread);
+    uint64_t shape = mix(step->shape, claim->sizes_vary ? 0 : step_extent(step));
+    bool is_operation = step->kind == STEP_OPERATION;
+    if (claim->is_unordered) {
+        *key = hash_number(shape, is_operation && place->has_transferred ? 0 : place->last_operation);
+        place->last_operation = *key;
+        place->has_transferred = !is_operation;
+        return true;
+    }
+    uint64_t group = hash_number(shape, is_operation ? 0 : place->last_operation);
     size_t count = table_get(&counter->counts, hash_number(group, step->thread)) + 1;
     *key = hash_number(group, count);
-    *last_operation = step->kind == STEP_OPERATION ? *key : *last_operation;
+    place->last_operation = is_operation ? *key : place->last_operation;
     return table_set(&counter->counts, &counter->arena, hash_number(group, step->thread), count);
 }
 
@@ -175,7 +196,7 @@ static bool gather_values(struct learner *learner)
         uint64_t key = hash_number(min_size(evidence->kind, WORD_UPLOAD), value);
         evidence->source = table_get(&last_holder, key) + 1;
         OR_FAIL(table_set(&last_holder, &learner->arena, key, word));
-        if (evidence->kind <= WORD_PLACE) {
+        if (evidence->kind <= WORD_SCALAR) {
             OR_FAIL(APPEND(&learner->arena, evidence->values));
             LAST(evidence->values) = value;
         }
@@ -245,7 +266,58 @@ static bool make_choice(const struct learner *learner, size_t word)
     return true;
 }
 
-/* Scalars and bytes that vary are inputs of the model, which may be anything, or the same as another. */
+static bool make_count(struct rule *rule, const struct evidence *evidence, enum rule_kind kind)
+{
+    const uint64_t *values = evidence->values.items;
+    OR_FAIL(evidence->values.count > 2);
+    uint64_t step =
+        kind == RULE_COUNT ? values[1] - values[0] : count_on(kind, values[1], values[0] ^ 1U << 31);
+    for (size_t i = 1; i < evidence->values.count; i++)
+        if (values[i] != count_on(kind, values[i - 1], step))
+            return false;
+    rule->kind = kind;
+    rule->step = step;
+    return true;
+}
+
+static void make_bounds(struct rule *rule, const struct evidence *evidence)
+{
+    rule->kind = RULE_WITHIN;
+    rule->low = UINT64_MAX;
+    rule->high = 0;
+    EACH (value, evidence->values) {
+        rule->low = *value < rule->low ? *value : rule->low;
+        rule->high = *value > rule->high ? *value : rule->high;
+    }
+}
+
+/* As where entry points that begin alike each have a constant of their own. */
+static bool has_few_values(const struct evidence *evidence)
+{
+    uint64_t seen[FEW_VALUES + 1];
+    size_t count = 0;
+    EACH (value, evidence->values) {
+        size_t i = 0;
+        while (i < count && seen[i] != *value)
+            i++;
+        seen[i] = *value;
+        if (i == count && ++count > FEW_VALUES)
+            return false;
+    }
+    return true;
+}
+
+/* A scalar may come round by chance, as where the app shows the same few pictures, unless it counts. */
+static bool counts_round(const uint64_t *values, size_t period)
+{
+    size_t wraps = 0;
+    for (size_t i = 1; i < period; i++)
+        wraps += values[i + 1] - values[i] != values[1] - values[0];
+    return wraps == 1 || wraps + 1 == period;
+}
+
+/* Other scalars and bytes that vary are inputs of the model, which may be anything, or the same as another.
+ */
 static bool choose_rule(const struct learner *learner, size_t word)
 {
     struct claim *claim = learner->claim;
@@ -264,17 +336,42 @@ static bool choose_rule(const struct learner *learner, size_t word)
     }
     size_t count = evidence->values.count, period = find_period(evidence->values.items, count);
     bool has_source = evidence->source && !evidence->source_is_refuted;
+    bool is_number = evidence->kind >= WORD_PLACE && evidence->kind <= WORD_SCALAR;
     if (!evidence->varies) {
         rule->kind = RULE_CONSTANT;
     } else if (period > 0 && period < count &&
-               (2 * period <= count || (!has_source && is_ring(evidence->values.items, period)))) {
+               (evidence->kind <= WORD_PLACE
+                    ? 2 * period <= count || (!has_source && is_ring(evidence->values.items, period))
+                    : counts_round(evidence->values.items, period))) {
         return make_cycle(claim, rule, evidence, period);
+    } else if (is_number &&
+               (make_count(rule, evidence, RULE_COUNT) || make_count(rule, evidence, RULE_COUNT_IN_FLOATS))) {
+        return true;
     } else if (has_source) {
         rule->kind = RULE_SAME_AS;
         rule->source = evidence->source - 1;
         claim->rules[rule->source].is_source = true;
-    } else if (evidence->kind <= WORD_PLACE) {
+    } else if (evidence->kind == WORD_SIZE) {
+        make_bounds(rule, evidence);
+    } else if (evidence->kind <= WORD_PLACE ||
+               (is_number && claim->is_unordered && has_few_values(evidence))) {
         return make_choice(learner, word);
+    }
+    return true;
+}
+
+static bool gather_constants(struct claim *claim, size_t word_count)
+{
+    uint64_t *constants = NEW(&claim->arena, uint64_t, word_count);
+    OR_FAIL(constants);
+    EACH (item, claim->expectations) {
+        struct expectation *expected = *item;
+        expected->constants = constants + expected->first_rule;
+        for (size_t i = 0; i < min_size(expected->rule_count, 64); i++) {
+            expected->constants[i] = claim->rules[expected->first_rule + i].last;
+            expected->constant_words |=
+                (uint64_t)(claim->rules[expected->first_rule + i].kind == RULE_CONSTANT) << i;
+        }
     }
     return true;
 }
@@ -284,10 +381,14 @@ static bool learn(struct learner *learner, const struct history *history, struct
 {
     struct claim *claim = learner->claim;
     *end = history->start;
+    claim->is_unordered = window.is_unordered;
+    claim->sizes_vary = window.sizes_vary;
     OR_FAIL(line_up(learner, history, window, end) && learner->occurrences.count);
     const struct step *first = learner->occurrences.items[0].step, *last = LAST(learner->occurrences).step;
     size_t frames = (last->operations_before + 1 - first->operations_before) / window.length;
     OR_FAIL(frames >= 2 && (claim->rules = NEW(&claim->arena, struct rule, learner->words.count)) != NULL);
+    /* Without transfers to tell them by, no steps would be found alike. */
+    OR_FAIL(!claim->is_unordered || 2 * claim->expectations.count <= learner->occurrences.count);
     claim->lap = 1;
     const struct step *last_beginning = first;
     EACH (occurrence, learner->occurrences)
@@ -299,7 +400,7 @@ static bool learn(struct learner *learner, const struct history *history, struct
     try_sources(learner);
     for (size_t word = 0; word < learner->words.count; word++)
         OR_FAIL(choose_rule(learner, word));
-    return true;
+    return gather_constants(claim, learner->words.count);
 }
 
 bool claim_learn(struct claim *claim, const struct history *history, struct frame_window window, size_t *end)

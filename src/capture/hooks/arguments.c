@@ -1,5 +1,5 @@
 #include "capture/hooks/hooks.h"
-#include "capture/state/handles.h"
+#include "capture/state/kernels.h"
 #include "capture/state/recording.h"
 
 #include <string.h>
@@ -59,16 +59,20 @@ static bool takes_sampler(cl_kernel kernel, cl_uint index)
 
 /* A value is a scalar unless it is a live object's handle, which an 8-byte scalar could still be by chance.
  */
-static struct record_argument classify(cl_kernel kernel, cl_uint index, void *handle, cl_int *code)
+static struct kernel_argument classify(cl_kernel kernel, cl_uint index, struct bytes value, cl_int *code)
 {
-    struct record_argument scalar = {.kind = RECORDED_BYTES}, as_handle = scalar;
+    struct kernel_argument scalar = scalar_argument(value);
+    void *handle = NULL;
+    if (value.size == sizeof handle)
+        memcpy(&handle, value.data, sizeof handle);
     if (!handle || !recorder_enter())
         return scalar;
     const struct memory_object *object = object_find(handle);
-    const struct record_argument *sampler = object ? NULL : registry_find(&samplers, handle);
+    const uint64_t *sampler = object ? NULL : registry_find(&samplers, handle);
     bool is_image = object && object->image.type;
-    if (object || sampler)
-        as_handle = object ? (struct record_argument){.kind = RECORDED_MEMORY} : *sampler;
+    struct kernel_argument as_handle = {RECORDED_MEMORY, .is_unlooked = true, .word = scalar.word};
+    if (sampler)
+        as_handle = (struct kernel_argument){RECORDED_SAMPLER, .word = *sampler};
     recorder_leave();
     bool is_handle = is_image ? takes_image(kernel, index)
                      : object ? takes_buffer(kernel, index, handle, code)
@@ -76,33 +80,60 @@ static struct record_argument classify(cl_kernel kernel, cl_uint index, void *ha
     return is_handle ? as_handle : scalar;
 }
 
-static struct record_argument classify_absent(cl_kernel kernel, cl_uint index, size_t size)
+static struct kernel_argument classify_absent(cl_kernel kernel, cl_uint index, size_t size)
 {
     cl_kernel_arg_address_qualifier space;
     bool is_null = address_space(kernel, index, &space) && space != CL_KERNEL_ARG_ADDRESS_LOCAL;
-    return (struct record_argument){is_null ? RECORDED_NULL : RECORDED_LOCAL, {is_null ? 0 : size}};
+    return (struct kernel_argument){is_null ? RECORDED_NULL : RECORDED_LOCAL, .word = is_null ? 0 : size};
+}
+
+static cl_int record_argument(cl_kernel handle, cl_uint index, struct bytes value)
+{
+    cl_int code = CL_SUCCESS;
+    struct kernel_argument argument =
+        value.data ? classify(handle, index, value, &code) : classify_absent(handle, index, value.size);
+    if (!recorder_enter())
+        return code;
+    struct kernel *kernel = kernel_get(handle, (size_t)index + 1);
+    if (kernel) {
+        argument_set(&kernel->arguments[index], argument);
+        look_up_objects(&kernel->arguments[index], 1);
+    }
+    if (kernel && kernel->function && argument.kind == RECORDED_MEMORY && index < 64)
+        kernel->function->takes_memory |= (uint64_t)1 << index;
+    recorder_leave();
+    return code;
 }
 
 static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value)
 {
     cl_int code = driver.clSetKernelArg(handle, index, size, value);
-    if (code != CL_SUCCESS || recorder_is_over())
+    if (code != CL_SUCCESS || (value && kernel_set_quickly(handle, index, (struct bytes){value, size})) ||
+        recorder_is_over())
         return code;
-    void *object = NULL;
-    if (value && size != sizeof object && kernel_set_small_scalar(handle, index, (struct bytes){value, size}))
-        return code;
-    if (value && size == sizeof object)
-        memcpy(&object, value, size);
-    struct record_argument argument =
-        value ? classify(handle, index, object, &code) : classify_absent(handle, index, size);
-    if (!recorder_enter())
-        return code;
-    struct kernel *kernel = kernel_get(handle, (size_t)index + 1);
-    if (kernel)
-        argument_set(&kernel->arguments[index], argument,
-                     argument.kind == RECORDED_MEMORY ? object_last_at(object) : NULL,
-                     (struct bytes){value, argument.kind == RECORDED_BYTES ? size : 0});
-    recorder_leave();
+    return record_argument(handle, index, (struct bytes){value, size});
+}
+
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *code)
+{
+    cl_kernel kernel = driver.clCreateKernel(program, name, code);
+    if (kernel && recorder_enter()) {
+        kernel_add(kernel, function_find(program_id(program), name));
+        recorder_leave();
+    }
+    return kernel;
+}
+
+static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count)
+{
+    cl_uint own_count = 0;
+    count = count ? count : &own_count;
+    cl_int code = driver.clCreateKernelsInProgram(program, room, kernels, count);
+    if (code == CL_SUCCESS && kernels && recorder_enter()) {
+        for (cl_uint i = 0; i < *count; i++)
+            kernel_add(kernels[i], NULL);
+        recorder_leave();
+    }
     return code;
 }
 
@@ -111,11 +142,10 @@ static cl_kernel clone_kernel(cl_kernel handle, cl_int *code)
     cl_kernel clone = driver.clCloneKernel(handle, code);
     if (clone && recorder_enter()) {
         const struct kernel *original = kernel_get(handle, 0);
+        kernel_add(clone, original ? original->function : NULL);
         struct kernel *copy = original ? kernel_get(clone, original->room) : NULL;
-        for (size_t i = 0; copy && i < original->room; i++) {
-            const struct kernel_argument *argument = &original->arguments[i];
-            argument_set(&copy->arguments[i], argument->record, argument->object, argument_value(argument));
-        }
+        for (size_t i = 0; copy && i < original->room; i++)
+            argument_set(&copy->arguments[i], original->arguments[i]);
         recorder_leave();
     }
     return clone;
@@ -125,7 +155,9 @@ static cl_int retain_kernel(cl_kernel handle)
 {
     cl_int code = driver.clRetainKernel(handle);
     if (code == CL_SUCCESS && recorder_enter()) {
-        kernel_retain(handle);
+        struct kernel *kernel = kernel_get(handle, 0);
+        if (kernel)
+            kernel->references++;
         recorder_leave();
     }
     return code;
@@ -133,16 +165,9 @@ static cl_int retain_kernel(cl_kernel handle)
 
 static cl_int release_kernel(cl_kernel handle)
 {
-    if (!recorder_enter())
-        return driver.clReleaseKernel(handle);
-    kernel_release(handle);
-    recorder_leave();
     cl_int code = driver.clReleaseKernel(handle);
-
-    if (code != CL_SUCCESS && recorder_enter()) {
-        kernel_undo_release(handle);
-        recorder_leave();
-    }
+    if (code == CL_SUCCESS)
+        kernel_release(handle);
     return code;
 }
 
@@ -156,9 +181,9 @@ static cl_sampler sampler_created(cl_sampler handle)
             return handle;
     if (!recorder_enter())
         return handle;
-    struct record_argument *sampler = registry_get(&samplers, handle, sizeof *sampler);
+    uint64_t *sampler = registry_get(&samplers, handle, sizeof *sampler);
     if (sampler)
-        *sampler = (struct record_argument){RECORDED_SAMPLER, {values[0], values[1], values[2]}};
+        *sampler = pack_sampler(values[0], values[1], values[2]);
     recorder_leave();
     return handle;
 }
@@ -184,6 +209,8 @@ static cl_sampler create_sampler_with_properties(cl_context context, const cl_sa
 void hook_arguments(cl_icd_dispatch *table)
 {
     HOOK(clSetKernelArg, set_argument);
+    HOOK(clCreateKernel, create_kernel);
+    HOOK(clCreateKernelsInProgram, create_kernels);
     HOOK(clCloneKernel, clone_kernel);
     HOOK(clRetainKernel, retain_kernel);
     HOOK(clReleaseKernel, release_kernel);

@@ -85,7 +85,7 @@ struct memory_object *call_object(cl_mem handle)
 {
     struct memory_object *object = object_find(handle);
     if (!object)
-        recorder_refuse("a memory object that it had released, or that no recorded call made");
+        recorder_refuse(UNKNOWN_OBJECT);
     return object;
 }
 

@@ -7,7 +7,8 @@
 struct launch_call {
     struct call call;
     cl_kernel kernel;
-    struct kernel_identity identity;
+    bool is_known; /* its function */
+    cl_uint argument_count;
     cl_int count_code; /* a failure is the shim's only if the launch then succeeds */
 };
 
@@ -16,10 +17,11 @@ static void begin_launch(struct launch_call *launch)
     if (!recorder_enter())
         return;
     const struct kernel *kernel = kernel_get(launch->kernel, 0);
-    if (kernel)
-        launch->identity = kernel->identity;
-    cl_uint *count = &launch->identity.argument_count;
-    if (!launch->identity.program) {
+    cl_uint *count = &launch->argument_count;
+    launch->is_known = kernel && kernel->function;
+    if (launch->is_known) {
+        *count = (cl_uint)kernel->function->argument_count;
+    } else {
         recorder_leave();
         launch->count_code =
             driver.clGetKernelInfo(launch->kernel, CL_KERNEL_NUM_ARGS, sizeof *count, count, NULL);
@@ -27,8 +29,10 @@ static void begin_launch(struct launch_call *launch)
             return;
         kernel = kernel_get(launch->kernel, *count);
     }
+    if (kernel)
+        look_up_objects(kernel->arguments, *count);
     for (size_t i = 0; kernel && i < *count; i++)
-        if (kernel->arguments[i].object)
+        if (argument_object(&kernel->arguments[i]))
             call_uses_object(&launch->call, kernel->arguments[i].object);
     recorder_leave();
 }
@@ -68,27 +72,24 @@ static void record_launch(struct launch_call *launch, cl_program program, const 
         distiller_claim_output();
     has_launched = true;
     struct app_command *command = &launch->call.command;
-    struct kernel_identity *identity = &launch->identity;
-    if (name)
-        *identity =
-            (struct kernel_identity){program_id(program), record_text(name), identity->argument_count};
-    command->record.launch.program = identity->program;
-    command->record.launch.name = identity->name;
-    struct kernel *kernel = kernel_get(launch->kernel, identity->argument_count);
-    if (!identity->program) {
+    struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
+    if (name && !program_id(program))
         recorder_refuse("a built-in kernel, or a program that no recorded call built");
-    } else if (kernel) {
-        kernel->identity = *identity;
-        command->arguments = kernel->arguments;
-        command->argument_count = identity->argument_count;
-        call_record(&launch->call);
-    }
+    else if (name && kernel)
+        kernel->function = function_add(program_id(program), name, launch->argument_count);
+    if (!kernel || !kernel->function || recorder_is_over())
+        return;
+    command->record.launch.program = kernel->function->program;
+    command->record.launch.name = kernel->function->name;
+    command->arguments = kernel->arguments;
+    command->argument_count = launch->argument_count;
+    call_record(&launch->call);
 }
 
 static cl_int end_launch(struct launch_call *launch, cl_int code)
 {
     cl_program program = NULL;
-    bool is_new = code == CL_SUCCESS && !launch->identity.program;
+    bool is_new = code == CL_SUCCESS && !launch->is_known;
     char *name = is_new ? identify_kernel(launch, &program) : NULL;
     if (call_succeeded(&launch->call, code)) {
         record_launch(launch, program, name);
@@ -101,7 +102,7 @@ static cl_int end_launch(struct launch_call *launch, cl_int code)
 static cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                            const size_t *global, const size_t *local, WAITING)
 {
-    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, {0}, CL_SUCCESS};
+    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), .kernel = kernel};
     begin_launch(&launch);
     cl_int code = driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
                                                 wait_list, launch.call.event);
@@ -113,7 +114,7 @@ static cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dim
 static cl_int launch_task(cl_command_queue queue, cl_kernel kernel, WAITING)
 {
     static const size_t one = 1;
-    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), kernel, {0}, CL_SUCCESS};
+    struct launch_call launch = {CALL(COMMAND_LAUNCH, false), .kernel = kernel};
     begin_launch(&launch);
     set_geometry(&launch.call.command.record, 1, NULL, &one, &one);
     return end_launch(&launch, driver.clEnqueueTask(queue, kernel, wait_count, wait_list, launch.call.event));

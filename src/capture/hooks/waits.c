@@ -16,7 +16,16 @@ static cl_int after_waiting(cl_int code)
 /* Drivers may wait here for the queue's commands, and no later call need come. */
 static cl_int release_queue(cl_command_queue queue)
 {
+    forget_queues();
     return after_waiting(driver.clReleaseCommandQueue(queue));
+}
+
+static cl_int set_queue_property(cl_command_queue queue, cl_command_queue_properties properties,
+                                 cl_bool enables, cl_command_queue_properties *old)
+{
+    cl_int code = driver.clSetCommandQueueProperty(queue, properties, enables, old);
+    forget_queues();
+    return after_waiting(code);
 }
 
 static cl_int finish(cl_command_queue queue)
@@ -58,13 +67,15 @@ struct callback {
 /* NULL if the app's callback can go to the driver as it is. */
 static struct callback *wrap(struct callback callback, cl_mem handle)
 {
-    if ((!callback.on_event && !callback.on_destruction) || !recorder_enter())
+    if ((!callback.on_event && !callback.on_destruction) || recorder_is_over())
         return NULL;
     struct callback *wrapped = recorder_check(malloc(sizeof *wrapped));
-    callback.object = handle ? object_hold(object_find(handle)) : NULL;
+    if (wrapped && handle && recorder_enter()) {
+        callback.object = object_hold(object_find(handle));
+        recorder_leave();
+    }
     if (wrapped)
         *wrapped = callback;
-    recorder_leave();
     return wrapped;
 }
 
@@ -117,6 +128,7 @@ static cl_int set_destructor_callback(cl_mem object, memory_callback *function, 
 void hook_waits(cl_icd_dispatch *table)
 {
     HOOK(clReleaseCommandQueue, release_queue);
+    HOOK(clSetCommandQueueProperty, set_queue_property);
     HOOK(clFinish, finish);
     HOOK(clWaitForEvents, wait_for_events);
     HOOK(clGetEventInfo, get_event_info);

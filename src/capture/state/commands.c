@@ -24,45 +24,53 @@ static size_t unset_user_events;
 
 /* Steps */
 
+/* Equal moves give equal differences. */
+static uint64_t as_one_number(uint64_t x, uint64_t y, uint64_t z)
+{
+    return x + (y << 24) + (z << 48);
+}
+
 static void add_object(struct step *step, const struct memory_object *object, uint64_t place)
 {
     step->shape = mix(step->shape, object->format);
     step->words[2 * step->object_count] = object->root->serial;
-    step->words[2 * step->object_count++ + 1] = mix(mix(place, object->span.start), object->span.end);
+    step->words[2 * step->object_count++ + 1] = place + mix(mix(0, object->span.start), object->span.end);
+}
+
+static void add_value(struct step *step, uint64_t value)
+{
+    step->words[2 * step->object_count + step->value_count++] = value;
 }
 
 static void add_region(struct step *step, const struct object_box *region)
 {
-    uint64_t place = 0;
-    for (size_t axis = 0; axis < 3; axis++) {
-        place = mix(place, region->box.origin[axis]);
-        step->shape = mix(step->shape, region->box.extent[axis]);
-    }
-    step->shape = mix(mix(step->shape, region->box.row_pitch), region->box.slice_pitch);
-    add_object(step, region->object, place);
+    const struct box *box = &region->box;
+    step->shape = mix(mix(step->shape, box->row_pitch), box->slice_pitch);
+    add_object(step, region->object, as_one_number(box->origin[0], box->origin[1], box->origin[2]));
 }
 
 static void add_launch(struct step *step, const struct app_command *command)
 {
-    const struct record_command *record = &command->record;
-    uint64_t place = 0, shape = mix(mix(step->shape, record->launch.program), record->launch.name);
-    for (size_t axis = 0; axis < 3; axis++) {
-        place = mix(place, record->launch.offset[axis]);
-        shape = mix(mix(shape, record->launch.global[axis]), record->launch.local[axis]);
-    }
-    step->shape = shape;
+    const struct record_launch *launch = &command->record.launch;
+    const struct kernel_argument *end = command->arguments + command->argument_count;
+    step->shape = mix(mix(step->shape, launch->program << 32 ^ launch->name),
+                      as_one_number(launch->local[0], launch->local[1], launch->local[2]));
     step->words[0] = 0;
-    step->words[1] = place;
+    step->words[1] = as_one_number(launch->offset[0], launch->offset[1], launch->offset[2]);
     step->object_count = 1;
-    for (size_t i = 0; i < command->argument_count; i++)
-        if (command->arguments[i].object)
-            add_object(step, command->arguments[i].object, 0);
-    for (size_t i = 0; i < command->argument_count; i++) {
-        const struct kernel_argument *argument = &command->arguments[i];
-        step->shape = mix(step->shape, argument->shape);
-        if (argument->record.kind == RECORDED_BYTES)
-            step->words[2 * step->object_count + step->value_count++] = argument->word;
+    for (const struct kernel_argument *argument = command->arguments; argument < end; argument++)
+        if (argument_object(argument))
+            add_object(step, argument->object, 0);
+    uint64_t *values = &step->words[2 * step->object_count], *value = values, kinds = 0;
+    *value++ = as_one_number(launch->global[0], launch->global[1], launch->global[2]);
+    for (const struct kernel_argument *argument = command->arguments; argument < end; argument++) {
+        kinds = 33 * kinds + argument->kind +
+                8 * (argument->kind == RECORDED_BYTES ? argument->size : argument->word);
+        if (argument->kind == RECORDED_BYTES)
+            *value++ = argument->word;
     }
+    step->value_count = (uint16_t)(value - values);
+    step->shape = mix(step->shape, kinds);
 }
 
 /* NULL for what only orders other commands, and if memory ran out. */
@@ -70,12 +78,12 @@ static struct step *make_step(const struct app_command *command)
 {
     const struct record_command *record = &command->record;
     struct step *step =
-        record->type <= COMMAND_FILL ? watch_begin_step(4 + DATA_WORDS + 2 * command->argument_count) : NULL;
+        record->type <= COMMAND_FILL ? watch_begin_step(5 + DATA_WORDS + 2 * command->argument_count) : NULL;
     if (!step)
         return NULL;
     step->shape = mix(record->type + 1,
                       record->type == COMMAND_WRITE || record->type == COMMAND_READ ? 0 : record->device);
-    step->thread = thread_number();
+    step->thread = record->thread ? record->thread : thread_number();
     if (record->type == COMMAND_LAUNCH) {
         add_launch(step, command);
         return step;
@@ -85,11 +93,13 @@ static struct step *make_step(const struct app_command *command)
         add_region(step, &command->source);
     if (record->type != COMMAND_READ)
         add_region(step, &command->target);
+    const size_t *extent = (record->type == COMMAND_READ ? &command->source : &command->target)->box.extent;
+    add_value(step, as_one_number(extent[0], extent[1], extent[2]));
     if (record->type == COMMAND_WRITE || record->type == COMMAND_READ) {
         step->kind = record->type == COMMAND_WRITE ? STEP_WRITE : STEP_READ;
         step->is_shared = record->crossing == CROSSING_SHARED;
-        step->value_count = DATA_WORDS;
-        memset(&step->words[2], 0, DATA_WORDS * sizeof *step->words);
+        for (size_t i = 0; i < DATA_WORDS; i++)
+            add_value(step, 0);
     }
     return step;
 }
@@ -125,39 +135,37 @@ static struct record_region record_region(const struct object_box *region)
                                   box->slice_pitch};
 }
 
-static struct record_argument record_argument(const struct kernel_argument *argument)
+static struct brief_argument abridge(const struct kernel_argument *argument)
 {
-    if (argument->object)
-        return (struct record_argument){RECORDED_MEMORY, {object_id(argument->object)}};
-    return argument->record.kind == RECORDED_BYTES ? scalar_argument(argument_value(argument))
-                                                   : argument->record;
+    struct brief_argument brief = {argument->kind, argument->size, argument->word};
+    if (argument_object(argument))
+        brief.word = argument->object->declaration.id;
+    else if (argument->size > sizeof brief.word)
+        brief.word = hold_scalar(argument_value(argument));
+    return brief;
 }
 
 static uint64_t append(const struct app_command *command)
 {
-    static struct record_command *record;
-    static size_t capacity;
-    size_t wait_count = command->record.wait_count;
-    size_t size = sizeof *record + wait_count * sizeof(uint64_t) +
-                  command->argument_count * sizeof(struct record_argument);
-    if (size > capacity) {
-        free(record);
-        record = recorder_check(malloc(size));
-        capacity = record ? size : 0;
+    /* The objects' own records come first. */
+    struct record_command fields = command->record;
+    if (command->source.object || command->target.object) {
+        fields.source = record_region(&command->source);
+        fields.target = record_region(&command->target);
     }
+    for (size_t i = 0; i < command->argument_count; i++)
+        if (argument_object(&command->arguments[i]))
+            object_id(command->arguments[i].object);
+    struct record_command *record = begin_command(fields.wait_count, command->argument_count);
     if (!record)
         return 0;
-    *record = command->record;
-    if (command->source.object || command->target.object) {
-        record->source = record_region(&command->source);
-        record->target = record_region(&command->target);
-    }
+    *record = fields;
     uint64_t *waits = (uint64_t *)(record + 1);
-    for (size_t i = 0; i < wait_count; i++)
+    for (size_t i = 0; i < fields.wait_count; i++)
         waits[i] = command_id(find_event(command->wait_list[i]).command);
     for (size_t i = 0; i < command->argument_count; i++)
-        ((struct record_argument *)(waits + wait_count))[i] = record_argument(&command->arguments[i]);
-    return append_command(record, size);
+        ((struct brief_argument *)(waits + fields.wait_count))[i] = abridge(&command->arguments[i]);
+    return end_command();
 }
 
 uint64_t record_enqueued(const struct app_command *command, const cl_event *event)
@@ -168,7 +176,8 @@ uint64_t record_enqueued(const struct app_command *command, const cl_event *even
     uint64_t serial = append(command);
     if (step)
         watch_name_step(serial);
-    if (event)
+    /* To wait for a command changes the order only if a user event holds that back. */
+    if (event && unset_user_events)
         remember_event(*event, serial, false);
     return serial;
 }

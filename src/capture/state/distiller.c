@@ -1,3 +1,4 @@
+#include "base/cancellation.h"
 #include "base/descriptor.h"
 #include "capture/state/recording.h"
 
@@ -133,12 +134,14 @@ bool distiller_start(const char *journal_path)
 
 static bool tell(char message)
 {
+    UNCANCELLABLE;
     return is_connected() && send(connection, &message, 1, MSG_NOSIGNAL) == 1;
 }
 
 /* An abstract socket name is a lock that leaves no file behind, however the app ends. */
 void distiller_claim_output(void)
 {
+    UNCANCELLABLE;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "thneed %016llx",
              (unsigned long long)hash_bytes(getuid(), bytes_of_text(settings()->output)));
@@ -167,12 +170,13 @@ static bool is_hang_up(ssize_t got)
 
 bool distiller_wants_no_more(void)
 {
-    struct message_window message;
+    UNCANCELLABLE;
+    struct frame_window message;
     if (!is_connected())
         return true;
     ssize_t got = recv(connection, &message, sizeof message, MSG_DONTWAIT);
     if (got == sizeof message)
-        asked_window = (struct frame_window){message.first, message.length, message.count};
+        asked_window = message;
     if (!is_hang_up(got))
         return got == sizeof message && message.length == 0;
     clean_up_after_distiller();
@@ -195,6 +199,7 @@ void distiller_tell_watching(void)
 
 void distiller_tell_difference(void)
 {
+    UNCANCELLABLE;
     if (!tell(MESSAGE_DIFFERENCE) && output_has_changed())
         dprintf(STDERR_FILENO,
                 "thneed: warning: the app no longer does what %s does, and the distiller is gone\n",

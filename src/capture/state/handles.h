@@ -11,20 +11,19 @@
  */
 struct registry {
     bool (*discard)(void *entry); /* makes a useless entry as good as new, and says so; may be NULL */
-    struct arena arena;
-    struct table indexes;
-    LIST(struct registered {
+    struct registered {
         const void *handle;
-        void *entry;
-    })
-    entries;
+        void *entry; /* NULL in a free slot */
+    } * slots;
+    size_t count, capacity;
     LIST(void *) spares;
-    size_t next_sweep;
 };
 
 void *registry_find(const struct registry *registry, const void *handle);
-/* The handle's entry, zeroed or as discard left it if it is new. NULL if memory ran out. */
+/* The handle's entry. A new one is zeroed, or as its last user left it. NULL if memory ran out. */
 void *registry_get(struct registry *registry, const void *handle, size_t size);
+/* The handle must have an entry, whose memory stays valid. */
+void registry_remove(struct registry *registry, const void *handle);
 
 /* The app's buffers, sub-buffers and images. All of this needs the recorder's lock. */
 
@@ -52,6 +51,8 @@ struct object_box {
     struct box box;
 };
 
+#define UNKNOWN_OBJECT "a memory object that it had released, or that no recorded call made"
+
 /* Those that the app holds. */
 extern uint64_t living_objects;
 
@@ -77,56 +78,12 @@ void object_let_go(struct memory_object *object);
 /* For a record that names it. It gets a record of its own first, if that was dropped. */
 uint64_t object_id(struct memory_object *object);
 
-/* Kernels' arguments. A launch's record holds them all, so kernel objects need no record of their own. */
-struct kernel_argument {
-    struct record_argument record; /* without an object's id or a scalar's blob */
-    struct memory_object *object;
-    uint64_t shape; /* a hash of all but the object or the value */
-    /* A scalar's word is its value if that fits, and else the hash of the bytes. */
-    uint64_t word;
-    size_t size;
-    uint8_t *bytes;
-};
-
-struct kernel {
-    struct kernel_argument *arguments;
-    size_t room;
-    size_t retains; /* beyond the app's first reference */
-    bool is_released;
-    /* From its first launch on */
-    struct kernel_identity {
-        uint64_t program, name; /* an id and a blob */
-        cl_uint argument_count;
-    } identity;
-};
-
-static inline struct bytes argument_value(const struct kernel_argument *scalar)
-{
-    return (struct bytes){scalar->bytes ? scalar->bytes : (const uint8_t *)&scalar->word, scalar->size};
-}
-
-/* The object may be NULL, and the value is a scalar's. Needs the recorder's lock. */
-void argument_set(struct kernel_argument *argument, struct record_argument record,
-                  struct memory_object *object, struct bytes value);
-
-/* These need the recorder's lock. */
-
-/* With at least that many arguments, or NULL if memory ran out. A new kernel may take over an old one's
- * arguments. That is harmless: it cannot launch before all of them are set. */
-struct kernel *kernel_get(cl_kernel handle, size_t argument_count);
-void kernel_retain(cl_kernel handle);
-/* Before the driver's release, after which another thread may get the same handle. */
-void kernel_release(cl_kernel handle);
-void kernel_undo_release(cl_kernel handle);
-
-/* Without the lock, for speed: OpenCL lets only one thread at a time set a kernel's arguments. False if this
- * needs the lock after all. */
-bool kernel_set_small_scalar(cl_kernel handle, size_t index, struct bytes value);
-
 /* From 1, in the order of their first commands. */
 uint64_t thread_number(void);
 /* Fills in the calling thread, the queue and its device. Asks the driver, and takes the lock itself. */
 void describe_queue(cl_command_queue queue, struct record_command *record);
+/* Before a queue may go, and after one has changed. Needs no lock. */
+void forget_queues(void);
 
 /* Makes a source stand alone, by putting each header in the place of its #include. That happens as the app
  * builds, since it may delete the headers right after. */

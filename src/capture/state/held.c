@@ -13,7 +13,7 @@ struct buffer {
 /* Each record follows its header. Scalars become blobs only on release, or each new value would stay for
  * good. */
 static struct buffer records, scalars;
-static uint64_t dropped_operations;
+static struct record_gap dropped;
 
 /* Those between two drops are a batch. */
 static uint64_t batch;
@@ -38,16 +38,22 @@ static uint8_t *extend(struct buffer *buffer, size_t size)
     return buffer->bytes + buffer->size - size;
 }
 
+/* Room for the payload, or NULL. */
+static void *hold(enum record_type type, size_t size)
+{
+    struct record_header *header = (struct record_header *)extend(&records, sizeof *header + size);
+    if (header)
+        *header = (struct record_header){type, size, 0};
+    return header ? header + 1 : NULL;
+}
+
 static void append(bool holds, enum record_type type, const void *payload, size_t size)
 {
-    struct record_header *header =
-        holds ? (struct record_header *)extend(&records, sizeof *header + size) : NULL;
-    if (header) {
-        *header = (struct record_header){type, size, 0};
-        memcpy(header + 1, payload, size);
-    } else if (!holds) {
+    void *room = holds ? hold(type, size) : NULL;
+    if (room)
+        memcpy(room, payload, size);
+    else if (!holds)
         journal_append(&journal, type, payload, size);
-    }
 }
 
 static void begin_batch(void)
@@ -66,22 +72,52 @@ void held_start(void)
     journal_flush(&journal);
 }
 
-void held_drop(uint64_t operations)
+void held_drop(struct record_gap gap)
 {
-    dropped_operations += operations;
+    dropped = (struct record_gap){dropped.operations + gap.operations, gap.period};
     latest.dropped += command_count - latest.after;
     object_count = objects_before_batch;
     begin_batch();
 }
 
-static void add_scalars(struct record_command *record, size_t size)
+static struct record_argument spell_out(struct brief_argument brief)
 {
-    struct record_argument *argument =
-        (struct record_argument *)((uint64_t *)(record + 1) + record->wait_count);
-    for (; (uint8_t *)argument < (uint8_t *)record + size; argument++)
-        if (argument->kind == RECORDED_BYTES)
-            *argument =
-                scalar_argument((struct bytes){scalars.bytes + argument->values[0], argument->values[1]});
+    uint64_t word = brief.word;
+    if (brief.kind == RECORDED_SAMPLER)
+        return (struct record_argument){brief.kind, {word & 1, (uint32_t)word >> 1, word >> 32}};
+    if (brief.kind == RECORDED_BYTES)
+        word = journal_add_blob(
+            &journal,
+            (struct bytes){brief.size > sizeof word ? scalars.bytes + word : (uint8_t *)&word, brief.size});
+    return (struct record_argument){brief.kind, {word}};
+}
+
+static void write_command(const struct record_command *record, size_t size)
+{
+    static struct buffer whole;
+    size_t start = sizeof *record + record->wait_count * sizeof(uint64_t),
+           count = (size - start) / sizeof(struct brief_argument);
+    whole.size = 0;
+    if (!extend(&whole, start + count * sizeof(struct record_argument)))
+        return;
+    memcpy(whole.bytes, record, start);
+    const struct brief_argument *briefs = (const struct brief_argument *)((const uint8_t *)record + start);
+    for (size_t i = 0; i < count; i++)
+        ((struct record_argument *)(whole.bytes + start))[i] = spell_out(briefs[i]);
+    journal_append(&journal, RECORD_COMMAND, whole.bytes, whole.size);
+}
+
+static void write_records(void)
+{
+    for (size_t at = 0; at < records.size;) {
+        const struct record_header *header = (const struct record_header *)(records.bytes + at);
+        if (header->type == RECORD_COMMAND)
+            write_command((const struct record_command *)(header + 1), header->size);
+        else
+            journal_append(&journal, header->type, header + 1, header->size);
+        at += sizeof *header + header->size;
+    }
+    records.size = scalars.size = 0;
 }
 
 void held_release(void)
@@ -91,20 +127,29 @@ void held_release(void)
     is_holding_back = false;
     if (RECORDER_APPEND(released_batches))
         LAST(released_batches) = batch;
-    RECORD(RECORD_GAP, (struct record_gap){dropped_operations});
-    dropped_operations = 0;
-    for (size_t at = 0; at < records.size;) {
-        struct record_header *header = (struct record_header *)(records.bytes + at);
-        if (header->type == RECORD_COMMAND)
-            add_scalars((struct record_command *)(header + 1), header->size);
-        journal_append(&journal, header->type, header + 1, header->size);
-        at += sizeof *header + header->size;
-    }
+    RECORD(RECORD_GAP, dropped);
+    dropped = (struct record_gap){0};
+    write_records();
 }
 
-uint64_t append_command(const struct record_command *record, size_t size)
+struct record_command *begin_command(size_t wait_count, size_t argument_count)
 {
-    append(is_holding_back, RECORD_COMMAND, record, size);
+    return hold(RECORD_COMMAND, sizeof(struct record_command) + wait_count * sizeof(uint64_t) +
+                                    argument_count * sizeof(struct brief_argument));
+}
+
+uint64_t hold_scalar(struct bytes value)
+{
+    uint8_t *copy = extend(&scalars, value.size);
+    if (copy)
+        memcpy(copy, value.data, value.size);
+    return scalars.size - value.size;
+}
+
+uint64_t end_command(void)
+{
+    if (!is_holding_back && !recorder_is_over())
+        write_records();
     return ++command_count;
 }
 
@@ -123,16 +168,6 @@ void append_about(uint64_t serial, enum record_type type, const void *payload, s
 {
     if (command_id(serial))
         append(!command_is_in_journal(serial), type, payload, size);
-}
-
-struct record_argument scalar_argument(struct bytes value)
-{
-    if (!is_holding_back)
-        return (struct record_argument){RECORDED_BYTES, {journal_add_blob(&journal, value)}};
-    uint8_t *copy = extend(&scalars, value.size);
-    if (copy && value.data)
-        memcpy(copy, value.data, value.size);
-    return (struct record_argument){RECORDED_BYTES, {scalars.size - value.size, value.size}};
 }
 
 struct declaration append_memory(const struct record_memory *record)

@@ -2,6 +2,7 @@
  * through here, whatever call made it. All of this needs the recorder's lock. */
 #pragma once
 
+#include "capture/state/kernels.h"
 #include "capture/state/watch.h"
 
 #include <CL/cl.h>

@@ -1,36 +1,39 @@
-#include "capture/claim/claim.h"
-#include "capture/state/handles.h"
+#include "capture/state/kernels.h"
+
 #include "capture/state/recording.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool discard_kernel(void *entry)
+static struct registry kernels, functions;
+
+static const void *function_key(uint64_t program, const char *name)
 {
-    struct kernel *kernel = entry;
-    if (!kernel->is_released)
-        return false;
-    for (size_t i = 0; i < kernel->room; i++) {
-        object_let_go(kernel->arguments[i].object);
-        free(kernel->arguments[i].bytes);
-        kernel->arguments[i] = (struct kernel_argument){0};
-    }
-    return true;
+    return (const void *)(uintptr_t)hash_bytes(program,
+                                               bytes_of_text(name)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static struct registry kernels = {.discard = discard_kernel};
-static _Atomic uint64_t releases;
+struct kernel_function *function_find(uint64_t program, const char *name)
+{
+    return registry_find(&functions, function_key(program, name));
+}
 
-/* It holds until any kernel is released. */
-static _Thread_local struct {
-    cl_kernel handle;
-    struct kernel *kernel;
-    uint64_t releases;
-} latest;
+struct kernel_function *function_add(uint64_t program, const char *name, size_t argument_count)
+{
+    struct kernel_function *function =
+        registry_get(&functions, function_key(program, name), sizeof *function);
+    if (function && !function->program)
+        *function = (struct kernel_function){program, record_text(name), argument_count, 0};
+    return function;
+}
+
+static _Thread_local struct kernel *latest;
 
 static struct kernel *find_latest(cl_kernel handle)
 {
-    return latest.handle == handle && latest.releases == releases ? latest.kernel : NULL;
+    struct kernel *kernel = latest;
+    return kernel && kernel->handle == handle ? kernel : NULL;
 }
 
 static bool make_room(struct kernel *kernel, size_t argument_count)
@@ -50,79 +53,120 @@ struct kernel *kernel_get(cl_kernel handle, size_t argument_count)
 {
     struct kernel *kernel = find_latest(handle);
     if (!kernel) {
-        latest.kernel = kernel = registry_get(&kernels, handle, sizeof *kernel);
-        latest.handle = handle;
-        latest.releases = releases;
+        latest = kernel = registry_get(&kernels, handle, sizeof *kernel);
         if (!kernel)
             return NULL;
-        kernel->is_released = false;
+        atomic_store_explicit(&kernel->handle, handle, memory_order_release);
     }
     return argument_count <= kernel->room || make_room(kernel, argument_count) ? kernel : NULL;
 }
 
-void kernel_retain(cl_kernel handle)
+void kernel_add(cl_kernel handle, struct kernel_function *function)
 {
-    struct kernel *kernel = kernel_get(handle, 0);
-    if (kernel)
-        kernel->retains++;
+    struct kernel *kernel = kernel_get(handle, function ? function->argument_count : 0);
+    if (kernel) {
+        kernel->references++;
+        kernel->function = function;
+        for (size_t i = 0; i < kernel->room; i += 2)
+            __builtin_prefetch(&kernel->arguments[i], 1);
+    }
 }
 
+static void lose_reference(cl_kernel handle)
+{
+    struct kernel *kernel = registry_find(&kernels, handle);
+    if (!kernel || !kernel->references || --kernel->references > 0)
+        return;
+    atomic_store_explicit(&kernel->handle, NULL, memory_order_release);
+    kernel->function = NULL;
+    registry_remove(&kernels, handle);
+}
+
+/* In batches, whose entries come into the cache together. */
 void kernel_release(cl_kernel handle)
 {
-    struct kernel *kernel = registry_find(&kernels, handle);
-    if (kernel && kernel->retains) {
-        kernel->retains--;
-    } else if (kernel) {
-        kernel->is_released = true;
-        kernel->identity = (struct kernel_identity){0};
-        releases++;
-    }
+    enum { BATCH = 64 };
+    static _Atomic(cl_kernel) released[BATCH];
+    static atomic_size_t count;
+    size_t slot = count++ % BATCH;
+    cl_kernel batch[BATCH + 1];
+    batch[0] = atomic_exchange(&released[slot], handle);
+    if ((!batch[0] && slot < BATCH - 1) || !recorder_enter())
+        return;
+    for (size_t i = 0; i < BATCH; i++)
+        batch[i + 1] = atomic_exchange(&released[i], NULL);
+    for (size_t i = 0; i <= BATCH; i++)
+        __builtin_prefetch(registry_find(&kernels, batch[i]), 1);
+    for (size_t i = 0; i <= BATCH; i++)
+        lose_reference(batch[i]);
+    recorder_leave();
 }
 
-void kernel_undo_release(cl_kernel handle)
+bool kernel_set_quickly(cl_kernel handle, size_t index, struct bytes value)
 {
-    struct kernel *kernel = registry_find(&kernels, handle);
-    if (kernel) {
-        kernel->retains += !kernel->is_released;
-        kernel->is_released = false;
-    }
-}
-
-static uint64_t shape_of(struct record_argument record, size_t size)
-{
-    return mix(mix(record.kind + 1, size),
-               record.values[0] ^ record.values[1] << 16 ^ record.values[2] << 40);
-}
-
-bool kernel_set_small_scalar(cl_kernel handle, size_t index, struct bytes value)
-{
-    struct kernel *kernel = value.size == sizeof(uint32_t) ? find_latest(handle) : NULL;
-    struct kernel_argument *argument = kernel && index < kernel->room ? &kernel->arguments[index] : NULL;
-    if (!argument || argument->object || argument->bytes)
+    const struct kernel *kernel = find_latest(handle);
+    if (!kernel || index >= kernel->room)
         return false;
-    const struct record_argument record = {.kind = RECORDED_BYTES};
-    *argument =
-        (struct kernel_argument){record, .shape = shape_of(record, sizeof(uint32_t)), .size = value.size};
-    memcpy(&argument->word, value.data, sizeof(uint32_t));
+    uint64_t word = 0;
+    if (value.size == sizeof(uint32_t))
+        memcpy(&word, value.data, sizeof(uint32_t));
+    else if (value.size <= sizeof word)
+        memcpy(&word, value.data, value.size);
+    else
+        return false;
+    bool is_handle = value.size == sizeof(cl_mem) && word;
+    if (is_handle && !(kernel->function && index < 64 && kernel->function->takes_memory >> index & 1))
+        return false;
+    struct kernel_argument *argument = &kernel->arguments[index];
+    argument->is_unlooked = is_handle;
+    argument->kind = is_handle ? RECORDED_MEMORY : RECORDED_BYTES;
+    argument->size = is_handle ? 0 : (uint32_t)value.size;
+    argument->word = word;
     return true;
 }
 
-void argument_set(struct kernel_argument *argument, struct record_argument record,
-                  struct memory_object *object, struct bytes value)
+struct kernel_argument scalar_argument(struct bytes value)
 {
-    object_hold(object);
+    struct kernel_argument scalar = {RECORDED_BYTES, .size = (uint32_t)value.size,
+                                     .bytes = (uint8_t *)value.data};
+    if (value.size > sizeof scalar.word)
+        scalar.word = hash_bytes(0, value);
+    else
+        memcpy(&scalar.word, value.data, value.size);
+    return scalar;
+}
+
+void argument_clear(struct kernel_argument *argument)
+{
     object_let_go(argument->object);
     free(argument->bytes);
-    *argument = (struct kernel_argument){record, object, shape_of(record, value.size), .size = value.size};
-    if (value.size <= sizeof argument->word) {
-        for (size_t i = 0; i < value.size; i++)
-            ((uint8_t *)&argument->word)[i] = value.data[i];
-        return;
+    *argument = (struct kernel_argument){0};
+}
+
+void argument_set(struct kernel_argument *argument, struct kernel_argument value)
+{
+    object_hold(value.object);
+    uint8_t *copy = value.size > sizeof value.word ? recorder_check(malloc(value.size)) : NULL;
+    if (copy)
+        memcpy(copy, value.bytes, value.size);
+    else if (value.size > sizeof value.word)
+        value.size = 0;
+    value.bytes = copy;
+    argument_clear(argument);
+    *argument = value;
+}
+
+void look_up_objects(struct kernel_argument *arguments, size_t count)
+{
+    for (struct kernel_argument *argument = arguments; argument < arguments + count; argument++) {
+        if (!argument->is_unlooked)
+            continue;
+        struct memory_object *object = object_hold(
+            object_last_at((cl_mem)(uintptr_t)argument->word)); /* NOLINT(performance-no-int-to-ptr) */
+        if (!object)
+            recorder_refuse(UNKNOWN_OBJECT);
+        object_let_go(argument->object);
+        argument->object = object;
+        argument->word = argument->is_unlooked = 0;
     }
-    argument->word = hash_bytes(0, value);
-    argument->bytes = recorder_check(malloc(value.size));
-    if (argument->bytes)
-        memcpy(argument->bytes, value.data, value.size);
-    else
-        argument->size = 0;
 }

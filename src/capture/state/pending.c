@@ -192,6 +192,8 @@ static struct pending *unlink_completed(void)
 
 void collect_completed(cl_event known_complete)
 {
+    if (pending_count == 0 && !recorder_needs_checkpoint())
+        return;
     poll_events(known_complete);
     /* If a pass ends the recording, one more releases what is left. */
     while (pending_count ? recorder_enter_even_if_over() : recorder_enter()) {

@@ -44,22 +44,33 @@ uint64_t thread_number(void)
     return thread ? thread : (thread = ++thread_count);
 }
 
+static _Atomic uint64_t generation = 1;
+
+void forget_queues(void)
+{
+    generation++;
+}
+
 void describe_queue(cl_command_queue queue, struct record_command *record)
 {
-    static _Thread_local cl_device_id last_device;
-    static _Thread_local uint64_t last_id;
-    cl_device_id device = NULL;
-    cl_command_queue_properties properties = 0;
-    if (!ASK(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL) ||
-        !ASK(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL))
-        return;
+    static _Thread_local struct {
+        cl_command_queue queue;
+        uint64_t generation, device;
+        bool is_in_order;
+    } last;
+    if (queue != last.queue || generation != last.generation) {
+        uint64_t asked_in = generation;
+        cl_device_id device = NULL;
+        cl_command_queue_properties properties = 0;
+        if (!ASK(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL) ||
+            !ASK(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL))
+            return;
+        uint64_t id = known_device(device);
+        last = (__typeof__(last)){queue, asked_in, id ? id : record_device(device),
+                                  !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+    }
     record->thread = thread_number();
     record->queue = (uintptr_t)queue;
-    record->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    if (device != last_device || !last_id)
-        last_id = known_device(device);
-    if (!last_id)
-        last_id = record_device(device);
-    last_device = device;
-    record->device = last_id;
+    record->in_order = last.is_in_order;
+    record->device = last.device;
 }

@@ -1,3 +1,4 @@
+#include "base/cancellation.h"
 #include "base/number.h"
 #include "capture/state/recording.h"
 
@@ -15,31 +16,14 @@ bool is_holding_back;
 static _Atomic enum phase phase;
 /* Recursive, since refusing takes it too, as does an exit from a signal handler. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static size_t lock_depth;
-static int holders_cancel_state;
+static atomic_bool has_nothing_to_save;
 static bool is_forked_child, has_inherited_recording;
-
-/* Writing the journal is a cancellation point, and a thread that ended there would keep the lock. */
-static void take_lock(void)
-{
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    pthread_mutex_lock(&lock);
-    if (lock_depth++ == 0)
-        holders_cancel_state = state;
-}
-
-static void release_lock(void)
-{
-    int state = --lock_depth == 0 ? holders_cancel_state : PTHREAD_CANCEL_DISABLE;
-    pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(state, &state);
-}
 
 static void stop(enum ending ending)
 {
     if (phase != RECORDING)
         return;
+    UNCANCELLABLE;
     phase = OVER;
     /* The journal does not show how an app that was only watched came to its end. */
     journal_close(&journal, ending == ENDING_EXIT && is_holding_back ? ENDING_ASKED : ending);
@@ -55,6 +39,7 @@ static void stop(enum ending ending)
 
 static bool start(void)
 {
+    UNCANCELLABLE;
     if (settings()->error) {
         fprintf(stderr, "thneed: no model written: cannot set up the capture: %s\n",
                 strerror(settings()->error));
@@ -88,21 +73,21 @@ bool recorder_enter(void)
 {
     if (phase == OVER)
         return false;
-    take_lock();
+    pthread_mutex_lock(&lock);
     if (phase == NOT_STARTED) {
         phase = STARTING;
         phase = start() ? RECORDING : OVER;
     }
     if (phase == RECORDING)
         return true;
-    release_lock();
+    pthread_mutex_unlock(&lock);
     return false;
 }
 
 bool recorder_enter_even_if_over(void)
 {
     if (!has_inherited_recording)
-        take_lock();
+        pthread_mutex_lock(&lock);
     return !has_inherited_recording;
 }
 
@@ -110,12 +95,19 @@ void recorder_leave(void)
 {
     if (journal.error)
         stop(journal.error == JOURNAL_FULL ? ENDING_LIMIT : ENDING_FAILURE);
-    release_lock();
+    if (has_nothing_to_save != !journal.buffered)
+        has_nothing_to_save = !journal.buffered;
+    pthread_mutex_unlock(&lock);
 }
 
 bool recorder_is_over(void)
 {
     return phase == OVER;
+}
+
+bool recorder_needs_checkpoint(void)
+{
+    return !has_nothing_to_save;
 }
 
 void recorder_checkpoint(void)
@@ -137,6 +129,7 @@ static void stop_because(enum ending ending, const char *format, va_list argumen
 {
     if (!recorder_enter())
         return;
+    UNCANCELLABLE;
     char why[256];
     vsnprintf(why, sizeof why, format, arguments);
     if (ending == ENDING_FAILURE)

@@ -1,5 +1,6 @@
 /* The life of a recording, and the one lock around everything that the shim knows. The lock is never held
- * across a call to the driver, which may hold locks of its own while it runs a callback that needs ours. */
+ * across a call to the driver, which may hold locks of its own while it runs a callback that needs ours. What
+ * does input or output under it must be UNCANCELLABLE. */
 #pragma once
 
 #include "capture/claim/claim.h"
@@ -17,6 +18,8 @@ void recorder_leave(void);
 bool recorder_is_over(void);
 /* Makes what was recorded survive a crash, and stops if the distiller wants no more. */
 void recorder_checkpoint(void);
+/* Without the lock. */
+bool recorder_needs_checkpoint(void);
 /* Ends the recording over something that it cannot hold. Takes the lock itself. */
 void recorder_refuse(const char *format, ...) PRINTF_LIKE(1);
 /* Ends the recording if the pointer is NULL. With or without the lock. */

@@ -1,48 +1,78 @@
 #include "capture/state/handles.h"
 #include "capture/state/recording.h"
 
-enum { FEWEST_BETWEEN_SWEEPS = 256 };
+#include <stdlib.h>
+
+enum { FEWEST_SLOTS = 512 };
+
+static size_t home_of(const struct registry *registry, const void *handle)
+{
+    return mix(0, (uintptr_t)handle) >> 32 & (registry->capacity - 1);
+}
+
+/* The handle's slot, or the free one that it would take. */
+static struct registered *find_slot(const struct registry *registry, const void *handle)
+{
+    size_t index = home_of(registry, handle);
+    while (registry->slots[index].entry && registry->slots[index].handle != handle)
+        index = (index + 1) & (registry->capacity - 1);
+    return &registry->slots[index];
+}
 
 void *registry_find(const struct registry *registry, const void *handle)
 {
-    size_t index = table_get(&registry->indexes, (uintptr_t)handle);
-    return index == NONE ? NULL : registry->entries.items[index].entry;
+    return registry->count ? find_slot(registry, handle)->entry : NULL;
 }
 
-static bool add(struct registry *registry, struct registered added)
+static void keep_spare(struct registry *registry, void *entry)
 {
-    struct registered *slot = APPEND(&registry->arena, registry->entries);
-    if (slot)
-        *slot = added;
-    return slot && table_set(&registry->indexes, &registry->arena, (uintptr_t)added.handle,
-                             registry->entries.count - 1);
+    if (RECORDER_APPEND(registry->spares))
+        LAST(registry->spares) = entry;
+    registry->count--;
 }
 
-static bool sweep(struct registry *registry)
+void registry_remove(struct registry *registry, const void *handle)
 {
-    struct registry old = *registry;
-    *registry = (struct registry){.discard = old.discard, .spares = old.spares};
-    bool is_whole = true;
-    EACH (known, old.entries)
-        if (!old.discard(known->entry))
-            is_whole &= add(registry, *known);
-        else if (RECORDER_APPEND(registry->spares))
-            LAST(registry->spares) = known->entry;
-    arena_free(&old.arena);
-    registry->next_sweep = 2 * registry->entries.count + FEWEST_BETWEEN_SWEEPS;
-    return is_whole;
+    struct registered *slots = registry->slots;
+    size_t hole = (size_t)(find_slot(registry, handle) - slots), mask = registry->capacity - 1;
+    keep_spare(registry, slots[hole].entry);
+    /* A search ends at a free slot, so those that had to pass this one move up. */
+    for (size_t next = (hole + 1) & mask; slots[next].entry; next = (next + 1) & mask)
+        if (((next - home_of(registry, slots[next].handle)) & mask) >= ((next - hole) & mask)) {
+            slots[hole] = slots[next];
+            hole = next;
+        }
+    slots[hole].entry = NULL;
+}
+
+static bool make_room(struct registry *registry)
+{
+    for (size_t i = 0; registry->discard && i < registry->capacity; i++)
+        while (registry->slots[i].entry && registry->discard(registry->slots[i].entry))
+            registry_remove(registry, registry->slots[i].handle);
+    if (4 * registry->count < registry->capacity)
+        return true;
+    struct registry grown = *registry;
+    grown.capacity = max_size(FEWEST_SLOTS, 2 * registry->capacity);
+    grown.slots = recorder_check(calloc(grown.capacity, sizeof *grown.slots));
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < registry->capacity; i++)
+        if (registry->slots[i].entry)
+            *find_slot(&grown, registry->slots[i].handle) = registry->slots[i];
+    free(registry->slots);
+    *registry = grown;
+    return true;
 }
 
 void *registry_get(struct registry *registry, const void *handle, size_t size)
 {
     void *entry = registry_find(registry, handle);
-    if (entry)
+    if (entry || (2 * registry->count >= registry->capacity && !make_room(registry)))
         return entry;
-    if (registry->discard && registry->entries.count >= registry->next_sweep && !sweep(registry))
-        return recorder_check(NULL);
     entry = registry->spares.count ? registry->spares.items[--registry->spares.count]
-                                   : NEW(&journal.arena, uint8_t, size);
-    if (entry && add(registry, (struct registered){handle, entry}))
-        return entry;
-    return recorder_check(NULL);
+                                   : RECORDER_NEW(uint8_t, size);
+    *find_slot(registry, handle) = (struct registered){handle, entry};
+    registry->count += entry != NULL;
+    return entry;
 }

@@ -18,7 +18,7 @@ static bool is_comparing, has_untold_difference;
 static struct frame_window window;
 static uint64_t next_frame_at, frames_until_drop;
 static size_t batch_position;
-static uint64_t batch_operations;
+static uint64_t batch_operations, batch_state;
 
 /* The latest transfers, whose bytes may come later. */
 static struct recent_step {
@@ -83,25 +83,51 @@ static void start_comparing(void)
     distiller_tell_watching();
 }
 
+static void hold_batch(void)
+{
+    held_start();
+    batch_position = history.end;
+    batch_operations = operation_count;
+    batch_state = claim.state;
+}
+
+static void drop_batch(struct step **step)
+{
+    held_drop(
+        (struct record_gap){operation_count - batch_operations, claim.is_unordered ? 0 : window.length});
+    next_frame_at -= operation_count - batch_operations;
+    (*step)->operations_before = operation_count = batch_operations;
+    history.end = batch_position = max_size(batch_position, history.start);
+    *step = memmove(history.bytes + history.end - history.start, *step, step_size(*step));
+}
+
 /* Rings and ping-pong buffers go on where they were, since only whole laps are dropped. */
 static void begin_frame(struct step **step)
 {
     if (frames_until_drop > 0 && (is_holding_back || !journal_is_half_full(&journal))) {
         frames_until_drop--;
-    } else if (is_holding_back) {
-        held_drop(operation_count - batch_operations);
-        next_frame_at -= operation_count - batch_operations;
-        (*step)->operations_before = operation_count = batch_operations;
-        history.end = batch_position = max_size(batch_position, history.start);
-        *step = memmove(history.bytes + history.end - history.start, *step, step_size(*step));
-        frames_until_drop = claim.lap - 1;
     } else {
-        held_start();
-        batch_position = history.end;
-        batch_operations = operation_count;
+        if (is_holding_back)
+            drop_batch(step);
+        else
+            hold_batch();
         frames_until_drop = claim.lap - 1;
     }
     next_frame_at += window.length;
+}
+
+/* Without frames, what can be dropped is whatever has brought all threads and cycles back to where they were.
+ */
+static void follow_entry_points(struct step **step)
+{
+    enum { LONGEST_DETOUR = 8 }; /* in windows */
+    bool is_lost = operation_count - batch_operations > LONGEST_DETOUR * window.count * window.length;
+    if (is_holding_back && claim.state == batch_state && operation_count > batch_operations) {
+        drop_batch(step);
+    } else if ((!is_holding_back || is_lost) && (*step)->kind == STEP_WRITE) {
+        held_release();
+        hold_batch();
+    }
 }
 
 struct step *watch_begin_step(size_t word_count)
@@ -122,7 +148,9 @@ void watch_step(struct step *step)
     if (expected) {
         claim_advance(&claim, expected, step);
         /* A frame begins with its uploads, and ends with its reads. */
-        if (operation_count >= next_frame_at && step->kind != STEP_READ)
+        if (claim.is_unordered && !step->is_shared)
+            follow_entry_points(&step);
+        else if (!claim.is_unordered && operation_count >= next_frame_at && step->kind != STEP_READ)
             begin_frame(&step);
     }
     newest = (struct recent_step){0, history.end, expected};
@@ -141,7 +169,9 @@ static const char *describe_misfit(const struct step *step)
 {
     bool is_known = false;
     EACH (expected, claim.expectations)
-        is_known |= (*expected)->shape == step->shape;
+        is_known |=
+            (*expected)->shape == step->shape &&
+            claim.rules[(*expected)->first_rule + 2 * (size_t)step->object_count].last == step_extent(step);
     if (step->kind != STEP_OPERATION)
         return is_known ? "a transfer at another point of the frame, or with other memory"
                         : "a transfer of a new kind or size";

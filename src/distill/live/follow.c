@@ -22,7 +22,7 @@ struct stretch {
     size_t old_bytes; /* of the journal, whose frames do not count towards enough */
     size_t start;
     double steady_since, fed_since; /* 0 while it is not so */
-    struct message_window window;
+    struct frame_window window;
 };
 
 static size_t count_new_frames(const struct stretch *stretch, const struct trace *trace,
@@ -68,7 +68,7 @@ static void choose_window(struct follower *follower, struct stretch *stretch, co
     size_t first = find_cut(trace, period), count = (period->end - first) / period->length;
     size_t skipped = min_size(count / 4, UNSETTLED_FRAMES);
     stretch->window =
-        (struct message_window){first + skipped * period->length, period->length, count - skipped};
+        (struct frame_window){first + skipped * period->length, period->length, .count = count - skipped};
     struct frames frames;
     size_t early = 0, cut = first + operation_at(trace, first)->watched_before;
     if (find_frames(trace, period, &frames) == THNEED_OK)
@@ -160,7 +160,7 @@ const char *describe_difference(struct arena *arena, const struct follower *foll
 
 void ask_shim_to_stop(void)
 {
-    send(SHIM, &(struct message_window){0}, sizeof(struct message_window), MSG_NOSIGNAL);
+    send(SHIM, &(struct frame_window){0}, sizeof(struct frame_window), MSG_NOSIGNAL);
 }
 
 size_t journal_size(const struct follower *follower)

@@ -95,15 +95,17 @@ struct record_argument {
     uint64_t values[3]; /* a memory object, a blob, a size, nothing, or a sampler's fields */
 };
 
+struct record_launch {
+    uint64_t program, name, dimensions, offset[3], global[3], local[3];
+};
+
 /* Followed by the commands that it waits for, then by a launch's arguments. */
 struct record_command {
     uint64_t type, thread;
     uint64_t queue, device, in_order; /* all 0 for what the host did without a queue */
     uint64_t wait_count;
     union {
-        struct {
-            uint64_t program, name, dimensions, offset[3], global[3], local[3];
-        } launch;
+        struct record_launch launch;
         struct {
             struct record_region source, target;
             uint64_t crossing, pattern;
@@ -120,6 +122,7 @@ struct record_data {
 /* Whole frames that only repeated the ones before, and are left out. */
 struct record_gap {
     uint64_t operations;
+    uint64_t period; /* they went on as so many before them did; 0 if their order is not known */
 };
 
 enum ending { ENDING_ABRUPT, ENDING_EXIT, ENDING_ASKED, ENDING_LIMIT, ENDING_FAILURE, ENDING_REFUSAL };
@@ -136,10 +139,12 @@ enum {
     MESSAGE_DIFFERENCE = 'd',
 };
 
-/* The distiller has enough: so many frames of so many operations, from the first. A length of 0 ends the
- * recording. */
-struct message_window {
+/* The distiller has enough: so many frames of so many operations, which are counted from the app's first. A
+ * length of 0 ends the recording. */
+struct frame_window {
     uint64_t first, length, count;
+    uint32_t is_unordered; /* entry points take turns by no rule, so the length only measures the window */
+    uint32_t sizes_vary;   /* a command's sizes follow a number */
 };
 
 #define DEFAULT_JOURNAL_LIMIT ((uint64_t)16 << 30)

@@ -1,3 +1,4 @@
+#include "base/cancellation.h"
 #include "base/descriptor.h"
 #include "serialize/journal/journal.h"
 
@@ -19,6 +20,7 @@ static bool owns_descriptor(const struct journal_writer *writer)
 
 uint64_t journal_room(int descriptor, uint64_t size, uint64_t limit)
 {
+    UNCANCELLABLE;
     struct statvfs disk;
     bool is_known = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0;
     uint64_t half = is_known ? (size + (uint64_t)disk.f_bavail * disk.f_frsize) / 2 : limit;
@@ -34,6 +36,7 @@ static void write_through(struct journal_writer *writer, const uint8_t *data, si
 {
     if (writer->error > 0 || size == 0)
         return;
+    UNCANCELLABLE;
     struct rlimit limit;
     if (!owns_descriptor(writer))
         writer->error = errno;
