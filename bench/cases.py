@@ -57,9 +57,28 @@ def opencv_case(build: Path, architecture: str, class_count: int, steady_frames:
         output_bytes=class_count * FLOAT_BYTES,
         steady_frames=steady_frames,
         has_float_input=True,
-        preparation=(sys.executable, SAMPLES / "opencv/generate_net.py", architecture, net),
+        preparation=(sys.executable, SAMPLES / "nets/generate_net.py", architecture, net),
         native=(sys.executable, BENCH / "opencv_native.py", net),
     )
+
+
+def full_size_case(build: Path, framework: str, net: str) -> Case:
+    path = build / "bench" / f"pretrained-{net}.onnx"
+    runner = ("opencv/run_net.py", "--side", "224") if framework == "opencv" else ("tinygrad/run_onnx.py",)
+    return Case(
+        f"{framework}-{net}-224",
+        (sys.executable, SAMPLES / runner[0], *runner[1:], path),
+        input_bytes=3 * 224 * 224 * FLOAT_BYTES,
+        output_bytes=1000 * FLOAT_BYTES,
+        steady_frames=4,
+        has_float_input=True,
+        preparation=(sys.executable, SAMPLES / "nets/pretrained_net.py", net, path),
+    )
+
+
+def full_size_cases(build: Path) -> list[Case]:
+    nets = {"opencv": ("resnet18", "mobilenet-v2"), "tinygrad": ("resnet18", "mobilenet-v2", "vit-tiny")}
+    return [full_size_case(build, framework, net) for framework in nets for net in nets[framework]]
 
 
 def all_cases(build: Path) -> list[Case]:

@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases
+from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases, full_size_cases
 from compare import Comparison, Results
 from figures import endurance_section, library_section, sessions_section
 from minmax_figures import MINMAX_RECORDS, minmax_rows, minmax_section
@@ -77,7 +77,7 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
         sections.append(openpilot_section(build))
     if "watching" in phases:
         sections.append(watching_section(cases, build, effort))
-    for case in cases:
+    for case in (case for case in cases if case in all_cases(build)):
         comparisons = [phase for phase in COMPARISONS if phase in phases]
         figures = [
             phase for phase, (name, _) in MEMORY_FIGURES.items() if phase in phases and name == case.name
@@ -116,7 +116,7 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
 
 def main() -> None:
     build = SAMPLES.parent / os.environ.get("THNEED_BUILD", "build")
-    cases = all_cases(build)
+    cases = all_cases(build) + full_size_cases(build)
     arguments = parse_arguments([case.name for case in cases])
     chosen = [case for case in cases if case.name in arguments.cases] or cases
     phases = arguments.phase or PHASES

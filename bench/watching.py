@@ -69,6 +69,7 @@ def watching_row(case: Case, build: Path, effort: float) -> list[str]:
     model.unlink(missing_ok=True)
     case.prepare()
     frames = case.write_frames(folder / "watched.bin", max(4, case.steady_frames // 4), seed=0).read_bytes()
+    turn_bytes = max(1, case.steady_frames // 4) * case.input_bytes
     with running(case, bare, folder / "bare.log") as alone, running(case, shimmed, log) as watched:
         alone.seconds_per_frame(frames)
         deadline = time.monotonic() + LONGEST_WAIT_SECONDS
@@ -79,7 +80,9 @@ def watching_row(case: Case, build: Path, effort: float) -> list[str]:
         seconds: dict[bool, list[float]] = {False: [], True: []}
         for turn in range(round(PAIRS * effort) + 1):
             for is_watched in (False, True) if turn % 2 else (True, False):
-                seconds[is_watched].append((watched if is_watched else alone).seconds_per_frame(frames))
+                start = turn * turn_bytes % len(frames)
+                app = watched if is_watched else alone
+                seconds[is_watched].append(app.seconds_per_frame(frames[start : start + turn_bytes]))
     if "withdrew" in log.read_text():
         raise BenchmarkError(f"{case.name} lost its model:\n{log.read_text()}")
     ratio = mean_of_pairs([a / b for a, b in zip(seconds[True], seconds[False], strict=True)])

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import cast
 
 # tinygrad reads its device from the environment while it is imported.
-os.environ.setdefault("GPU", "1")
+os.environ.setdefault("DEV", "CL")
 
 from tinygrad import Context, Tensor, TinyJit, dtypes, nn
 

@@ -53,7 +53,7 @@ def test_every_format_of_ffmpegs_gives_the_same_picture(pixel_format, size, clas
 
 def test_opencv_net_gets_what_opencv_would_prepare(tmp_path):
     net = tmp_path / "net.onnx"
-    support.run([sys.executable, OPENCV / "generate_net.py", "small-cnn", net])
+    support.run([sys.executable, OPENCV.with_name("nets") / "generate_net.py", "small-cnn", net])
     app = [sys.executable, OPENCV / "run_net.py", net]
     frames = video("64x64", "bgr24")
     pictures = list(np.frombuffer(frames, np.uint8).reshape(FRAMES, 64, 64, 3))

@@ -54,7 +54,7 @@ def test_opencv_dnn_resize_layer_is_a_host_step(tmp_path):
 def test_two_single_frames_of_opencv_dnn_settle_the_input(net, tmp_path):
     """Its only frame is also the one in which it tries each kernel out and checks the result."""
     scripts = support.ROOT / "samples" / "opencv"
-    support.run([sys.executable, scripts / "generate_net.py", net, tmp_path / "net.onnx"])
+    support.run([sys.executable, scripts.with_name("nets") / "generate_net.py", net, tmp_path / "net.onnx"])
     command = [sys.executable, scripts / "run_net.py", "--side", 64, tmp_path / "net.onnx"]
     frames = [support.write_float_frames(tmp_path / f"{seed}.bin", 3 * 64 * 64, 1, seed) for seed in range(3)]
     models = [frame.with_suffix(".thneed") for frame in frames]

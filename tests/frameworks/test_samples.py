@@ -26,12 +26,12 @@ OPTIMIZED = ["small-cnn", "mobilenet", "resnet18", "jit", "image", "recurrent"]
 def onnx_net(name):
     """Makes the net unless the build folder has one that is newer than the scripts."""
     path = BUILD / "samples" / f"{name}.onnx"
-    scripts = SAMPLES / "opencv"
+    scripts = SAMPLES / "nets"
     if not path.exists() or any(
         script.stat().st_mtime > path.stat().st_mtime for script in scripts.glob("*.py")
     ):
-        if name == "pretrained-resnet18":
-            run([sys.executable, scripts / "convert_resnet18.py", path])
+        if name.startswith("pretrained-"):
+            run([sys.executable, scripts / "pretrained_net.py", name.removeprefix("pretrained-"), path])
         else:
             run([sys.executable, scripts / "generate_net.py", name, path])
     return path

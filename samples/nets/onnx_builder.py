@@ -1,4 +1,4 @@
-"""Builds convolutional ONNX nets out of the layers that OpenCV runs entirely on an OpenCL device."""
+"""Builds ONNX nets layer by layer, in operator set 10, since OpenCV 4.6 cannot read a later one's Clip."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,19 +28,23 @@ class NetBuilder:
         self.nodes: list[onnx.NodeProto] = []
         self.initializers: list[onnx.TensorProto] = []
 
-    def node(self, operator: str, inputs: list[str], channels: int, **attributes: int | list[int]) -> Value:
+    def node(self, operator: str, inputs: list[str], channels: int, **attributes: float | list[int]) -> Value:
         name = f"{operator}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [name], name=name, **attributes))
         return Value(name, channels)
 
+    def constant(self, array: NDArray[np.generic]) -> str:
+        name = f"constant_{len(self.initializers)}"
+        self.initializers.append(numpy_helper.from_array(array, name))
+        return name
+
     def parameters(self, layer: str, shape: tuple[int, ...]) -> list[str]:
-        names = [f"{layer}.weight", f"{layer}.bias"]
-        self.initializers += map(numpy_helper.from_array, self.weight_source(layer, shape), names)
-        return names
+        return [self.constant(array) for array in self.weight_source(layer, shape)]
 
     def convolution(
         self, layer: str, source: Value, channels: int, size: int, stride: int = 1, groups: int = 1
     ) -> Value:
+        """Padded to keep the size, unless the kernel's own is even."""
         parameters = self.parameters(layer, (channels, source.channels // groups, size, size))
         return self.node(
             "Conv",
@@ -48,7 +52,7 @@ class NetBuilder:
             channels,
             kernel_shape=[size] * 2,
             strides=[stride] * 2,
-            pads=[size // 2] * 4,
+            pads=[size // 2 if size % 2 else 0] * 4,
             group=groups,
         )
 
@@ -73,6 +77,18 @@ class NetBuilder:
     def relu(self, source: Value) -> Value:
         return self.node("Relu", [source.name], source.channels)
 
+    def relu6(self, source: Value) -> Value:
+        return self.node("Clip", [source.name], source.channels, min=0.0, max=6.0)
+
+    def with_constant(self, operator: str, source: Value, array: Floats | float) -> Value:
+        return self.node(operator, [source.name, self.constant(np.array(array, np.float32))], source.channels)
+
+    def reshape(self, source: Value, *shape: int) -> Value:
+        return self.node("Reshape", [source.name, self.constant(np.array(shape, np.int64))], shape[-1])
+
+    def transpose(self, source: Value, *axes: int) -> Value:
+        return self.node("Transpose", [source.name], source.channels, perm=list(axes))
+
     def add(self, left: Value, right: Value) -> Value:
         return self.node("Add", [left.name, right.name], left.channels)
 
@@ -84,27 +100,10 @@ class NetBuilder:
             [helper.make_tensor_value_info(output.name, TensorProto.FLOAT, (1, output.channels))],
             self.initializers,
         )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)])
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 10)])
         onnx.checker.check_model(model)
         path.parent.mkdir(parents=True, exist_ok=True)
         # Callers keep the file as a cache, so an interrupted run must not leave half of one.
         partial = path.with_suffix(".partial")
         partial.write_bytes(model.SerializeToString())
         partial.replace(path)
-
-
-def residual_block(net: NetBuilder, block: str, source: Value, channels: int) -> Value:
-    stride = channels // source.channels
-    branch = net.relu(net.convolution(f"{block}.conv1", source, channels, 3, stride))
-    branch = net.convolution(f"{block}.conv2", branch, channels, 3)
-    shortcut = net.convolution(f"{block}.downsample.0", source, channels, 1, stride) if stride > 1 else source
-    return net.relu(net.add(branch, shortcut))
-
-
-def resnet18(net: NetBuilder) -> Value:
-    """With timm's layer names, and batch normalization left for the weight source to fold in."""
-    value = net.max_pool(net.relu(net.convolution("conv1", net.input, 64, 7, stride=2)), 3)
-    for stage, channels in enumerate((64, 128, 256, 512), start=1):
-        for block in range(2):
-            value = residual_block(net, f"layer{stage}.{block}", value, channels)
-    return net.dense("fc", net.global_average_pool(value), 1000)

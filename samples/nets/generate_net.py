@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from onnx_builder import Floats, NetBuilder, Value, resnet18
+from architectures import resnet18
+from onnx_builder import Floats, NetBuilder, Value
 
 INPUT_SIDE = 64
 
