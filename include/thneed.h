@@ -77,9 +77,12 @@ typedef struct thneed_port {
     thneed_type type;
     size_t rank; /* 0 when the shape is unknown */
     const size_t *shape;
-    size_t stage;  /* the first stage that needs this input, or the one that produces this output */
-    bool optional; /* an input that defaults to its recorded bytes, or an output the app only passed on */
-    bool fed_back; /* an input that the app took from the previous frame's output: see close_loops */
+    size_t stage;    /* the first stage that needs this input, or the one that produces this output */
+    bool optional;   /* an input that defaults to its recorded bytes, or an output the app only passed on */
+    bool fed_back;   /* an input that the app took from the previous frame's output: see close_loops */
+    bool prompted;   /* a fed_back input whose first values come from the caller, as a language model's tokens
+                        do */
+    bool has_length; /* an output that may have fewer bytes than size: see thneed_session_output_length */
 } thneed_port;
 
 /* Reads the file into memory and checks all of it, so nothing done to the file afterwards matters. Needs no
@@ -101,6 +104,9 @@ THNEED_API size_t thneed_model_stage_count(const thneed_model *model);
 /* Says where the host step before this stage lies, by launch number and kernel name. NULL for stage 0 and
  * past the last. The text is valid until the thread's next call to this function. */
 THNEED_API const char *thneed_model_host_step(const thneed_model *model, size_t stage);
+/* The names of the entry points, if the app had several kinds of work, such as two nets or a reset. NULL past
+ * the last. A frame runs some of them, in this order. */
+THNEED_API const char *thneed_model_entry(const thneed_model *model, size_t index);
 /* What the capture warned of, such as kernels that are not deterministic; NULL past the last. */
 THNEED_API const char *thneed_model_warning(const thneed_model *model, size_t index);
 
@@ -176,15 +182,24 @@ THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_output(thneed_sessio
 
 /* Running. After a failure other than THNEED_ERROR_USAGE, reset the session or restore a state. */
 
+/* Chooses the entry points of the frames to come, by names that commas separate. NULL returns to the default,
+ * the app's own schedule, which a model has only if that was regular. */
+THNEED_API THNEED_CHECKED thneed_status thneed_session_select(thneed_session *session, const char *entries);
+/* The bytes that the next frame takes from an input, and that the latest gave an output. 0 for a port that
+ * the frame's entry points do not use, and for an unknown name. */
+THNEED_API size_t thneed_session_input_length(const thneed_session *session, const char *name);
+THNEED_API size_t thneed_session_output_length(const thneed_session *session, const char *name);
+
 /* Runs one frame and waits for it. Refuses a model with host steps. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_run(thneed_session *session);
 /* Runs one stage and waits for it. Stages run in order, from 0; between two, compute the next one's inputs
  * from the outputs so far. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_run_stage(thneed_session *session, size_t stage);
 /* Starts one frame after the given events, and returns. If done is not NULL, it gets an event for the frame's
- * end, which the caller releases. Until then the ports' memory belongs to the frame. With close_loops or an
- * observer, this waits for the frame all the same. As OpenCL asks, flush the queues of the given events, and
- * set any user event among them before a port is bound again, which releases its old object. */
+ * end, which the caller releases. Until then the ports' memory belongs to the frame. With close_loops, an
+ * observer or a model that computes sizes or uploads, this waits for the frame all the same. As OpenCL asks,
+ * flush the queues of the given events, and set any user event among them before a port is bound again, which
+ * releases its old object. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_enqueue(thneed_session *session, size_t wait_count,
                                                                struct _cl_event *const *wait_list,
                                                                struct _cl_event **done);
@@ -232,6 +247,18 @@ THNEED_API THNEED_CHECKED thneed_status thneed_session_set_observer(thneed_sessi
  * object that the host may not read. */
 THNEED_API THNEED_CHECKED thneed_status thneed_session_read_tensor(thneed_session *session, size_t argument,
                                                                    void *data, size_t size);
+
+/* Host steps for replay --step: a shared object exports this function, and needs no linking. */
+
+typedef struct thneed_step_port {
+    const char *name;
+    void *data;
+    size_t size;
+} thneed_step_port;
+
+/* Computes the inputs of a stage, from 1, out of the frame's inputs and outputs so far. Both lists end with a
+ * NULL name, and the second of them begins with the outputs of the stage before. Gives 0 on success. */
+THNEED_API int thneed_host_step(size_t stage, const thneed_step_port *wanted, const thneed_step_port *known);
 
 /* Memory reports: totals, and a row for each object and launch. Free them with thneed_free. */
 

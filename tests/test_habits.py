@@ -8,7 +8,16 @@ import support
 from apps.runner import ACCEPTED, APPS, BLOCK, all_habits, habit, lines_with
 
 MEGABYTE = 1 << 20
-NOT_PLAINLY_REPLAYED = {"feedback", "host_steps", "unrecordable", "irregular", "misleading", "late_changes"}
+NOT_PLAINLY_REPLAYED = {
+    "feedback",
+    "host_steps",
+    "unrecordable",
+    "irregular",
+    "misleading",
+    "late_changes",
+    "entries",
+    "numbers",
+}
 EXACT = [name for name, entry in all_habits().items() if entry["family"] not in NOT_PLAINLY_REPLAYED]
 
 # The bytes of each output that return as the next frame's last input.
@@ -16,7 +25,6 @@ FED_BACK = {"output_fed_back": BLOCK, "slice_fed_back": BLOCK // 2, "feedback_al
 
 # The number of stages, and the kernels on either side of the first step.
 HOST_STEPS = {
-    "sum_returns_as_scalar": (2, "total|scramble"),
     "mean_returns_as_scalar": (2, "total|scramble"),
     "layer_on_the_host": (2, "blend|scramble"),
     "layer_in_a_map": (2, "blend|scramble"),

@@ -45,8 +45,17 @@ struct findings {
     struct verification verified;
 };
 
+static bool keeps_earlier_uploads(const struct port_plan *plan)
+{
+    for (size_t i = 0; i < plan->candidates->inputs.count; i++)
+        EACH (part, plan->inputs[i].parts)
+            if (part->kind == FROM_LAST_TIME)
+                return true;
+    return false;
+}
+
 static thneed_status finish(struct arena *arena, const struct job *job, struct context *context,
-                            struct findings found, struct notes *notes)
+                            struct findings found, struct notes *notes, struct refusal *refusal)
 {
     const struct layout *layout = found.plan.candidates->layout;
     struct leftovers *leftovers;
@@ -55,27 +64,57 @@ static thneed_status finish(struct arena *arena, const struct job *job, struct c
         arena, found.plan, found.types,
         confirm_roles(arena, layout, found.observed, &found.usage, &found.proof, leftovers, found.initial));
     TRY(audit_model(arena, &assembly, found.observed, notes));
-    if (!found.usage.has_state)
+    if (!found.usage.has_state && !layout->frames->timeline && !keeps_earlier_uploads(&found.plan))
         found.verified.frame_count = layout->frames->count;
     check_other_work(arena, &found.plan, found.observed, found.verified.frame_count, notes);
     check_read_backs(arena, context, &found.plan, notes);
     TRY(take_programs(arena, context, layout->frames->trace, &assembly.model, notes));
 
-    return publish(arena, job, context, assembly, found.verified, notes);
+    return publish(arena, job, context, assembly, found.verified, notes, refusal);
+}
+
+static thneed_status lay_out(struct arena *arena, struct kernel_cache *kernels, const struct frames *frames,
+                             struct notes *notes, struct recut *recut, struct layout *layout)
+{
+    frame_command_list commands =
+        find_frame_commands(arena, frames, find_written_roots(arena, kernels, frames), notes);
+    if (recut)
+        RETURN_IF_RECUT(recut_by_uploads(frames, &commands));
+    TRY(lay_out_memory(arena, frames, &commands, layout));
+    *layout = move_late_writes(arena, layout);
+    return THNEED_OK;
+}
+
+static thneed_status lay_out_entries(struct arena *arena, struct kernel_cache *kernels,
+                                     const struct frames *frames, struct notes *notes, struct layout *layout)
+{
+    struct layout *parts = NEW(arena, struct layout, frames->timeline->entries.count);
+    ENUMERATE (index, entry, frames->timeline->entries)
+        TRY(lay_out(arena, kernels, &entry->runs, notes, NULL, &parts[index]));
+    return merge_layouts(arena, frames, parts, layout);
+}
+
+static thneed_status follow_numbers(struct arena *arena, const struct job *job, struct context *context,
+                                    struct kernel_cache *kernels, struct findings *found, struct notes *notes)
+{
+    TRY(find_formulas(arena, &found->plan, found->types));
+    bool may_trace =
+        risk_begin(job, RISK_LIMITS, &found->plan.candidates->layout->objects, found->verified.frame_seconds);
+    find_limits(arena, context, may_trace ? kernels : NULL, &found->plan, found->types, notes);
+    return risk_end(job, THNEED_OK);
 }
 
 thneed_status attempt_model(struct arena *arena, const struct job *job, struct context *context,
-                            struct kernel_cache *kernels, const struct frames *frames, struct recut *recut)
+                            struct kernel_cache *kernels, const struct frames *frames, struct recut *recut,
+                            struct refusal *refusal)
 {
     struct notes notes = {.arena = arena};
-    frame_command_list commands =
-        find_frame_commands(arena, frames, find_written_roots(arena, kernels, frames), &notes);
-    RETURN_IF_RECUT(recut_by_uploads(frames, &commands));
-
     struct layout layout;
     struct initial_bytes *initial;
-    TRY(lay_out_memory(arena, frames, &commands, &layout));
-    layout = move_late_writes(arena, &layout);
+    TRY(frames->timeline ? lay_out_entries(arena, kernels, frames, &notes, &layout)
+                         : lay_out(arena, kernels, frames, &notes, recut, &layout));
+    if (recut_is_needed(*recut))
+        return THNEED_OK;
     TRY(find_initial_bytes(arena, context, &layout, 0, &initial));
 
     /* The first model has a port for every candidate, and all its memory is state. */
@@ -88,18 +127,21 @@ thneed_status attempt_model(struct arena *arena, const struct job *job, struct c
     struct usage usage;
     TRY(examine(arena, job, context, &first, &notes, &verified, &usage));
     if (verified.mismatch.frame != NONE) {
-        *recut = recut_by_mismatch(&candidates, verified.mismatch.frame);
+        *recut = frames->timeline ? *recut : recut_by_mismatch(&candidates, verified.mismatch.frame);
         return fail_mismatch(&verified);
     }
 
-    RETURN_IF_RECUT(recut_by_alike_layers(arena, &layout, &usage, initial, &notes));
+    if (!frames->timeline) {
+        RETURN_IF_RECUT(recut_by_alike_layers(arena, &layout, &usage, initial, &notes));
+        RETURN_IF_RECUT(recut_by_warm_up(&candidates, &usage));
+    }
     const struct allocation *observed = assign_roles(arena, &layout, &usage);
-    RETURN_IF_RECUT(recut_by_warm_up(&candidates, &usage));
     struct proof proof = prove(arena, job, context, kernels, &first, verified.frame_seconds, &notes);
     struct port_evidence evidence = {usage.effects, proof.uploads, verified.is_passed_on, observed};
     struct port_plan plan = decide_ports(arena, &verified.candidates, evidence, &notes);
     RETURN_IF_RECUT(recut_by_repeated_steps(arena, &plan, &notes));
-    plan = split_into_stages(arena, &plan);
-    return finish(arena, job, context,
-                  (struct findings){plan, types, initial, observed, usage, proof, verified}, &notes);
+    struct findings found = {plan, types, initial, observed, usage, proof, verified};
+    TRY(follow_numbers(arena, job, context, kernels, &found, &notes));
+    found.plan = split_into_stages(arena, &found.plan);
+    return finish(arena, job, context, found, &notes, refusal);
 }

@@ -12,13 +12,13 @@
 #include <unistd.h>
 
 /* With their hashes. */
-static thneed_status keep_frames(struct arena *arena, const struct job *job, struct context *context,
-                                 struct assembly *assembly, double frame_seconds, struct notes *notes)
+static thneed_status add_frames(struct arena *arena, const struct job *job, struct context *context,
+                                struct assembly *assembly, double frame_seconds, struct notes *notes)
 {
     if (job->options->keeps_inputs) {
-        keep_recorded_frames(arena, assembly);
+        TRY(keep_frames(arena, context, assembly, false));
     } else if (risk_begin(job, RISK_GENERATED_INPUTS, &assembly->model, frame_seconds)) {
-        TRY(risk_end(job, keep_generated_frames(arena, context, assembly)));
+        TRY(risk_end(job, keep_frames(arena, context, assembly, true)));
     } else {
         add_remark(notes,
                    "the kernels do not bear generated inputs, so the model has no frames to be verified "
@@ -94,12 +94,30 @@ static thneed_status commit_under_free_name(struct arena *arena, const struct di
     return status;
 }
 
+static void keep_step_samples(struct arena *arena, const struct assembly *assembly, const char *model_path,
+                              struct notes *notes)
+{
+    const char *path = arena_format(arena, "%s" STEP_SAMPLES_SUFFIX, model_path);
+    step_sample_list samples =
+        assembly->model.stage_count > 1 ? sample_host_steps(arena, assembly) : (step_sample_list){0};
+    if (!samples.count)
+        return;
+    if (step_samples_write(arena, &assembly->model, samples, path) == THNEED_OK)
+        add_remark(notes,
+                   "%s holds the app's data around the host steps, for replay to check a step with. The "
+                   "model runs without it",
+                   path);
+    else
+        add_remark(notes, "warning: replay cannot check a host step: %s", thneed_last_error());
+}
+
 thneed_status publish(struct arena *arena, const struct job *job, struct context *context,
-                      struct assembly assembly, struct verification verification, struct notes *notes)
+                      struct assembly assembly, struct verification verification, struct notes *notes,
+                      struct refusal *refusal)
 {
     const struct frames *frames = verification.candidates.layout->frames;
-    TRY(refuse_differences(arena, job, frames, notes));
-    TRY(keep_frames(arena, job, context, &assembly, verification.frame_seconds, notes));
+    TRY(refuse_differences(job, frames, notes, refusal));
+    TRY(add_frames(arena, job, context, &assembly, verification.frame_seconds, notes));
     struct subject subject = {&assembly, .setup_context = context};
     struct pending_file file = {0};
     thneed_status status;
@@ -112,14 +130,16 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
         if (status == THNEED_OK)
             status = prove_file(arena, subject, file.temporary_path, notes, &verification);
         if (status == THNEED_OK)
-            status = refuse_differences(arena, job, frames, notes);
+            status = refuse_differences(job, frames, notes, refusal);
     } while (written != notes->found && status == THNEED_OK);
     if (status == THNEED_OK)
         status = commit_under_free_name(arena, job->options, &file, notes);
     if (status == THNEED_OK) {
         struct distill_outcome *outcome = &job->state->outcome;
         snprintf(outcome->path, sizeof outcome->path, "%s", file.path);
+        keep_step_samples(arena, &assembly, file.path, notes);
         outcome->written = true;
+        outcome->has_step_samples = assembly.model.stage_count > 1;
         outcome->needs_journal = frames->count == 1;
         print_summary(arena, file.path, &assembly, &verification, notes);
     }

@@ -11,7 +11,8 @@ static int saved_stderr;
 
 static unsigned time_limit(enum risk risk, const thneed_model *model, double frame_seconds)
 {
-    double seconds = BASE_SECONDS + frame_seconds * FRAMES + (risk == RISK_TRACERS ? 2 * TRACING_SECONDS : 0);
+    double seconds = BASE_SECONDS + frame_seconds * FRAMES +
+                     (risk == RISK_TRACERS || risk == RISK_LIMITS ? 2 * TRACING_SECONDS : 0);
     EACH (allocation, model->allocations)
         seconds += SECONDS_PER_OBJECT + SECONDS_PER_BYTE * (double)allocation->size;
     return (unsigned)seconds;

@@ -1,4 +1,4 @@
-#include "graph/model.h"
+#include "graph/variation.h"
 
 #include <CL/cl.h>
 #include <stdlib.h>
@@ -42,7 +42,9 @@ void thneed_model_destroy(thneed_model *model)
 
 const thneed_port *thneed_model_input(const thneed_model *model, size_t index)
 {
-    return model && index < model->inputs.count ? &model->inputs.items[index].info : NULL;
+    return model && index < model->inputs.count && !is_computed(&model->inputs.items[index])
+               ? &model->inputs.items[index].info
+               : NULL;
 }
 
 const thneed_port *thneed_model_output(const thneed_model *model, size_t index)

@@ -100,6 +100,14 @@ struct region {
 
 enum operation { OP_LAUNCH, OP_WRITE, OP_READ, OP_COPY, OP_FILL, OPERATION_COUNT };
 
+/* A size or an offset of a command that an input gives. The command itself holds one value that it had. */
+enum field { FIELD_GLOBAL, FIELD_OFFSET, FIELD_SOURCE, FIELD_TARGET, FIELD_EXTENT, FIELD_COUNT };
+
+struct varying {
+    enum field field;
+    size_t axis, input;
+};
+
 struct command {
     enum operation operation;
     size_t stage;
@@ -114,14 +122,43 @@ struct command {
             bool is_direct;       /* write, read: the caller's own object may take the view's place */
         };
     };
+    size_t entry;
+    LIST(struct varying) varying;
 };
 typedef LIST(struct command) command_list;
+
+/* A flag for each entry point. A model without any has one, which is all of it. */
+typedef uint64_t entry_set;
+#define ENTRY_FLAG(entry) ((entry_set)1 << (entry))
+#define ALL_ENTRIES UINT64_MAX
+
+/* What each frame runs. The last so many come round for ever. */
+struct schedule {
+    LIST(entry_set) frames; /* none if the app had no rule */
+    size_t repeats;
+};
+
+/* How replay computes an input from a whole number x: (x + shift) % modulo / divisor * scale + bias. */
+enum formula_kind { FORMULA_NONE, FORMULA_COUNTER, FORMULA_OF_INPUT, FORMULA_OF_OUTPUT, FORMULA_KIND_COUNT };
+
+struct formula {
+    enum formula_kind kind;
+    size_t source, offset, width; /* a port, and the bytes of it that are x */
+    entry_set counts,
+        restarts; /* for a counter, x is the frames with the one since the last with the other */
+    size_t shift, modulo, divisor; /* a modulo of 0 is left out */
+    int64_t scale, bias;
+    size_t denominator; /* unless it is 0, the value is floating-point, and divided by this */
+    struct bytes later; /* instead of all that: its value unless x is 0, when it has its initial one */
+};
 
 struct port {
     thneed_port info;
     struct bytes initial; /* an optional input's default, or a fed-back input's first value */
     size_t feedback_output, feedback_offset;
     bool is_preserved; /* an input whose bytes no kernel was seen to overwrite */
+    struct formula formula;
+    size_t limit; /* unless it is 0: with this value or more, an input takes a command outside its memory */
 };
 typedef LIST(struct port) port_list;
 
@@ -147,15 +184,17 @@ struct thneed_model {
     LIST(struct view) views;
     LIST(index_list) rotations; /* after each frame, every listed allocation takes the next one's memory */
     port_list inputs, outputs;
+    word_list entries; /* their names */
+    struct schedule schedule;
     size_t stage_count;
-    size_t phase_count; /* a frame's phase is its number modulo this */
+    size_t phase_count; /* an entry point's phase is the number of its runs so far, modulo this */
     command_list commands;
     LIST(struct recorded_frame) frames;
     bool has_generated_frames; /* and not the app's */
     enum state_origin state_origin;
 };
 
-enum { MAX_RANK = 8, MAX_ROTATION = 4096, MAX_PHASES = MAX_ROTATION, FILL_COLOR_SIZE = 16 };
+enum { MAX_ENTRIES = 64, MAX_RANK = 8, MAX_ROTATION = 4096, MAX_PHASES = MAX_ROTATION, FILL_COLOR_SIZE = 16 };
 
 THNEED_CHECKED thneed_status model_validate(const thneed_model *model);
 /* Parts of that, for a model that grows. Each trusts what its subject refers to. */
@@ -194,10 +233,16 @@ struct binary *program_find_binary(const struct program *program, size_t target)
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);
 
-static inline bool command_runs_in_frame(const thneed_model *model, const struct command *command,
-                                         size_t frame)
+/* The turn is the number of earlier frames with the command's entry point. */
+static inline bool command_runs_in_turn(const thneed_model *model, const struct command *command, size_t turn)
 {
-    return !command->phase || command->phase - 1 == frame % model->phase_count;
+    return !command->phase || command->phase - 1 == turn % model->phase_count;
+}
+
+/* Whether both run in the same frames, with no host step between them. */
+static inline bool run_together(const struct command *a, const struct command *b)
+{
+    return a->stage == b->stage && a->phase == b->phase && a->entry == b->entry;
 }
 
 /* The views that a command names, one for each cursor value from 0; NONE after the last. */

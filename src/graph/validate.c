@@ -114,7 +114,8 @@ static thneed_status check_port(const thneed_model *model, const struct port *po
         size = multiply_sizes(size, info->shape[axis]);
     REQUIRE(info->rank == 0 || size == info->size, "its shape does not suit its size");
     REQUIRE(info->stage < model->stage_count, "there is no stage %zu", info->stage);
-    size_t initial_size = is_input && (info->optional || info->fed_back) ? info->size : 0;
+    size_t initial_size =
+        is_input && (info->optional || (info->fed_back && !info->prompted)) ? info->size : 0;
     REQUIRE(port->initial.size == initial_size, "its initial value has %zu bytes, expected %zu",
             port->initial.size, initial_size);
     if (info->fed_back) {
@@ -186,6 +187,7 @@ static thneed_status check_model(const thneed_model *model, struct arena *scratc
     TRY(check_memory(model, scratch));
     TRY(check_ports(model, &model->outputs, scratch));
     TRY(check_ports(model, &model->inputs, scratch));
+    TRY(check_variation(model));
     TRY(check_commands(model, scratch));
     ENUMERATE (index, frame, model->frames) {
         TRY_WITHIN(check_values(&model->inputs, &frame->inputs), "recorded frame %zu", index);

@@ -15,3 +15,6 @@ static const uint64_t MAX_TOTAL_MEMORY = (uint64_t)1 << 40;
 
 /* For a model whose memory and ports have been checked. */
 THNEED_CHECKED thneed_status check_commands(const thneed_model *model, struct arena *scratch);
+/* Entry points and formulas, after the ports. */
+THNEED_CHECKED thneed_status check_variation(const thneed_model *model);
+THNEED_CHECKED thneed_status check_varying(const thneed_model *model, const struct command *command);

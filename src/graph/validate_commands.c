@@ -1,5 +1,6 @@
 #include "base/table.h"
 #include "graph/validate.h"
+#include "graph/variation.h"
 
 #include <string.h>
 
@@ -78,9 +79,11 @@ static thneed_status check_transfer(const thneed_model *model, const struct comm
     TRY(region_validate(model, region));
     TRY(check_port_use(ports, command->port, command->stage));
     const thneed_port *port = &ports->items[command->port].info;
-    REQUIRE(model_region_size(model, region) == port->size, "it moves %zu bytes, but %s has %zu",
-            model_region_size(model, region), port->name, port->size);
-    REQUIRE(!reads || port->stage == command->stage, "it reads %s after that port's stage", port->name);
+    size_t size = model_region_size(model, region);
+    REQUIRE(size == port->size || (reads && port->has_length && size < port->size),
+            "it moves %zu bytes, but %s has %zu", size, port->name, port->size);
+    REQUIRE(!reads || port->stage == command->stage || model->entries.count,
+            "it reads %s after that port's stage", port->name);
     const struct view *view = &model->views.items[region->view];
     REQUIRE(!command->is_direct ||
                 (!command->phase && view->size == port->size &&
@@ -160,20 +163,42 @@ static thneed_status check_argument_count(const struct launch *launch, struct ta
     return table_set(counts, scratch, kernel, launch->arguments.count) ? THNEED_OK : FAIL_MEMORY();
 }
 
+/* Counts the phases in which an entry point reads an output, which must come in order. */
+struct reading {
+    size_t entry, phases;
+};
+
+static thneed_status check_turn(const thneed_model *model, const struct command *read,
+                                struct reading *reading)
+{
+    if (reading->entry != read->entry && reading->phases == model->phase_count)
+        reading->phases = 0;
+    REQUIRE(reading->phases == (read->phase ? read->phase - 1 : 0) &&
+                (!reading->phases || reading->entry == read->entry),
+            "it reads its output out of turn");
+    *reading = (struct reading){read->entry, read->phase ? read->phase : model->phase_count};
+    return THNEED_OK;
+}
+
 thneed_status check_commands(const thneed_model *model, struct arena *scratch)
 {
     REQUIRE(model->phase_count >= 1 && model->phase_count <= MAX_PHASES,
             "it has %zu phases, expected 1 to %d", model->phase_count, MAX_PHASES);
     struct table argument_counts = {0};
-    size_t stage = 0;
-    size_t *reads = NEW(scratch, size_t, model->outputs.count);
-    if (!reads)
+    size_t stage = 0, entry = 0;
+    struct reading *readings = NEW(scratch, struct reading, model->outputs.count);
+    if (!readings)
         return FAIL_MEMORY();
     ENUMERATE (index, command, model->commands) {
         REQUIRE(command->stage == stage || (index > 0 && command->stage == stage + 1),
                 "command %zu: its stage is out of order", index);
+        REQUIRE(command->entry >= entry && command->entry < entry_count(model),
+                "command %zu: its entry point is out of order", index);
         stage = command->stage;
+        entry = command->entry;
         thneed_status status = command_validate(model, command);
+        if (status == THNEED_OK)
+            status = check_varying(model, command);
         if (status == THNEED_OK && command->operation == OP_LAUNCH)
             status = check_argument_count(&command->launch, &argument_counts, scratch);
         if (status != THNEED_OK && command->operation == OP_LAUNCH)
@@ -182,16 +207,12 @@ thneed_status check_commands(const thneed_model *model, struct arena *scratch)
         TRY_WITHIN(status, "command %zu", index);
         REQUIRE(command->phase <= model->phase_count, "command %zu: there is no phase %zu", index,
                 command->phase - 1);
-        if (command->operation != OP_READ)
-            continue;
-        /* Counts the phases in which the output is read, which must come in order. */
-        REQUIRE(reads[command->port] == (command->phase ? command->phase - 1 : 0),
-                "command %zu reads its output out of turn", index);
-        reads[command->port] = command->phase ? command->phase : model->phase_count;
+        if (command->operation == OP_READ)
+            TRY_WITHIN(check_turn(model, command, &readings[command->port]), "command %zu", index);
     }
     REQUIRE(model->stage_count == stage + 1, "it has %zu stages, but its commands have %zu",
             model->stage_count, stage + 1);
     ENUMERATE (i, port, model->outputs)
-        REQUIRE(reads[i] == model->phase_count, "%s is not read in every frame", port->info.name);
+        REQUIRE(readings[i].phases == model->phase_count, "%s is not read in every frame", port->info.name);
     return THNEED_OK;
 }

@@ -16,18 +16,23 @@ void repeat_warnings(const thneed_model *model)
         report("warning from the model: %s", *warning);
 }
 
-thneed_status check_runs_alone(const thneed_model *model, const char *path, bool closes_loops)
+thneed_status check_loops(const thneed_model *model, const char *path, bool closes_loops)
 {
     bool has_loop = false;
     EACH (port, model->inputs)
         has_loop |= port->info.fed_back;
     if (closes_loops && !has_loop)
         return FAIL(THNEED_ERROR_USAGE, "%s has no loop to close: no output of it was fed back", path);
+    return THNEED_OK;
+}
+
+thneed_status check_has_no_host_step(const thneed_model *model, const char *path)
+{
     if (model->stage_count > 1)
         return FAIL(
             THNEED_ERROR_UNSUPPORTED,
-            "%s cannot run as a whole: it has a %s, where the app's CPU code computed. The library can "
-            "run it stage by stage",
+            "%s cannot run as a whole: it has a %s, where the app's CPU code computed. Supply that step with "
+            "replay --step, or through the library",
             path, thneed_model_host_step(model, 1));
     return THNEED_OK;
 }
@@ -53,5 +58,6 @@ thneed_status open_session(const thneed_model *model, thneed_session_options opt
     options.struct_size = sizeof options;
     options.log = report_log;
     TRY(thneed_session_create(model, &options, session));
+    (*session)->selection = ALL_ENTRIES;
     return session_keep_outputs(*session);
 }

@@ -9,7 +9,8 @@ THNEED_CHECKED thneed_status load_model(const char *path, thneed_model **model);
 /* For the tools whose results are values that the model computes. */
 void repeat_warnings(const thneed_model *model);
 /* Fails unless frames can run one after another without the app's help. */
-THNEED_CHECKED thneed_status check_runs_alone(const thneed_model *model, const char *path, bool closes_loops);
+THNEED_CHECKED thneed_status check_loops(const thneed_model *model, const char *path, bool closes_loops);
+THNEED_CHECKED thneed_status check_has_no_host_step(const thneed_model *model, const char *path);
 /* analyze_model, with its reservations on stderr. */
 THNEED_CHECKED thneed_status analyze_with_notes(struct arena *arena, const thneed_model *model,
                                                 const char *device, struct analysis *analysis);

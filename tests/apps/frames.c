@@ -10,6 +10,7 @@ typedef struct {
     size_t used;
 } Stream;
 
+static bool may_give_less;
 size_t frame_count;
 size_t frame = SIZE_MAX;
 
@@ -56,6 +57,7 @@ void load_frames(const Layout *layout, const char *path)
     if (per_frame && size % per_frame)
         fail("the input does not hold whole frames");
     frame_count = per_frame ? size / per_frame : size;
+    may_give_less = layout->gives_less;
     input = new_stream(frame_count * per_frame);
     output = new_stream(frame_count * frame_size(layout->outputs));
     if (fread(input.bytes, 1, input.size, file) != input.size || fclose(file))
@@ -64,10 +66,10 @@ void load_frames(const Layout *layout, const char *path)
 
 void save_frames(const char *path)
 {
-    if (input.used != input.size || output.used != output.size)
+    if (input.used != input.size || (output.used != output.size && !may_give_less))
         fail("the frames were smaller than the layout says");
     FILE *file = fopen(path, "wb");
-    if (!file || fwrite(output.bytes, 1, output.size, file) != output.size || fclose(file))
+    if (!file || fwrite(output.bytes, 1, output.used, file) != output.used || fclose(file))
         fail("cannot write the output");
     free(input.bytes);
     free(output.bytes);

@@ -10,6 +10,7 @@ enum { MOST_SLOTS = 6 };
 typedef struct {
     size_t inputs[MOST_SLOTS];
     size_t outputs[MOST_SLOTS];
+    bool gives_less; /* in some frames */
 } Layout;
 
 extern size_t frame_count;

@@ -168,3 +168,55 @@ kernel void walk(global uint *out, global const uint *in, global uint *places, g
     trail[place] = hash(in[i]);
     places[i] = in[i] % 4;
 }
+
+kernel void pick(global uint *count, global uint *picked, global const uint *in, uint rarity)
+{
+    *count = 0;
+    for (uint i = 0; i < WORDS; i++)
+        if (in[i] % rarity == 1)
+            picked[(*count)++] = in[i];
+}
+
+kernel void scramble_some(global uint *out, global const uint *in, uint count)
+{
+    uint i = get_global_id(0);
+    if (i < count)
+        out[i] = hash(in[i] + count);
+}
+
+kernel void shade(global uint *out, global const uint *in, float amount)
+{
+    uint i = get_global_id(0);
+    out[i] = hash(in[i] + as_uint(amount));
+}
+
+/* A small language model. Each token has a row of the cache, and the next one comes of all rows so far. */
+#define TOKEN_WORDS 16
+
+kernel void embed(global uint *cache, uint token, uint position)
+{
+    uint i = get_global_id(0);
+    cache[position * TOKEN_WORDS + i] = hash(token + i);
+}
+
+kernel void embed_all(global uint *cache, global const uint *tokens)
+{
+    uint i = get_global_id(0);
+    cache[i] = hash(tokens[i / TOKEN_WORDS] + i % TOKEN_WORDS);
+}
+
+kernel void attend(global uint *scores, global const uint *cache, global const uint *weights)
+{
+    uint row = get_global_id(0), score = 0;
+    for (uint i = 0; i < TOKEN_WORDS; i++)
+        score = hash(score + cache[row * TOKEN_WORDS + i] + weights[i]);
+    scores[row] = score;
+}
+
+kernel void choose(global uint *token, global const uint *scores, uint count)
+{
+    uint sum = 0;
+    for (uint row = 0; row < count; row++)
+        sum = hash(sum + scores[row]);
+    *token = sum % 1000;
+}

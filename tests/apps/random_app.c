@@ -218,7 +218,7 @@ static void run_frame(const Layout *layout)
 
 static Layout draw_layout(void)
 {
-    Layout layout = {{0}, {0}};
+    Layout layout = {.inputs = {0}, {0}};
     for (uint32_t i = 0, count = 1 + below(MOST_TRANSFERS); i < count; i++)
         layout.inputs[i] = below(4) ? BLOCK : sizeof(cl_uint);
     for (uint32_t i = 0, count = 1 + below(MOST_TRANSFERS); i < count; i++)

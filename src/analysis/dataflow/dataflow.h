@@ -41,14 +41,19 @@ struct cells cells_cut(struct arena *arena, const struct analyzed_model *analyze
 void cells_mark(bool *flags, span_set set, bool value);
 bool cells_any(const bool *flags, span_set set, bool value);
 
+/* One way through the commands: an entry point in a phase, counted as commands count them. Any may follow any
+ * other. */
+struct path {
+    size_t entry, phase;
+};
+
 /* Which bytes hold a value that may still be used, on any input, in a frame that repeats for ever.
  *
  * Only footprints count: roles are mere observations, except that the caller may save the state between any
  * two frames. A command that may write a byte, but need not, leaves its old value live. */
 struct liveness {
     struct cells cells;
-    /* One for each different frame, counted as commands count them. Any may follow any other. */
-    index_list phases;
+    LIST(struct path) paths;
     bool *is_needed;         /* for each command */
     bool *at_start, *at_end; /* for each cell. The end is before the rotations. */
 };
@@ -61,9 +66,9 @@ struct liveness liveness_find(struct arena *arena, const struct analyzed_model *
 /* The most bytes of scratch that hold a value which will still be used, at any moment of a frame. */
 size_t peak_live_bytes(struct arena *arena, const struct analyzed_model *analyzed);
 
-static inline bool runs_in_phase(const struct command *command, size_t phase)
+static inline bool is_on_path(const struct command *command, struct path path)
 {
-    return command->phase == 0 || command->phase == phase;
+    return command->entry == path.entry && (command->phase == 0 || command->phase == path.phase);
 }
 
 /* The separate values that memory holds in a frame. Accesses are to one value if, on some input, bytes can

@@ -1,20 +1,20 @@
 #include "analysis/dataflow/dataflow.h"
 #include "base/table.h"
+#include "graph/variation.h"
 
 #include <string.h>
 
-static index_list find_phases(struct arena *arena, const thneed_model *model)
+static void add_paths(struct arena *arena, struct liveness *liveness, size_t entry)
 {
-    index_list phases = {0};
+    const thneed_model *model = &liveness->cells.analyzed->model;
     struct table seen = {0};
     EACH (command, model->commands)
-        if (command->phase && table_get(&seen, command->phase) == NONE) {
+        if (command->entry == entry && command->phase && table_get(&seen, command->phase) == NONE) {
             table_set(&seen, arena, command->phase, 0);
-            *APPEND(arena, phases) = command->phase;
+            *APPEND(arena, liveness->paths) = (struct path){entry, command->phase};
         }
-    if (phases.count < model->phase_count)
-        *APPEND(arena, phases) = 0;
-    return phases;
+    if (seen.count < model->phase_count)
+        *APPEND(arena, liveness->paths) = (struct path){entry, 0};
 }
 
 /* An allocation begins a frame with what the next in its rotation held at the end of the last. */
@@ -26,7 +26,11 @@ static void carry_backwards(struct liveness *liveness)
         for (size_t i = 0; i < rotation->count; i++) {
             struct span taker = cells->of_allocation[rotation->items[i]];
             struct span giver = cells->of_allocation[rotation->items[(i + 1) % rotation->count]];
-            memcpy(liveness->at_end + giver.start, liveness->at_start + taker.start, span_size(taker));
+            /* The rotation rests in frames without its entry point. */
+            bool may_rest = cells->analyzed->model.entries.count > 1;
+            for (size_t cell = 0; cell < span_size(taker); cell++)
+                liveness->at_end[giver.start + cell] = liveness->at_start[taker.start + cell] ||
+                                                       (may_rest && liveness->at_start[giver.start + cell]);
         }
 }
 
@@ -39,14 +43,14 @@ static void step_backwards(const access_list *accesses, bool *is_live)
 }
 
 /* Gives whether it has found more to be needed or live. */
-static bool scan_frame(struct liveness *liveness, size_t phase, bool *is_live)
+static bool scan_frame(struct liveness *liveness, struct path path, bool *is_live)
 {
     const struct cells *cells = &liveness->cells;
     const thneed_model *model = &cells->analyzed->model;
     bool has_grown = false;
     memcpy(is_live, liveness->at_end, cells->count);
     for (size_t command = model->commands.count; command-- > 0;) {
-        if (!runs_in_phase(&model->commands.items[command], phase))
+        if (!is_on_path(&model->commands.items[command], path))
             continue;
         EACH (access, cells->accesses[command])
             if (!liveness->is_needed[command] && cells_any(is_live, access->writes, true))
@@ -80,8 +84,10 @@ struct liveness liveness_find(struct arena *arena, const struct analyzed_model *
 {
     const thneed_model *model = &analyzed->model;
     struct cells cells = cells_cut(arena, analyzed);
-    struct liveness liveness = {cells, find_phases(arena, model), NEW(arena, bool, model->commands.count),
+    struct liveness liveness = {cells, .is_needed = NEW(arena, bool, model->commands.count),
                                 NEW(arena, bool, cells.count), NEW(arena, bool, cells.count)};
+    for (size_t entry = 0; entry < entry_count(model); entry++)
+        add_paths(arena, &liveness, entry);
     for (size_t i = 0; i < model->commands.count; i++)
         liveness.is_needed[i] = !may_drop || !may_drop[i] || model->commands.items[i].operation == OP_READ ||
                                 analyzed->effects.items[i].is_pinned;
@@ -91,8 +97,8 @@ struct liveness liveness_find(struct arena *arena, const struct analyzed_model *
     for (bool has_grown = true; has_grown || fill_an_empty_stage(&liveness);) {
         has_grown = false;
         carry_backwards(&liveness);
-        EACH (phase, liveness.phases)
-            has_grown |= scan_frame(&liveness, *phase, is_live);
+        EACH (path, liveness.paths)
+            has_grown |= scan_frame(&liveness, *path, is_live);
     }
     return liveness;
 }
@@ -118,7 +124,7 @@ static void set_reads_live(struct tally *tally, const access_list *accesses)
 }
 
 /* While a command runs, both what it reads and what it leaves are live. */
-static size_t peak_in_phase(const struct liveness *liveness, size_t phase, struct tally *tally)
+static size_t peak_on_path(const struct liveness *liveness, struct path path, struct tally *tally)
 {
     const struct cells *cells = &liveness->cells;
     const thneed_model *model = &cells->analyzed->model;
@@ -126,7 +132,7 @@ static size_t peak_in_phase(const struct liveness *liveness, size_t phase, struc
         set_live(tally, cell, liveness->at_end[cell]);
     size_t peak = tally->bytes;
     for (size_t command = model->commands.count; command-- > 0;) {
-        if (!runs_in_phase(&model->commands.items[command], phase))
+        if (!is_on_path(&model->commands.items[command], path))
             continue;
         set_reads_live(tally, &cells->accesses[command]);
         peak = max_size(peak, tally->bytes);
@@ -144,8 +150,8 @@ size_t peak_live_bytes(struct arena *arena, const struct analyzed_model *analyze
     struct liveness liveness = liveness_find(&scratch, analyzed, NULL);
     struct tally tally = {liveness.cells.items, NEW(&scratch, bool, liveness.cells.count), 0};
     size_t peak = 0;
-    EACH (phase, liveness.phases)
-        peak = max_size(peak, peak_in_phase(&liveness, *phase, &tally));
+    EACH (path, liveness.paths)
+        peak = max_size(peak, peak_on_path(&liveness, *path, &tally));
     arena_free(&scratch);
     return peak;
 }

@@ -64,7 +64,7 @@ static void connect_command(const struct finder *finder, const access_list *acce
     }
 }
 
-static void connect_frame(const struct finder *finder, size_t phase)
+static void connect_frame(const struct finder *finder, struct path path)
 {
     const struct cells *cells = &finder->liveness->cells;
     const thneed_model *model = &cells->analyzed->model;
@@ -72,7 +72,7 @@ static void connect_frame(const struct finder *finder, size_t phase)
         for (size_t cell = cells->of_allocation[i].start; cell < cells->of_allocation[i].end; cell++)
             finder->users[cell] = finder->liveness->at_end[cell] ? resident_node(finder, i) : NONE;
     for (size_t command = model->commands.count; command-- > 0;)
-        if (runs_in_phase(&model->commands.items[command], phase))
+        if (is_on_path(&model->commands.items[command], path))
             connect_command(finder, &cells->accesses[command]);
     for (size_t i = 0; i < model->allocations.count; i++)
         for (size_t cell = cells->of_allocation[i].start; cell < cells->of_allocation[i].end; cell++)
@@ -90,8 +90,8 @@ value_list values_find(struct arena *arena, const struct liveness *liveness)
         finder.parents[node] = node;
         value_of_root[node] = NONE;
     }
-    EACH (phase, liveness->phases)
-        connect_frame(&finder, *phase);
+    EACH (path, liveness->paths)
+        connect_frame(&finder, *path);
     value_list values = {0};
     for (size_t command = 0; command < model->commands.count; command++)
         EACH (access, cells->accesses[command]) {

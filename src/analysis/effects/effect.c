@@ -31,6 +31,14 @@ static span_set region_spans(struct arena *arena, const thneed_model *model, con
     return spans;
 }
 
+/* A region that varies may be anywhere in its view. */
+static span_set reach(struct arena *arena, const thneed_model *model, const struct command *command,
+                      const struct region *region)
+{
+    return command->varying.count ? spans_of(arena, (struct span){0, model->views.items[region->view].size})
+                                  : region_spans(arena, model, region);
+}
+
 struct effect effect_from_arguments(struct arena *arena, const thneed_model *model,
                                     const struct command *command)
 {
@@ -38,10 +46,11 @@ struct effect effect_from_arguments(struct arena *arena, const thneed_model *mod
     enum operation operation = command->operation;
     if (operation == OP_READ || operation == OP_COPY)
         find_or_add(arena, &effect, command->source.view)->reads =
-            region_spans(arena, model, &command->source);
+            reach(arena, model, command, &command->source);
     if (operation != OP_READ && operation != OP_LAUNCH) {
         struct footprint *target = find_or_add(arena, &effect, command->target.view);
-        target->writes = target->overwrites = region_spans(arena, model, &command->target);
+        target->writes = reach(arena, model, command, &command->target);
+        target->overwrites = command->varying.count ? (span_set){0} : target->writes;
     }
     for (size_t cursor = 0, index;
          operation == OP_LAUNCH && (index = command_next_view(command, &cursor)) != NONE;) {

@@ -73,8 +73,9 @@ static bool read_group(const struct tracing *tracing, struct analyzed_model *ana
 {
     bool has_kernel = false;
     EACH (command, group->commands) {
+        const struct command *launch = &analyzed->model.commands.items[*command];
         const struct kernel *kernel =
-            read_kernel(tracing->kernels, &analyzed->model, &analyzed->model.commands.items[*command].launch);
+            launch->varying.count ? NULL : read_kernel(tracing->kernels, &analyzed->model, &launch->launch);
         *APPEND(tracing->arena, group->kernels) = kernel;
         if (kernel)
             analyzed->effects.items[*command].is_pinned = kernel->has_side_effects;

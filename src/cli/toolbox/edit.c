@@ -83,7 +83,7 @@ const struct subcommand edit_command = {
      "Changes a model, and lists its ports. FILE may be MODEL itself. Each change may be repeated.\n"
      "A PLACE is LAUNCH:ARGUMENT, where LAUNCH is a number or a kernel's name.",
      FLAGS({"-o, --output FILE", "the model to write", .text = &tool.output},
-           {"--name OLD=NEW", "name an input or an output", .texts = &names},
+           {"--name OLD=NEW", "name an input, an output or an entry point", .texts = &names},
            {"--type PORT=TYPE",
             "int8 to int64, uint8 to uint64, float16, float32 or float64. PLACE=TYPE does the same for a "
             "tensor, where its kernel's signature does not tell",

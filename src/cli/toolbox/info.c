@@ -1,6 +1,7 @@
 /* Kernels' names come last in a row, since frameworks make very long ones. */
 #include "cli/toolbox/info_json.h"
 #include "cli/toolbox/tool.h"
+#include "graph/words.h"
 #include "serialize/model/format.h"
 
 #include <string.h>
@@ -42,6 +43,10 @@ static void print_summary(const thneed_model *model)
     if (has_device)
         print_line("          This first target is the capture's, unless its binaries were stripped.");
     print_frame_line(model);
+    if (model->entries.count) {
+        print_line("entries   %s", list_text(&tool.arena, model->entries, MAX_ENTRIES));
+        print_line("schedule  %s", schedule_text(&tool.arena, model));
+    }
     const char *roles = "";
     for (enum role role = 0; role < ROLE_COUNT; role++)
         roles = TEXT("%s%s of %s, ", roles, SIZE(model_role_size(model, role)), role_names[role]);
@@ -61,22 +66,13 @@ static void print_summary(const thneed_model *model)
         print_line("warning   %s", *warning);
 }
 
-static const char *port_notes(const struct port *port)
-{
-    const char *optional = port->info.optional ? "optional" : "";
-    if (!port->info.fed_back)
-        return optional;
-    return TEXT("%s%sfed back from %s at byte %zu", optional, *optional ? ", " : "",
-                tool.model->outputs.items[port->feedback_output].info.name, port->feedback_offset);
-}
-
 static void add_ports(struct grid *grid, const char *direction, port_list ports)
 {
     EACH (port, ports) {
         const thneed_port *info = &port->info;
         CELLS(grid, direction, info->name, thneed_type_name(info->type),
               info->rank ? sizes_text(&tool.arena, info->shape, info->rank) : "-", NUMBER(info->size),
-              NUMBER(info->stage), port_notes(port));
+              NUMBER(info->stage), port_remarks(&tool.arena, tool.model, port));
     }
 }
 
@@ -156,8 +152,8 @@ static void print_kernels(void)
 static bool look_alike(const struct command *one, const struct command *other)
 {
     const struct launch *a = &one->launch, *b = &other->launch;
-    return other->operation == OP_LAUNCH && one->stage == other->stage && a->program == b->program &&
-           strcmp(a->kernel, b->kernel) == 0 && a->dimensions == b->dimensions &&
+    return other->operation == OP_LAUNCH && one->stage == other->stage && one->entry == other->entry &&
+           a->program == b->program && strcmp(a->kernel, b->kernel) == 0 && a->dimensions == b->dimensions &&
            memcmp(a->global, b->global, a->dimensions * sizeof(size_t)) == 0 &&
            memcmp(a->local, b->local, a->dimensions * sizeof(size_t)) == 0;
 }
@@ -214,7 +210,9 @@ static void print_commands(const thneed_model *model)
         CELLS(&grid, NUMBER(command->stage), command->phase ? NUMBER(command->phase - 1) : "all",
               is_launch ? arguments_text(&command->launch)
                         : objects_text(command_objects(&tool.arena, model, command)),
-              command_name(&tool.arena, model, command));
+              model->entries.count ? TEXT("%s: %s", model->entries.items[command->entry],
+                                          command_name(&tool.arena, model, command))
+                                   : command_name(&tool.arena, model, command));
     }
     print_table(&grid);
 }

@@ -93,6 +93,7 @@ static void put_commands(cJSON *root)
             PUT_SIZE(json, "size", transfer_size(model, command));
         }
         PUT_SIZE(json, "command", index);
+        PUT_SIZE(json, "entry", command->entry);
         PUT_SIZE(json, "stage", command->stage);
         PUT_INDEX(json, "phase", command->phase ? command->phase - 1 : NONE);
         index_list objects = command_objects(&tool.arena, tool.model, command);
@@ -109,6 +110,9 @@ static void put_summary(cJSON *root)
     PUT_FLAG(root, "generated_frames", model->has_generated_frames);
     PUT_TEXT(root, "state_origin", state_origin_names[model->state_origin]);
     PUT_SIZE(root, "launch_count", outline.counts[OP_LAUNCH]);
+    cJSON *entries = PUT_ARRAY(root, "entries");
+    EACH (name, model->entries)
+        PUT_TEXT(entries, NULL, *name);
     PUT_SIZE(root, "stages", model->stage_count);
     PUT_SIZE(root, "phases", model->phase_count);
     cJSON *steps = PUT_ARRAY(root, "host_steps");

@@ -170,7 +170,11 @@ static thneed_status minmax(void)
         fail_usage("--jobs is %zu, expected at most %d", request.jobs, MAX_JOBS);
     request.percents = parse_percents(percents_text);
     TRY(tool_load_model());
-    TRY(check_runs_alone(tool.model, tool.operands.items[0], request.closes_loops));
+    TRY(check_loops(tool.model, tool.operands.items[0], request.closes_loops));
+    TRY(check_has_no_host_step(tool.model, tool.operands.items[0]));
+    if (tool.model->entries.count > 1)
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "%s has %zu entry points, expected one: capture each net alone",
+                    tool.operands.items[0], tool.model->entries.count);
     struct ranges ranges;
     TRY(calibrate(&tool.arena, tool.model, operands_after(1), &request, &ranges));
     (tool.as_json ? put_ranges : print_table)(&ranges);

@@ -49,7 +49,11 @@ static struct group identify(const struct frames *frames, const struct event *op
     }
     if (group.operand == NONE)
         return group;
-    group.loose_key = HASH_OBJECT(hash_shape(transfer->command.operation, region->box), own->image);
+    bool is_loose = frames->trace->sizes_vary && transfer->command.operation == OP_READ &&
+                    transfer->crossing == CROSSING_CALL && !own->image.type && box_is_linear(&region->box);
+    group.loose_key = HASH_OBJECT(is_loose ? hash_number(0, transfer->may_be_counted)
+                                           : hash_shape(transfer->command.operation, region->box),
+                                  own->image);
     group.key = hash_number(hash_number(group.loose_key, group.operand), offset);
     if (own->image.type)
         group.key = HASH_OBJECT(group.key, region->box.origin);
@@ -187,7 +191,7 @@ static bool is_steady_read(const struct frames *frames, const bool *is_written,
                            const struct frame_command *command)
 {
     const struct event *sample = command_sample(command);
-    if (2 * count_events(command) <= frames->count)
+    if (2 * count_events(command) <= frames->count && !sample->may_be_counted)
         return false;
     size_t root = trace_view(frames->trace, sample->command.source.view)->allocation;
     bool changed = frames->trace->objects.allocations.items[root].access == ACCESS_WRITE ||
@@ -232,12 +236,16 @@ static void add_transfers(struct arena *arena, const struct frames *frames, cons
     EACH (group, groups)
         if (is_partial(frames, group) && group->occurrences.items[0].frame == frames->count - 1)
             merge_ring_transfers(arena, frames, &groups, group);
-    for (size_t i = groups.count; i-- > 0;) {
-        const struct group *group = &groups.items[i];
-        if (group->occurrences.count == 0 || is_lazy_upload(frames, group))
+    /* The last frame may lack the results that a count announces, which come after it all the same. */
+    for (size_t i = 2 * groups.count; i-- > 0;) {
+        const struct group *group = &groups.items[i % groups.count];
+        if (group->occurrences.count == 0 ||
+            group->occurrences.items[0].event->may_be_counted != (i < groups.count) ||
+            is_lazy_upload(frames, group))
             continue;
         struct frame_command command = {NEW(arena, const struct event *, frames->count),
-                                        group->occurrences.items[0].frame, position, group->operand};
+                                        group->occurrences.items[0].frame, position,
+                                        .operand = group->operand};
         EACH (occurrence, group->occurrences)
             command.events[occurrence->frame] = occurrence->event;
         for (size_t frame = 0; is_write(&command) && frame < command.sample; frame++)
@@ -260,7 +268,8 @@ frame_command_list find_frame_commands(struct arena *arena, const struct frames 
         const struct event **events = NEW(arena, const struct event *, frames->count);
         for (size_t frame = 0; frame < frames->count; frame++)
             events[frame] = frame_operation(frames, frame, position);
-        *APPEND(arena, commands) = (struct frame_command){events, frames->count - 1, position, NONE};
+        *APPEND(arena, commands) =
+            (struct frame_command){events, frames->count - 1, position, .operand = NONE};
         add_transfers(arena, frames, is_written, position, true, &commands, notes);
     }
     return commands;

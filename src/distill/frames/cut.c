@@ -48,6 +48,8 @@ static size_t choose_cut(const struct trace *trace, const struct period *period)
         }
     }
     bool ran_to_exit = trace->ending == ENDING_EXIT && period->end == trace->operations.count;
+    /* Where only scalars feed a frame, a first frame of another kind may end as the others do. */
+    began_earlier |= period->uploads <= 1 && period->changes && !likely[0];
     if (!began_earlier || earliest == NONE || (ran_to_exit && at_end == 0))
         return 0;
     return ran_to_exit && likely[at_end] ? at_end : earliest;

@@ -88,7 +88,9 @@ static void cut_period(const struct trace *trace, const struct period *period, s
     for (; first + period->length <= period->end || is_last_frame(trace, first, period->length);
          first += period->length)
         *APPEND(trace->arena, frames->places) = consecutive(trace->arena, first, period->length);
-    frames->places.count -= ends_short(trace, frames);
+    /* A recording that was cut may have a count without its results. */
+    frames->places.count -= ends_short(trace, frames) ||
+                            (trace->sizes_vary && trace->ending != ENDING_EXIT && frames->places.count > 2);
     add_early_frames(trace, period->reads, frames);
 }
 

@@ -1,19 +1,42 @@
-/* The app's frames, lined up. Each holds the same operations, and an operation's position counts within its
- * frame. */
+/* The app's frames, lined up. An operation's position counts within its frame. Each frame holds the same
+ * operations, unless the app has entry points: then it has the positions of those that it runs. */
 #pragma once
 
 #include "distill/support/notes.h"
 #include "distill/trace/trace.h"
+#include "graph/variation.h"
 
 struct frames {
     const struct trace *trace;
     size_t count, length;
     size_t **places; /* for each frame and position. Early frames may have other operations between. */
-    size_t *launches_before; /* each position */
-    size_t skipped;          /* the app's frames before these, which count as set-up */
-    size_t setup_end;        /* where the operations begin that can belong to the first of these */
-    bool was_warmed_up;      /* by skipped frames that were blank, and changed its state */
+    size_t *launches_before;         /* each position */
+    size_t skipped;                  /* the app's frames before these, which count as set-up */
+    size_t setup_end;                /* where the operations begin that can belong to the first of these */
+    bool was_warmed_up;              /* by skipped frames that were blank, and changed its state */
+    const struct timeline *timeline; /* NULL without entry points */
 };
+
+struct entry {
+    const char *name;
+    struct frames runs; /* as if the app did nothing else */
+    size_t first_position;
+    index_list frames; /* that it runs in */
+};
+
+struct timeline {
+    LIST(struct entry) entries;
+    entry_set *sets;         /* for each frame */
+    size_t *numbers;         /* likewise, its place in the history */
+    LIST(entry_set) history; /* with the frames that were only watched; empty if their order is not known */
+    struct schedule schedule;
+    size_t odd_place; /* of an operation that is neither set-up nor an entry point's, or NONE */
+};
+
+static inline entry_set frame_entries(const struct frames *frames, size_t frame)
+{
+    return frames->timeline ? frames->timeline->sets[frame] : ENTRY_FLAG(0);
+}
 
 typedef LIST(size_t *) place_lists;
 struct frames frames_at(const struct trace *trace, place_lists places, size_t length);
@@ -32,15 +55,28 @@ static inline bool recut_is_needed(struct recut recut)
 
 struct frames frames_recut(const struct frames *frames, struct recut recut);
 
+/* NULL if the frame does not run that entry point. */
 static inline const struct event *frame_operation(const struct frames *frames, size_t frame, size_t position)
 {
-    return operation_at(frames->trace, frames->places[frame][position]);
+    size_t place = frames->places[frame][position];
+    return place == NONE ? NULL : operation_at(frames->trace, place);
 }
 
-/* As the last frame has it. */
+/* As the last frame with it has it. */
 static inline const struct command *sample_operation(const struct frames *frames, size_t position)
 {
-    return &frame_operation(frames, frames->count - 1, position)->command;
+    size_t frame = frames->count - 1;
+    while (frames->places[frame][position] == NONE)
+        frame--;
+    return &frame_operation(frames, frame, position)->command;
+}
+
+/* From the place of its first operation to after that of its last. */
+struct span frame_places(const struct frames *frames, size_t frame);
+
+static inline const struct event *first_operation(const struct frames *frames)
+{
+    return operation_at(frames->trace, frame_places(frames, 0).start);
 }
 
 /* The operand must be a view. */
@@ -54,9 +90,11 @@ static inline const struct view *view_in_frame(const struct frames *frames, size
 /* The place after the previous frame's last operation. */
 static inline size_t frame_start(const struct frames *frames, size_t frame)
 {
-    return frame ? frames->places[frame - 1][frames->length - 1] + 1 : frames->setup_end;
+    return frame ? frame_places(frames, frame - 1).end : frames->setup_end;
 }
 
+/* Equal for frames that would give the same model. */
+uint64_t fingerprint_frames(const struct frames *frames);
 /* As the app would count it: with the skipped frames, and those that the shim only watched. */
 size_t frame_number(const struct frames *frames, size_t frame);
 /* Whether some of its transfers may have other bytes than the app's, which the shim did not keep. */
@@ -105,6 +143,9 @@ struct frame_command {
     size_t sample;               /* the last frame in which it did */
     size_t position;             /* of the operation that it is, or is attached to */
     size_t operand; /* for a transfer, the one of that operation that has its allocation; else NONE */
+    /* Where there are entry points: its own, and itself in terms of that one's runs */
+    size_t entry;
+    const struct frame_command *in_entry;
 };
 typedef LIST(struct frame_command) frame_command_list;
 
@@ -117,6 +158,18 @@ struct recut recut_by_uploads(const struct frames *frames, const frame_command_l
 static inline const struct event *command_sample(const struct frame_command *command)
 {
     return command->events[command->sample];
+}
+
+/* These two see a command as if its entry point were the whole app. */
+static inline const struct frames *own_frames(const struct frames *frames,
+                                              const struct frame_command *command)
+{
+    return frames->timeline ? &frames->timeline->entries.items[command->entry].runs : frames;
+}
+
+static inline const struct frame_command *own_command(const struct frame_command *command)
+{
+    return command->in_entry ? command->in_entry : command;
 }
 
 static inline bool is_write(const struct frame_command *command)

@@ -107,11 +107,8 @@ static bool is_better(const struct period *a, const struct period *b)
 static void search_with_reads(struct search *search, enum crossing reads, struct period *best)
 {
     ENUMERATE (place, operation, search->trace->operations) {
-        uint64_t *signature = &search->signatures[place];
         search->reads[place + 1] = search->reads[place] + reads_back(*operation, reads);
-        *signature = (*operation)->signature;
-        EACH (transfer, (*operation)->after)
-            *signature += counts_as_read(*transfer, reads) ? hash_number(0, (*transfer)->data.size) : 0;
+        search->signatures[place] = signature_with_reads(search->trace, *operation, reads);
     }
     index_list ends = sample_read_backs(search->trace, reads);
     /* Two frames that go on after their read-backs repeat only when seen from the very end. */

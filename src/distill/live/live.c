@@ -7,6 +7,7 @@
 #include "distill/distill.h"
 #include "serialize/journal/journal.h"
 #include "serialize/journal/output_stamp.h"
+#include "serialize/steps/step_samples.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -166,6 +167,8 @@ static void withdraw(struct capture *capture, const char *why)
     bool is_output = strcmp(output_stamp(capture->options.output).text, capture->stamp.text) == 0;
     if (!is_output || !capture->older_model.bytes.data || put_back(&capture->older_model, path) != THNEED_OK)
         unlink(path);
+    if (capture->outcome.has_step_samples)
+        unlink(arena_format(&capture->arena, "%s" STEP_SAMPLES_SUFFIX, path));
     if (is_output)
         capture->options.output_stamp =
             arena_format(&capture->arena, "%s", output_stamp(capture->options.output).text);

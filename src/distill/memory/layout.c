@@ -193,7 +193,9 @@ thneed_status lay_out_memory(struct arena *arena, const struct frames *frames,
                                .targets = traced->targets,
                                .programs = traced->programs,
                                .phase_count = phases.count},
-                              .origins = {rotations.origins, variables.list.count, 0}};
+                              .origins = {rotations.origins, variables.list.count, 0},
+                              .variables = variables.list.items,
+                              .offsets_vary = phases.offsets_vary};
     struct builder builder = {arena, &variables, layout, {0}};
     add_allocations(&builder, &rotations);
     EACH (command, *commands)

@@ -13,6 +13,7 @@ struct phases {
     /* For each position and operand, whether it only names roots that the frame never lets go of, so that its
      * offset in them counts. NULL if no such offset repeats. */
     bool **in_fixed_roots;
+    bool offsets_vary; /* they never come round, so they must follow a number */
 };
 
 THNEED_CHECKED thneed_status find_phases(struct arena *arena, const struct frames *frames,
@@ -106,14 +107,20 @@ struct layout {
     /* The trace's programs and targets, with new allocations (without ranges), views, rotations and phases */
     thneed_model objects;
     LIST(struct placed_command) commands;
-    snapshot_list snapshots;     /* where they overlap, the later in this list counts */
-    LIST(struct origin) origins; /* for the first allocations, which are the variables */
-    bool *rotates;               /* for each allocation */
+    snapshot_list snapshots;          /* where they overlap, the later in this list counts */
+    LIST(struct origin) origins;      /* for the first allocations, which are the variables */
+    bool *rotates;                    /* for each allocation */
+    const struct variable *variables; /* one for each origin; NULL where there are entry points */
+    bool offsets_vary;
 };
 
 /* Finds the phases, the variables and their rotations, and makes allocations and views of them. */
 THNEED_CHECKED thneed_status lay_out_memory(struct arena *arena, const struct frames *frames,
                                             const frame_command_list *commands, struct layout *layout);
+
+/* One layout of those of all entry points, in which they share the memory that the app had them share. */
+THNEED_CHECKED thneed_status merge_layouts(struct arena *arena, const struct frames *frames,
+                                           const struct layout *parts, struct layout *merged);
 
 static inline size_t allocation_size(const struct layout *layout, size_t allocation)
 {

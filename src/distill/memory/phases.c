@@ -111,6 +111,8 @@ thneed_status find_phases(struct arena *arena, const struct frames *frames,
         phases->in_fixed_roots = NULL;
         phases->count = count_phases(frames, commands, phases, &culprit);
     }
+    phases->offsets_vary = phases->count == 0 && frames->trace->sizes_vary;
+    phases->count += phases->offsets_vary;
     if (phases->count > 0)
         return THNEED_OK;
     return FAIL(THNEED_ERROR_UNSUPPORTED,

@@ -1,104 +1,79 @@
 #include "distill/ports/ports.h"
 
-/* Ports */
-
-static void give_shape(struct arena *arena, const struct candidate *candidate, thneed_port *port)
-{
-    if (is_scalar(candidate) || !candidate->view.image.type || port->type == THNEED_TYPE_UNKNOWN)
-        return;
-    size_t *shape = NEW(arena, size_t, 4);
-    for (size_t axis = 3; axis-- > 0;)
-        if (port->rank || candidate->box.extent[axis] > 1 || axis == 0)
-            shape[port->rank++] = candidate->box.extent[axis];
-    shape[port->rank++] = image_pixel_size(&candidate->view.image) / thneed_type_size(port->type);
-    port->shape = shape;
-}
-
-static struct port new_port(struct arena *arena, const struct port_plan *plan,
-                            const struct candidate *candidate, const struct port_decision *decision,
-                            thneed_type type)
-{
-    struct port port = {.info = {.size = candidate->size,
-                                 .type = type,
-                                 .stage = plan->stages[candidate->command],
-                                 .optional = decision->use == PORT_OPTIONAL,
-                                 .fed_back = decision->fed_back},
-                        .is_preserved = decision->effect == INPUT_PRESERVED};
-    give_shape(arena, candidate, &port.info);
-    return port;
-}
-
-static void name_ports(struct arena *arena, port_list *ports, const char *required, const char *optional)
-{
-    size_t counts[2] = {0};
-    EACH (port, *ports)
-        port->info.name = arena_format(arena, "%s%zu", port->info.optional ? optional : required,
-                                       counts[port->info.optional]++);
-}
-
-static void add_output_ports(struct arena *arena, struct assembly *assembly, const thneed_type *types)
-{
-    const struct port_plan *plan = &assembly->plan;
-    port_list *ports = &assembly->model.outputs;
-    for (size_t i = 0; i < plan->candidates->outputs.count; i++) {
-        assembly->output_ports[i] = has_own_port(&plan->outputs[i]) ? ports->count : NONE;
-        if (has_own_port(&plan->outputs[i]))
-            *APPEND(arena, *ports) =
-                new_port(arena, plan, &plan->candidates->outputs.items[i], &plan->outputs[i], types[i]);
-    }
-    name_ports(arena, ports, "output", "intermediate");
-}
-
-static void add_input_ports(struct arena *arena, struct assembly *assembly, const thneed_type *types)
-{
-    const struct port_plan *plan = &assembly->plan;
-    port_list *ports = &assembly->model.inputs;
-    for (size_t i = 0; i < plan->candidates->inputs.count; i++) {
-        const struct candidate *input = &plan->candidates->inputs.items[i];
-        const struct port_decision *decision = &plan->inputs[i];
-        struct port port = new_port(arena, plan, input, decision, types[i]);
-        if (port.info.optional || decision->fed_back)
-            port.initial = input->values[0];
-        if (decision->fed_back) {
-            port.feedback_output = assembly->output_ports[decision->source];
-            port.feedback_offset = decision->source_offset;
-        }
-        assembly->input_ports[i] = NONE;
-        if (has_own_port(decision)) {
-            assembly->input_ports[i] = ports->count;
-            *APPEND(arena, *ports) = port;
-        } else if (decision->use == PORT_DUPLICATE) {
-            assembly->input_ports[i] = assembly->input_ports[decision->source];
-            struct port *same = &ports->items[assembly->input_ports[i]];
-            same->info.stage = min_size(same->info.stage, port.info.stage);
-            same->is_preserved &= port.is_preserved;
-        }
-    }
-    name_ports(arena, ports, "input", "parameter");
-}
-
-/* Commands */
+#include <string.h>
 
 struct assembler {
     struct arena *arena;
     struct assembly *assembly;
     index_list *inputs_at, *outputs_at; /* for each of the layout's commands, its candidates */
-    size_t *staging; /* for each output, the view that keeps its bytes on the device, plus one */
+    /* For each candidate, the view that keeps its bytes on the device, plus one */
+    size_t *kept_inputs, *kept_outputs;
 };
 
 /* The source may be overwritten before the app uploads its bytes again. */
-static size_t add_staging(struct arena *arena, thneed_model *model, size_t size)
+static void keep(const struct assembler *assembler, size_t *view, struct range range)
 {
-    *APPEND(arena, model->views) = (struct view){.allocation = model->allocations.count, .size = size};
-    struct allocation *allocation = APPEND(arena, model->allocations);
-    allocation->size = size;
-    *APPEND(arena, allocation->ranges) = (struct range){.size = size, .role = ROLE_SCRATCH};
-    return model->views.count - 1;
+    thneed_model *model = &assembler->assembly->model;
+    if (!*view) {
+        *APPEND(assembler->arena, model->views) =
+            (struct view){.allocation = model->allocations.count, .size = range.size};
+        struct allocation *allocation = APPEND(assembler->arena, model->allocations);
+        allocation->size = range.size;
+        *APPEND(assembler->arena, allocation->ranges) = range;
+        *view = model->views.count;
+    }
+    if (range.role == ROLE_STATE)
+        model->allocations.items[model->views.items[*view - 1].allocation].ranges.items[0] = range;
 }
 
+static void keep_sources(const struct assembler *assembler, size_t index)
+{
+    const struct port_plan *plan = &assembler->assembly->plan;
+    const struct candidate *input = &plan->candidates->inputs.items[index];
+
+    uint8_t *before_first = NULL;
+    EACH (part, plan->inputs[index].parts) {
+        if (part->kind == FROM_LAST_TIME) {
+            before_first = before_first ? before_first : NEW(assembler->arena, uint8_t, input->size);
+            const uint8_t *first = own_command(input->recorded)->events[0]->data.data + input->offset;
+            memcpy(before_first + part->source_offset, first + part->span.start, span_size(part->span));
+            keep(assembler, &assembler->kept_inputs[index],
+                 (struct range){0, input->size, ROLE_STATE, {before_first, input->size}});
+            continue;
+        }
+        bool is_output = part->kind == FROM_OUTPUT;
+        const struct candidate *source =
+            &(is_output ? plan->candidates->outputs : plan->candidates->inputs).items[part->source];
+        keep(assembler, &(is_output ? assembler->kept_outputs : assembler->kept_inputs)[part->source],
+             (struct range){.size = source->size,
+                            .role = source->recorded->entry == input->recorded->entry ? ROLE_SCRATCH
+                                                                                      : ROLE_STATE});
+    }
+}
+
+static struct region kept_region(size_t view, size_t offset, size_t size)
+{
+    return (struct region){view - 1, linear_box(offset, size)};
+}
+
+/* With the scalars, sizes and offsets that inputs give. */
 static void add_command(const struct assembler *assembler, struct command command, size_t index)
 {
-    command.stage = assembler->assembly->plan.stages[index];
+    const struct assembly *assembly = assembler->assembly;
+    command.stage = assembly->plan.stages[index];
+    if (command.operation == OP_LAUNCH && assembler->inputs_at[index].count)
+        DETACH(assembler->arena, command.launch.arguments);
+    bool is_transfer = assembly->plan.candidates->layout->commands.items[index].recorded.operand != NONE;
+    EACH (input, assembler->inputs_at[index]) {
+        const struct candidate *candidate = &assembly->plan.candidates->inputs.items[*input];
+        struct varying varying = {candidate->field.field, candidate->field.axis,
+                                  assembly->input_ports[*input]};
+        if (is_field(candidate))
+            *APPEND(assembler->arena, command.varying) = varying;
+        else if (!is_transfer)
+            command.launch.arguments.items[candidate->argument] =
+                (struct argument){ARGUMENT_INPUT, .input = varying.input};
+    }
     *APPEND(assembler->arena, assembler->assembly->model.commands) = command;
 }
 
@@ -109,12 +84,38 @@ static void add_reads(const struct assembler *assembler, size_t index, size_t ou
     EACH (read, candidate->transfers) {
         struct command command = *read;
         command.port = assembly->output_ports[output];
-        if (command.port != NONE)
+        command.stage = assembly->plan.stages[index];
+        if (is_preview(candidate) && command.port != NONE)
+            *APPEND(assembler->arena, assembler->assembly->model.commands) = command;
+        else if (command.port != NONE)
             add_command(assembler, command, index);
         command.operation = OP_COPY;
-        command.target = (struct region){assembler->staging[output] - 1, linear_box(0, candidate->size)};
-        if (assembler->staging[output])
+        command.target = kept_region(assembler->kept_outputs[output], 0, candidate->size);
+        if (assembler->kept_outputs[output])
             add_command(assembler, command, index);
+    }
+}
+
+static void add_copies(const struct assembler *assembler, size_t index, size_t input, struct command write)
+{
+    const moved_part_list *parts = &assembler->assembly->plan.inputs[input].parts;
+    EACH (part, *parts) {
+        size_t view = part->kind == FROM_OUTPUT
+                          ? assembler->kept_outputs[part->source]
+                          : assembler->kept_inputs[part->kind == FROM_INPUT ? part->source : input];
+        struct command copy = write;
+        if (part->kind == FROM_INPUT) {
+            copy.port = assembler->assembly->input_ports[part->source];
+            copy.target = kept_region(view, 0, assembler->assembly->model.inputs.items[copy.port].info.size);
+            add_command(assembler, copy, index);
+        }
+        copy.operation = OP_COPY;
+        copy.target = write.target;
+        copy.source = kept_region(view, part->source_offset, span_size(part->span));
+        if (parts->count > 1)
+            copy.target.box =
+                linear_box(write.target.box.origin[0] + part->span.start, span_size(part->span));
+        add_command(assembler, copy, index);
     }
 }
 
@@ -122,30 +123,18 @@ static void add_writes(const struct assembler *assembler, size_t index, size_t i
 {
     const struct assembly *assembly = assembler->assembly;
     const struct candidate *candidate = &assembly->plan.candidates->inputs.items[input];
-    const struct port_decision *decision = &assembly->plan.inputs[input];
     EACH (write, candidate->transfers) {
         struct command command = *write;
-        if (decision->use == PORT_DEVICE_COPY) {
-            command.operation = OP_COPY;
-            command.source = (struct region){assembler->staging[decision->source] - 1,
-                                             linear_box(decision->source_offset, candidate->size)};
-        } else {
-            command.port = assembly->input_ports[input];
-        }
-        if (decision->use != PORT_DROPPED)
+        command.port = assembly->input_ports[input];
+        if (command.port != NONE)
+            add_command(assembler, command, index);
+        add_copies(assembler, index, input, command);
+        command.operation = OP_COPY;
+        command.source = command.target;
+        command.target = kept_region(assembler->kept_inputs[input], 0, candidate->size);
+        if (command.port == NONE && assembler->kept_inputs[input])
             add_command(assembler, command, index);
     }
-}
-
-static void add_operation(const struct assembler *assembler, size_t index, struct command command)
-{
-    const struct assembly *assembly = assembler->assembly;
-    if (assembler->inputs_at[index].count)
-        DETACH(assembler->arena, command.launch.arguments);
-    EACH (input, assembler->inputs_at[index])
-        command.launch.arguments.items[assembly->plan.candidates->inputs.items[*input].argument] =
-            (struct argument){ARGUMENT_INPUT, .input = assembly->input_ports[*input]};
-    add_command(assembler, command, index);
 }
 
 /* A preview is read just before its output's operation. */
@@ -161,26 +150,27 @@ static void add_commands(struct arena *arena, struct assembly *assembly)
 {
     const struct candidates *candidates = assembly->plan.candidates;
     const struct layout *layout = candidates->layout;
-    struct assembler assembler = {arena, assembly, NEW(arena, index_list, layout->commands.count),
+    struct assembler assembler = {arena,
+                                  assembly,
                                   NEW(arena, index_list, layout->commands.count),
+                                  NEW(arena, index_list, layout->commands.count),
+                                  NEW(arena, size_t, candidates->inputs.count),
                                   NEW(arena, size_t, candidates->outputs.count)};
-    EACH (input, candidates->inputs) {
-        const struct port_decision *decision = input_decision(&assembly->plan, input);
-        *APPEND(arena, assembler.inputs_at[input->command]) = INDEX_IN(candidates->inputs, input);
-        if (decision->use == PORT_DEVICE_COPY && !assembler.staging[decision->source])
-            assembler.staging[decision->source] =
-                add_staging(arena, &assembly->model, candidates->outputs.items[decision->source].size) + 1;
+    ENUMERATE (i, input, candidates->inputs) {
+        *APPEND(arena, assembler.inputs_at[input->command]) = i;
+        keep_sources(&assembler, i);
     }
     ENUMERATE (i, output, candidates->outputs)
         *APPEND(arena, assembler.outputs_at[command_to_read_at(layout, output)]) = i;
     ENUMERATE (index, placed, layout->commands) {
         EACH (output, assembler.outputs_at[index])
             add_reads(&assembler, index, *output);
-        if (is_write(&placed->recorded))
-            add_writes(&assembler, index, assembler.inputs_at[index].items[0]);
-        else if (placed->recorded.operand == NONE)
+        EACH (input, assembler.inputs_at[index])
+            if (!is_scalar(&candidates->inputs.items[*input]))
+                add_writes(&assembler, index, *input);
+        if (placed->recorded.operand == NONE)
             EACH (variant, placed->variants)
-                add_operation(&assembler, index, *variant);
+                add_command(&assembler, *variant, index);
     }
 }
 
@@ -197,8 +187,7 @@ struct assembly assemble_model(struct arena *arena, struct port_plan plan, struc
     EACH (allocation, model->allocations)
         *allocation = allocations[INDEX_IN(model->allocations, allocation)];
     model->stage_count = plan.stages[candidates->layout->commands.count - 1] + 1;
-    add_output_ports(arena, &assembly, types.outputs);
-    add_input_ports(arena, &assembly, types.inputs);
+    add_ports(arena, &assembly, types);
     add_commands(arena, &assembly);
     return assembly;
 }

@@ -139,7 +139,7 @@ static void hold_missing_values(struct arena *arena, const struct layout *layout
     struct bytes held = input->values[input->recorded->sample];
     /* A transfer that could not be placed is left for the validator to refuse. The bytes are copied, since
      * confirm_roles zeroes those that every frame overwrites. */
-    if (!input->values[0].data && input->is_linear &&
+    if (!own_command(input->recorded)->events[0] && input->is_linear &&
         region_validate(&layout->objects, &input->transfers.items[0].target) == THNEED_OK)
         held.data =
             arena_copy(arena, initial[input->view.allocation].data + input->box.origin[0], input->size);
@@ -154,7 +154,7 @@ static struct candidate new_candidate(struct arena *arena, const struct layout *
                                   &command->recorded,
                                   command->is_late,
                                   argument,
-                                  NEW(arena, struct bytes, layout->frames->count),
+                                  .values = NEW(arena, struct bytes, layout->frames->count),
                                   .preview_of = NONE};
     for (size_t frame = 0; frame < layout->frames->count; frame++) {
         const struct event *event = command->recorded.events[frame];
@@ -165,20 +165,59 @@ static struct candidate new_candidate(struct arena *arena, const struct layout *
     return candidate;
 }
 
+/* An entry point that ran once takes the scalars that another gives the same kernel anew in each run. */
+static bool varies_elsewhere(const struct layout *layout, const struct event *launch, size_t argument)
+{
+    EACH (placed, layout->commands) {
+        const struct frame_command *other = own_command(&placed->recorded);
+        for (size_t run = 0; other->operand == NONE &&
+                             command_sample(other)->signature == launch->signature && run < other->sample;
+             run++)
+            if (scalar_of(other->events[run], argument).data !=
+                scalar_of(command_sample(other), argument).data)
+                return true;
+    }
+    return false;
+}
+
 static void add_scalars(struct arena *arena, struct candidates *candidates,
                         const struct placed_command *launch)
 {
-    size_t frame_count = candidates->layout->frames->count;
-    const struct event *sample = command_sample(&launch->recorded);
+    const struct layout *layout = candidates->layout;
+    const struct frame_command *own = own_command(&launch->recorded);
+    const struct event *sample = command_sample(own);
     for (size_t argument = 0; argument < sample->command.launch.arguments.count; argument++) {
-        bool varies = frame_count == 1 && scalar_differs_in_second_run(sample, argument);
-        for (size_t frame = 0; frame < frame_count && !varies; frame++)
-            varies =
-                scalar_of(launch->recorded.events[frame], argument).data != scalar_of(sample, argument).data;
-        if (varies) {
-            *APPEND(arena, candidates->inputs) = new_candidate(arena, candidates->layout, launch, argument);
-            LAST(candidates->inputs).varies = true;
-        }
+        bool varies =
+            own->sample == 0 && (scalar_differs_in_second_run(sample, argument) ||
+                                 (layout->frames->timeline && varies_elsewhere(layout, sample, argument)));
+        for (size_t run = 0; run < own->sample && !varies; run++)
+            varies = scalar_of(own->events[run], argument).data != scalar_of(sample, argument).data;
+        if (!varies)
+            continue;
+        struct candidate scalar = new_candidate(arena, layout, launch, argument);
+        scalar.varies = true;
+        for (size_t frame = 0; frame < layout->frames->count; frame++)
+            scalar.values[frame] =
+                scalar.values[frame].data ? scalar.values[frame] : scalar_of(sample, argument);
+        *APPEND(arena, candidates->inputs) = scalar;
+    }
+}
+
+/* A read whose size varies may go on to the end of its memory. */
+static void make_room_for_any_length(struct arena *arena, const struct layout *layout,
+                                     struct candidate *output)
+{
+    output->size = output->view.size - output->box.origin[0];
+    output->box = linear_box(output->box.origin[0], output->size);
+    output->span.end = output->span.start + output->size;
+    for (size_t frame = 0; frame < layout->frames->count; frame++) {
+        struct bytes value = output->values[frame];
+        if (!runs_in_frame(layout->frames, output, frame))
+            continue;
+        uint8_t *padded = NEW(arena, uint8_t, output->size);
+        if (value.size)
+            memcpy(padded, value.data, min_size(value.size, output->size));
+        output->values[frame] = (struct bytes){padded, output->size};
     }
 }
 
@@ -190,9 +229,16 @@ static void add_transfer(struct arena *arena, struct candidates *candidates,
     candidate.transfers = transfer->variants;
     locate(layout, &candidate);
     trim_to_changes(arena, layout, &candidate);
+    size_t first_field = candidates->inputs.count;
+    add_fields(arena, candidates, transfer);
+    for (size_t i = first_field; i < candidates->inputs.count; i++)
+        candidate.has_length |= candidates->inputs.items[i].field.field == FIELD_EXTENT;
+    if (candidate.has_length)
+        make_room_for_any_length(arena, layout, &candidate);
     if (is_write(&transfer->recorded))
         hold_missing_values(arena, layout, initial, &candidate);
-    candidate.varies = values_vary(&candidate, (struct span){0, candidate.size});
+    candidate.varies = values_vary(&candidate, (struct span){0, candidate.size}) ||
+                       (transfer->recorded.in_entry && candidate_sample(&candidate)->stated == STATED_INPUT);
     candidate_list *list = is_write(&transfer->recorded) ? &candidates->inputs : &candidates->outputs;
     *APPEND(arena, *list) = candidate;
 }
@@ -205,7 +251,8 @@ static void add_preview(struct arena *arena, struct candidates *candidates, size
         return;
     bool used_earlier = false;
     EACH (command, layout->commands)
-        used_earlier |= command->recorded.position < preview.recorded->position &&
+        used_earlier |= command->recorded.entry == preview.recorded->entry &&
+                        command->recorded.position < preview.recorded->position &&
                         operation_touches(layout, command, &preview);
     if (!used_earlier)
         return;
@@ -238,11 +285,15 @@ thneed_status find_candidates(struct arena *arena, const struct layout *layout,
                               const struct initial_bytes *initial, struct candidates *candidates)
 {
     *candidates = (struct candidates){.layout = layout};
-    EACH (command, layout->commands)
-        if (command->recorded.operand != NONE)
+    EACH (command, layout->commands) {
+        if (command->recorded.operand != NONE) {
             add_transfer(arena, candidates, initial, command);
-        else if (command->variants.items[0].operation == OP_LAUNCH)
+            continue;
+        }
+        if (command->variants.items[0].operation == OP_LAUNCH)
             add_scalars(arena, candidates, command);
+        add_fields(arena, candidates, command);
+    }
     if (candidates->outputs.count == 0)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "the app reads nothing back that its kernels wrote");
     sort_in_app_order(&candidates->inputs);

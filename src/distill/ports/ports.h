@@ -8,7 +8,8 @@ struct candidate {
     size_t command; /* among the layout's */
     const struct frame_command *recorded;
     bool is_late;
-    size_t argument;      /* NONE, unless it is a launch's scalar */
+    size_t argument; /* NONE, unless it is a launch's scalar, or FIELD for a size or an offset */
+    struct varying field;
     struct bytes *values; /* for each frame. An output's has no data where the app did not read it. */
     size_t offset, size;  /* within what the app transferred */
     bool varies;
@@ -19,11 +20,13 @@ struct candidate {
     struct box box;
     struct span span; /* in the view's allocation */
     bool is_linear;
+    bool has_length; /* its size is that of the memory, and its values are padded with zeros */
     /* NONE, unless this is no read of the app's, but our preview of that output: the same memory before its
      * operation runs. It tells whether the operation wrote a mapped or shared buffer, or only read it. */
     size_t preview_of;
 };
 typedef LIST(struct candidate) candidate_list;
+#define FIELD (NONE - 1)
 
 struct candidates {
     const struct layout *layout;
@@ -35,9 +38,22 @@ THNEED_CHECKED thneed_status find_candidates(struct arena *arena, const struct l
                                              const struct initial_bytes *initial,
                                              struct candidates *candidates);
 
+/* Adds an input for each size and offset of a command that varies. */
+void add_fields(struct arena *arena, struct candidates *candidates, const struct placed_command *command);
+
 static inline bool is_scalar(const struct candidate *candidate)
 {
     return candidate->argument != NONE;
+}
+
+static inline bool is_field(const struct candidate *candidate)
+{
+    return candidate->argument == FIELD;
+}
+
+static inline bool runs_in_frame(const struct frames *frames, const struct candidate *candidate, size_t frame)
+{
+    return frame_entries(frames, frame) & ENTRY_FLAG(candidate->recorded->entry);
 }
 
 static inline bool is_preview(const struct candidate *candidate)
@@ -72,8 +88,8 @@ enum port_use {
     PORT_REQUIRED,
     PORT_OPTIONAL,
     PORT_DROPPED,
-    PORT_DUPLICATE,   /* an input that is always the same as the input source */
-    PORT_DEVICE_COPY, /* an input that is always a part of the output source, earlier in the frame */
+    PORT_DUPLICATE,   /* it has the port of its source: an equal input, or its like in another entry point */
+    PORT_DEVICE_COPY, /* an input that the host only pieces together */
 };
 
 /* What a frame does to an input's bytes on the device. */
@@ -84,11 +100,23 @@ enum input_effect {
     INPUT_UNUSED, /* overwritten before any use */
 };
 
+/* Some bytes of an input, and where the host always took them from. */
+struct moved_part {
+    enum { FROM_OUTPUT, FROM_INPUT, FROM_LAST_TIME } kind; /* the first two earlier in the frame */
+    size_t source, source_offset;                          /* the former is a candidate */
+    struct span span;
+};
+typedef LIST(struct moved_part) moved_part_list;
+
 struct port_decision {
     enum port_use use;
-    bool fed_back;                /* an input that is a part of the previous frame's output source */
+    bool fed_back, prompted;      /* an input that is a part of the previous frame's output source */
     size_t source, source_offset; /* a candidate */
     enum input_effect effect;
+    entry_set entries; /* that have the port */
+    moved_part_list parts;
+    struct formula formula; /* of an optional input; its source is a candidate */
+    size_t limit;
 };
 
 struct port_plan {
@@ -98,12 +126,7 @@ struct port_plan {
 };
 
 /* Every candidate is a required port, in one stage. */
-static inline struct port_plan require_all(struct arena *arena, const struct candidates *candidates)
-{
-    return (struct port_plan){candidates, NEW(arena, struct port_decision, candidates->inputs.count),
-                              NEW(arena, struct port_decision, candidates->outputs.count),
-                              NEW(arena, size_t, candidates->layout->commands.count)};
-}
+struct port_plan require_all(struct arena *arena, const struct candidates *candidates);
 
 static inline const struct port_decision *input_decision(const struct port_plan *plan,
                                                          const struct candidate *input)
@@ -126,6 +149,36 @@ static inline bool brings_new_data(const struct port_decision *input)
 {
     return input->use == PORT_REQUIRED && !input->fed_back;
 }
+
+/* The input whose port it has. */
+static inline size_t input_leader(const struct port_plan *plan, size_t input)
+{
+    while (plan->inputs[input].use == PORT_DUPLICATE)
+        input = plan->inputs[input].source;
+    return input;
+}
+
+static inline size_t output_leader(const struct port_plan *plan, size_t output)
+{
+    return plan->outputs[output].use == PORT_DUPLICATE ? plan->outputs[output].source : output;
+}
+
+/* Whether the frame uses a port. */
+static inline bool is_present(const struct port_plan *plan, const struct port_decision *decision,
+                              size_t frame)
+{
+    return frame_entries(plan->candidates->layout->frames, frame) & decision->entries;
+}
+
+/* Whether each frame that uses the one uses the other. */
+bool comes_with(const struct port_plan *plan, const struct port_decision *one,
+                const struct port_decision *other);
+
+/* Entry points that never run together, and take or give the same thing, have one port for it. Its leader
+ * gets the values of all. */
+void share_ports(struct port_plan *plan);
+/* None unless all of the input's bytes are accounted for, and an output has some of them. */
+moved_part_list find_moved_parts(struct arena *arena, const struct port_plan *plan, size_t input);
 
 /* Element types of inputs and outputs: from an image's format, or from the kernel parameter next to the
  * transfer. */
@@ -155,6 +208,11 @@ struct port_evidence {
 struct port_plan decide_ports(struct arena *arena, const struct candidates *candidates,
                               struct port_evidence evidence, struct notes *notes);
 
+/* Makes optional inputs with formulas of the numbers that follow a counter, an input or an output. Fails for
+ * a size or an offset that follows none. */
+THNEED_CHECKED thneed_status find_formulas(struct arena *arena, struct port_plan *plan,
+                                           struct port_types types);
+
 /* An app that runs one step several times a frame, and passes each result on through the host, repeats itself
  * more often than it takes new data.
  * Has such frames joined, or notes a difference if they come unevenly. */
@@ -170,12 +228,16 @@ struct port_plan split_into_stages(struct arena *arena, const struct port_plan *
 void check_read_backs(struct arena *arena, struct context *context, const struct port_plan *plan,
                       struct notes *notes);
 
+/* Whether some formula takes its number from this output. */
+bool gives_a_number(const struct port_plan *plan, size_t output);
+
 struct assembly {
     thneed_model model; /* it still has all the trace's programs and targets */
     struct port_plan plan;
     size_t *input_ports, *output_ports; /* for each candidate, its port or NONE */
 };
 
+void add_ports(struct arena *arena, struct assembly *assembly, struct port_types types);
 /* Makes a model of the layout's commands and the planned ports. The allocations are the layout's, with
  * ranges. */
 struct assembly assemble_model(struct arena *arena, struct port_plan plan, struct port_types types,

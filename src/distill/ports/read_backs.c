@@ -2,14 +2,21 @@
 #include "distill/ports/ports.h"
 #include "trial/driver_types.h"
 
-/* No more than this is a few numbers, such as a maximum or a count, which an app reads in order to decide. */
-enum { FEW_NUMBERS_SIZE = 256 };
-
 struct inspector {
     struct context *context;
     const struct port_plan *plan;
     cl_program *programs; /* built again, with argument info */
 };
+
+/* The index after the last command of that one's entry point. */
+static size_t end_of_entry(const struct layout *layout, size_t command)
+{
+    size_t end = layout->frames->timeline ? command : layout->commands.count;
+    while (end < layout->commands.count &&
+           layout->commands.items[end].recorded.entry == layout->commands.items[command].recorded.entry)
+        end++;
+    return end;
+}
 
 /* Why the app read it is known if it is an input, only goes back to the device, or feeds a host step. */
 static bool is_explained(const struct port_plan *plan, const struct candidate *output)
@@ -17,7 +24,8 @@ static bool is_explained(const struct port_plan *plan, const struct candidate *o
     const struct candidates *candidates = plan->candidates;
     enum crossing crossing = candidate_sample(output)->crossing;
     if (output_use(plan, output) == PORT_DROPPED || crossing == CROSSING_WRITE_MAP ||
-        plan->stages[output->command] < plan->stages[candidates->layout->commands.count - 1])
+        gives_a_number(plan, INDEX_IN(candidates->outputs, output)) ||
+        plan->stages[output->command] < plan->stages[end_of_entry(candidates->layout, output->command) - 1])
         return true;
     return output_use(plan, output) == PORT_OPTIONAL &&
            (crossing == CROSSING_CALL || output->size > FEW_NUMBERS_SIZE);
@@ -30,7 +38,7 @@ static bool takes_a_setting(const struct inspector *inspector, const struct plac
     const struct layout *layout = plan->candidates->layout;
     EACH (input, plan->candidates->inputs)
         if (input->command == INDEX_IN(layout->commands, placed) &&
-            input_decision(plan, input)->use == PORT_OPTIONAL)
+            input_decision(plan, input)->use == PORT_OPTIONAL && !input_decision(plan, input)->formula.kind)
             return true;
     const struct command *command = &placed->variants.items[0];
     for (size_t i = 0; command->operation == OP_LAUNCH && i < command->launch.arguments.count; i++) {
@@ -48,7 +56,8 @@ static const struct placed_command *find_dependent(const struct inspector *inspe
                                                    const struct candidate *output)
 {
     const struct layout *layout = inspector->plan->candidates->layout;
-    for (size_t index = output->command + 1; index < layout->commands.count; index++) {
+    for (size_t index = output->command + 1, end = end_of_entry(layout, output->command); index < end;
+         index++) {
         const struct placed_command *later = &layout->commands.items[index];
         if (later->is_late || !host_saw_before(output, &later->recorded))
             continue;

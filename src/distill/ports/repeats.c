@@ -32,6 +32,8 @@ static bool takes_no_new_data(const struct port_plan *plan, size_t frame)
 struct recut recut_by_repeated_steps(struct arena *arena, const struct port_plan *plan, struct notes *notes)
 {
     size_t frame_count = plan->candidates->layout->frames->count;
+    if (plan->candidates->layout->frames->timeline)
+        return (struct recut){0};
     index_list starts = {0}; /* the frames after the first that take new data */
     for (size_t frame = 1; frame < frame_count; frame++)
         if (!takes_no_new_data(plan, frame))

@@ -4,6 +4,7 @@ static bool is_seen_by(const struct port_plan *plan, const struct candidate *out
                        size_t stage)
 {
     return output_use(plan, output) != PORT_DROPPED && output->command < command &&
+           output->recorded->entry == plan->candidates->layout->commands.items[command].recorded.entry &&
            plan->stages[output->command] == stage &&
            host_saw_before(output, &plan->candidates->layout->commands.items[command].recorded);
 }
@@ -30,7 +31,8 @@ static bool require_sources(struct port_plan *plan, size_t command, size_t stage
             any_kept |= !is_overwritten(candidates, output);
         }
     EACH (output, candidates->outputs)
-        if (is_seen_by(plan, output, command, stage) && (!any_kept || !is_overwritten(candidates, output)))
+        if (output_use(plan, output) != PORT_DUPLICATE && is_seen_by(plan, output, command, stage) &&
+            (!any_kept || !is_overwritten(candidates, output)))
             plan->outputs[INDEX_IN(candidates->outputs, output)].use = PORT_REQUIRED;
     return any;
 }
@@ -44,8 +46,13 @@ struct port_plan split_into_stages(struct arena *arena, const struct port_plan *
         arena_copy(arena, plan->outputs, candidates->outputs.count * sizeof *plan->outputs),
         NEW(arena, size_t, count)};
     bool *takes_new_data = NEW(arena, bool, count);
-    EACH (input, candidates->inputs)
-        takes_new_data[input->command] |= brings_new_data(input_decision(plan, input));
+    EACH (input, candidates->inputs) {
+        const struct port_decision *decision = input_decision(plan, input);
+        bool follows = decision->formula.kind == FORMULA_OF_INPUT &&
+                       candidates->inputs.items[decision->formula.source].command > input->command;
+        takes_new_data[input->command] |=
+            brings_new_data(follows ? &plan->inputs[decision->formula.source] : decision);
+    }
     for (size_t command = 0, stage = 0; command < count; command++) {
         stage += takes_new_data[command] && require_sources(&staged, command, stage);
         staged.stages[command] = stage;

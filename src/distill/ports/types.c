@@ -48,7 +48,9 @@ static thneed_type type_from_neighbor(struct typer *typer, const struct candidat
 static thneed_type find_type(struct typer *typer, const struct candidate *candidate, bool is_input)
 {
     thneed_type type;
-    if (is_scalar(candidate))
+    if (is_field(candidate))
+        type = THNEED_TYPE_UINT64;
+    else if (is_scalar(candidate))
         type = parameter_type(typer, &candidate_sample(candidate)->command.launch, candidate->argument);
     else if (candidate->view.image.type)
         type = image_element_type(&candidate->view.image);

@@ -21,7 +21,7 @@ static thneed_status check_pools(struct arena *arena, const struct assembly *ass
     bool *matters = NEW(arena, bool, layout->objects.allocations.count);
     for (size_t i = 0; i < layout->objects.allocations.count; i++)
         matters[i] = allocation_role_size(&observed[i], ROLE_SCRATCH) < observed[i].size;
-    size_t began = frame_operation(layout->frames, 0, 0)->issued;
+    size_t began = first_operation(layout->frames)->issued;
     EACH (input, candidates->inputs)
         if (!is_scalar(input) && input_decision(&assembly->plan, input)->use != PORT_DROPPED)
             matters[input->view.allocation] = !input->varies && candidate_sample(input)->issued < began;
@@ -48,18 +48,20 @@ static void check_outputs(const struct assembly *assembly, struct notes *notes)
 {
     enum { MAX_FRAMES_IN_FLIGHT = 8 };
     const struct candidates *candidates = assembly->plan.candidates;
-    const struct frames *frames = candidates->layout->frames;
     EACH (output, candidates->outputs) {
-        if (output_use(&assembly->plan, output) != PORT_REQUIRED)
+        const struct frames *frames = own_frames(candidates->layout->frames, output->recorded);
+        const struct frame_command *read = own_command(output->recorded);
+        enum port_use use = output_use(&assembly->plan, output);
+        if ((use != PORT_REQUIRED && use != PORT_DUPLICATE) || output->has_length)
             continue;
         const char *name = output_port(assembly, INDEX_IN(candidates->outputs, output))->name;
-        size_t reads = count_events(output->recorded);
-        bool only_last_are_missing = reads == output->recorded->sample + 1;
+        size_t reads = count_events(read);
+        bool only_last_are_missing = reads == read->sample + 1;
         bool was_cut =
             only_last_are_missing && (frames->trace->ending != ENDING_EXIT || reads < frames->count);
         if (candidate_sample(output)->crossing != CROSSING_CALL)
             continue;
-        if (was_cut && was_read_prematurely(frames->trace, output->recorded->events[0]))
+        if (was_cut && was_read_prematurely(frames->trace, read->events[0]))
             add_difference(notes, DIFFERENCE_SOME_READS,
                            "the app also read %s before its first launch. If it begins each frame with that "
                            "read, replay gives those bytes one frame ahead",
@@ -87,20 +89,21 @@ static void check_rare_upload(const struct assembly *assembly, const struct cand
                               struct notes *notes)
 {
     const struct candidates *candidates = assembly->plan.candidates;
-    const struct frames *frames = candidates->layout->frames;
+    const struct frames *frames = own_frames(candidates->layout->frames, input->recorded);
+    const struct frame_command *write = own_command(input->recorded);
     const char *name = input_name(assembly, input);
     const struct port_decision *decision = input_decision(&assembly->plan, input);
-    size_t uploads = count_events(input->recorded), again = 1;
-    while (again < input->recorded->sample && !input->recorded->events[again])
+    size_t uploads = count_events(write), again = 1;
+    while (again < write->sample && !write->events[again])
         again++;
     bool has_other_input = false;
     EACH (other, candidates->inputs)
         has_other_input |= other->varies && count_events(other->recorded) == frames->count;
     bool is_modelled = decision->use == PORT_REQUIRED && decision->effect == INPUT_PRESERVED &&
-                       (input->recorded->events[0] || has_other_input);
+                       (write->events[0] || has_other_input);
     /* A constant that the first frame finds in place, or that nothing changes, need not come each time. */
-    if (decision->use == PORT_OPTIONAL && (decision->effect == INPUT_PRESERVED ||
-                                           (uploads + 1 == frames->count && !input->recorded->events[0])))
+    if (decision->use == PORT_OPTIONAL &&
+        (decision->effect == INPUT_PRESERVED || (uploads + 1 == frames->count && !write->events[0])))
         return;
     if (is_modelled)
         add_remark(notes,
@@ -121,7 +124,7 @@ static void note_late_change(const struct assembly *assembly, const struct candi
     size_t frame = 1;
     while (frame < input->recorded->sample && bytes_equal(input->values[frame], input->values[0]))
         frame++;
-    if (frame >= STEADY_FRAMES)
+    if (frame >= STEADY_FRAMES && !candidates->layout->frames->timeline)
         add_remark(notes, "%s is an input because the app changed it in frame %zu",
                    input_name(assembly, input), frame_number(candidates->layout->frames, frame));
 }
@@ -133,15 +136,15 @@ static void check_inputs(const struct assembly *assembly, struct notes *notes)
     bool any = false, any_varies = false, any_upload = false, any_optional = false;
     EACH (input, candidates->inputs) {
         const struct port_decision *decision = input_decision(&assembly->plan, input);
-        if (has_own_port(decision) && !decision->fed_back && !input->is_late &&
-            count_events(input->recorded) < frame_count &&
+        if (has_own_port(decision) && !decision->fed_back && !input->is_late && !is_field(input) &&
+            count_events(input->recorded) < own_frames(candidates->layout->frames, input->recorded)->count &&
             (decision->use == PORT_REQUIRED || candidate_sample(input)->crossing == CROSSING_CALL))
             check_rare_upload(assembly, input, notes);
         else if (decision->use == PORT_REQUIRED && input->varies)
             note_late_change(assembly, input, notes);
         any |= decision->use == PORT_REQUIRED;
         any_upload |= decision->use == PORT_REQUIRED && !is_scalar(input);
-        any_optional |= decision->use == PORT_OPTIONAL;
+        any_optional |= decision->use == PORT_OPTIONAL && !decision->formula.kind;
         any_varies |= decision->use == PORT_REQUIRED && input->varies;
     }
     if (!any)
@@ -193,9 +196,10 @@ static bool walks_evenly(const thneed_model *model, const command_list *variants
 static void check_phases(const struct layout *layout, struct notes *notes)
 {
     size_t phases = layout->objects.phase_count;
-    bool has_two_laps = 2 * phases <= layout->frames->count;
     EACH (command, layout->commands)
-        for (size_t operand = 0; !has_two_laps && operand < operand_count(command->variants.items); operand++)
+        for (size_t operand = 0; 2 * phases > own_frames(layout->frames, &command->recorded)->count &&
+                                 operand < operand_count(command->variants.items);
+             operand++)
             if (!walks_evenly(&layout->objects, &command->variants, operand)) {
                 add_difference(
                     notes, DIFFERENCE_UNEVEN_OFFSETS,
@@ -214,7 +218,7 @@ static void check_recording(const struct frames *frames, struct notes *notes)
     bool is_stated = false;
     EACH (upload, frames->trace->uploads)
         is_stated |= (*upload)->stated != STATED_NOTHING;
-    if (frames->count <= 2 && !is_stated && !frame_operation(frames, 0, 0)->counterpart)
+    if (frames->count <= 2 && !is_stated && !first_operation(frames)->counterpart)
         add_difference(notes, DIFFERENCE_FEW_FRAMES, "%s",
                        frames->count == 2
                            ? "two frames are too few to be sure what is set-up and what is input, output or "

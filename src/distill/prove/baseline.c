@@ -113,6 +113,9 @@ thneed_status record_baseline(struct arena *arena, const struct assembly *assemb
     struct recorder recorder = {arena, session, baseline};
     const uint8_t **known = cut_into_pieces(arena, model, baseline);
     mark_uploads(&recorder, model);
+    /* Memory is studied with all entry points in each frame, since each uses only a part of it. */
+    session->selection = ALL_ENTRIES;
+    memset(session->pauses, 0, sizeof session->pauses);
     TRY(mark_late_changes(&recorder, known));
     TRY(thneed_session_reset(session));
     size_t wanted = frame_seconds > SLOW_FRAME_SECONDS ? SLOW_FRAMES : QUICK_FRAMES;

@@ -23,10 +23,17 @@ void feed_frame(const struct assembly *assembly, thneed_session *session, size_t
                 uint8_t *const *buffers)
 {
     const struct candidates *candidates = assembly->plan.candidates;
-    for (size_t i = 0; i < candidates->inputs.count; i++)
-        if (assembly->plan.inputs[i].use == PORT_REQUIRED)
-            session->inputs[assembly->input_ports[i]] = candidates->inputs.items[i].values[frame].data;
-    for (size_t i = 0; i < candidates->outputs.count; i++)
-        if (assembly->output_ports[i] != NONE)
+    const struct frames *frames = candidates->layout->frames;
+    const struct port_plan *plan = &assembly->plan;
+    /* The session has not counted the frames that were only watched. */
+    bool follows_gap = frame_number(frames, frame) != frames->skipped + frame;
+    for (size_t i = 0; i < candidates->inputs.count; i++) {
+        bool is_counter = plan->inputs[i].formula.kind == FORMULA_COUNTER;
+        if (plan->inputs[i].use == PORT_REQUIRED || is_counter)
+            session->inputs[assembly->input_ports[i]] =
+                is_counter && !follows_gap ? NULL : candidates->inputs.items[i].values[frame].data;
+    }
+    ENUMERATE (i, output, candidates->outputs)
+        if (assembly->output_ports[i] != NONE && session->selection & ENTRY_FLAG(output->recorded->entry))
             session->outputs[assembly->output_ports[i]] = buffers[i];
 }

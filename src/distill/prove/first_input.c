@@ -12,7 +12,7 @@ static bool is_same_place(const struct event *write, const struct event *other)
 static bool looks_back(const struct frames *frames, const struct candidate *input, const struct event *write,
                        size_t place)
 {
-    size_t first_input = input->recorded->events[0]->command.target.view;
+    size_t first_input = own_command(input->recorded)->events[0]->command.target.view;
     for (size_t position = 0; position < frames->length; position++) {
         const struct command *now = &frame_operation(frames, 0, position)->command,
                              *next = &frame_operation(frames, 1, position)->command;
@@ -30,25 +30,26 @@ static bool looks_back(const struct frames *frames, const struct candidate *inpu
 static bool is_earlier_input(const struct port_plan *plan, const struct candidate *input,
                              const struct event *write, size_t place)
 {
-    const struct frames *frames = plan->candidates->layout->frames;
+    const struct frames *frames = own_frames(plan->candidates->layout->frames, input->recorded);
     size_t uses = 0;
     for (size_t frame = 0; frame < frames->count; frame++)
-        uses += is_same_place(write, input->recorded->events[frame]);
+        uses += is_same_place(write, own_command(input->recorded)->events[frame]);
     if (uses == 0 || write->crossing == CROSSING_CREATION ||
-        write->issued > input->recorded->events[0]->issued)
+        write->issued > own_command(input->recorded)->events[0]->issued)
         return false;
     if (place >= frames->places[0][0])
         return input_decision(plan, input)->effect != INPUT_OVERWRITTEN &&
                looks_back(frames, input, write, place);
-    return uses == frames->count || frames->trace->operations.items[place]->signature ==
-                                        frame_operation(frames, 0, input->recorded->position)->signature;
+    return uses == frames->count ||
+           frames->trace->operations.items[place]->signature ==
+               frame_operation(frames, 0, own_command(input->recorded)->position)->signature;
 }
 
 /* The write's offset in the input's first bytes, or NONE if it has nothing to do with them. */
 static size_t offset_in_input(const struct port_plan *plan, const struct candidate *input,
                               const struct event *write, size_t place)
 {
-    const struct event *first = input->recorded->events[0];
+    const struct event *first = own_command(input->recorded)->events[0];
     if (write == first)
         return 0;
     if (!is_distinctive(write->data))
@@ -65,9 +66,10 @@ static struct bytes find_stand_in(const struct port_plan *plan, const index_list
 {
     EACH (index, *inputs) {
         const struct candidate *input = &plan->candidates->inputs.items[*index];
-        size_t offset = offset_in_input(plan, input, write, place);
-        for (size_t frame = 1; offset != NONE && frame <= input->recorded->sample; frame++) {
-            const struct event *later = input->recorded->events[frame];
+        bool is_early = place < frame_start(own_frames(plan->candidates->layout->frames, input->recorded), 1);
+        size_t offset = is_early ? offset_in_input(plan, input, write, place) : NONE;
+        for (size_t frame = 1; offset != NONE && frame <= own_command(input->recorded)->sample; frame++) {
+            const struct event *later = own_command(input->recorded)->events[frame];
             if (later && memcmp(later->data.data + offset, write->data.data, write->data.size) != 0)
                 return (struct bytes){later->data.data + offset, write->data.size};
         }
@@ -79,12 +81,17 @@ static replacement_list choose_replacements(struct arena *arena, const struct po
 {
     const struct frames *frames = plan->candidates->layout->frames;
     index_list inputs = {0};
-    EACH (input, plan->candidates->inputs)
-        if (input->varies && !is_scalar(input) && brings_new_data(input_decision(plan, input)) &&
-            input->recorded->events[0])
-            *APPEND(arena, inputs) = INDEX_IN(plan->candidates->inputs, input);
+    size_t end = 0;
+    ENUMERATE (index, input, plan->candidates->inputs) {
+        const struct frame_command *write = own_command(input->recorded);
+        bool is_data = brings_new_data(&plan->inputs[frames->timeline ? input_leader(plan, index) : index]);
+        if (input->varies && !is_scalar(input) && is_data && write->events[0] && write->sample > 0) {
+            *APPEND(arena, inputs) = index;
+            end = max_size(end, frame_start(own_frames(frames, input->recorded), 1));
+        }
+    }
     replacement_list replacements = {0};
-    for (size_t place = 0; place < frame_start(frames, 1); place++)
+    for (size_t place = 0; place < end; place++)
         EACH (write, operation_at(frames->trace, place)->before) {
             struct bytes stand_in = find_stand_in(plan, &inputs, *write, place);
             if (stand_in.data)
@@ -115,12 +122,24 @@ static void compare(void *data, size_t allocation, size_t offset, struct bytes b
 
 static bool is_uploaded_before_use(const struct layout *layout, const struct candidate *input)
 {
-    if (is_scalar(input) || input->is_late || !input->recorded->events[0])
+    if (is_scalar(input) || input->is_late || !own_command(input->recorded)->events[0])
         return false;
     for (size_t earlier = 0; earlier < input->command; earlier++)
-        if (operation_touches(layout, &layout->commands.items[earlier], input))
+        if (layout->commands.items[earlier].recorded.entry == input->recorded->entry &&
+            operation_touches(layout, &layout->commands.items[earlier], input))
             return false;
     return true;
+}
+
+/* Whether an entry point that ran earlier names its bytes. */
+static bool is_used_by_earlier_entry(const struct layout *layout, const struct candidate *input)
+{
+    size_t start = own_frames(layout->frames, input->recorded)->places[0][0];
+    for (size_t i = 0; layout->frames->timeline && i < layout->commands.count; i++)
+        if (own_frames(layout->frames, &layout->commands.items[i].recorded)->places[0][0] < start &&
+            operation_touches(layout, &layout->commands.items[i], input))
+            return true;
+    return false;
 }
 
 /* The proof lets any phase begin, but the first frame has the first. */
@@ -128,7 +147,8 @@ static void find_uploaded(struct arena *arena, const struct candidates *candidat
                           struct leftovers *leftovers)
 {
     EACH (input, candidates->inputs)
-        if (input->varies && is_uploaded_before_use(candidates->layout, input)) {
+        if (input->varies && is_uploaded_before_use(candidates->layout, input) &&
+            !is_used_by_earlier_entry(candidates->layout, input)) {
             struct leftovers *own = &leftovers[input->view.allocation];
             span_set bytes = spans_of(arena, input->span);
             own->uploaded = spans_union(arena, own->uploaded,

@@ -74,7 +74,7 @@ static void trace_all(struct arena *arena, struct context *context, struct kerne
     double deadline = clock_seconds() + TRACING_SECONDS;
     struct table by_shape = {0};
     ENUMERATE (index, command, model->commands) {
-        if (command->operation != OP_LAUNCH || clock_seconds() > deadline)
+        if (command->operation != OP_LAUNCH || command->varying.count || clock_seconds() > deadline)
             continue;
         uint64_t shape = hash_with_view_sizes(model, command);
         size_t alike = table_get(&by_shape, shape);
@@ -107,7 +107,8 @@ static void describe_memory(struct arena *arena, const struct liveness *liveness
     ENUMERATE (command, effect, cells->analyzed->effects)
         EACH (access, cells->accesses[command]) {
             cells_mark(may_be_written, access->writes, true);
-            if (effect->is_traced && !access->footprint->is_out_of_bounds)
+            if ((effect->is_traced && !access->footprint->is_out_of_bounds) ||
+                model->commands.items[command].operation != OP_LAUNCH)
                 cells_mark(has_store, access->writes, true);
         }
     proof->memory = NEW(arena, struct memory_proof, model->allocations.count);
@@ -170,7 +171,7 @@ struct proof prove_from_code(struct arena *arena, struct context *context, struc
     describe_uploads(arena, &analyzed, &proof);
     size_t untraced = 0;
     ENUMERATE (index, command, analyzed.model.commands)
-        untraced += command->operation == OP_LAUNCH && command->phase <= 1 &&
+        untraced += command->operation == OP_LAUNCH && command->phase <= 1 && !command->varying.count &&
                     !analyzed.effects.items[index].is_traced;
     if (kernels && !clang_runs(kernels->arena, &kernels->clang))
         add_remark(notes,

@@ -1,13 +1,9 @@
-#include "base/half.h"
-#include "base/number.h"
+#include "distill/prove/generated_values.h"
 #include "distill/prove/prove.h"
+#include "replay/core/ports.h"
 #include "replay/opencl/backend.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { MAX_KEPT_FRAMES = 3, KEPT_FRAMES_BUDGET = 4 << 20, SURVEYED_FRAMES = 16 };
+enum { MAX_KEPT_FRAMES = 3, KEPT_FRAMES_BUDGET = 4 << 20 };
 
 static size_t count_affordable_frames(const thneed_model *model)
 {
@@ -19,150 +15,100 @@ static size_t count_affordable_frames(const thneed_model *model)
     return min_size(max_size(KEPT_FRAMES_BUDGET / max_size(size, 1), 1), MAX_KEPT_FRAMES);
 }
 
-/* False if one is missing. */
-static bool keep_values(struct arena *arena, const candidate_list *candidates,
-                        const struct port_decision *decisions, size_t frame, bytes_list *values)
+/* Zeros for a port that the frame does not have. False if the recording lacks one that it has. */
+static bool take_values(struct arena *arena, const struct port_plan *plan, bool are_inputs,
+                        const size_t *ports, size_t frame, bytes_list *values)
 {
+    const candidate_list *candidates = are_inputs ? &plan->candidates->inputs : &plan->candidates->outputs;
+    const struct port_decision *decisions = are_inputs ? plan->inputs : plan->outputs;
     bool is_whole = true;
-    ENUMERATE (index, candidate, *candidates)
+    for (size_t index = 0; index < candidates->count; index++)
         if (has_own_port(&decisions[index]))
-            is_whole &= (*APPEND(arena, *values) = candidate->values[frame]).data != NULL;
+            APPEND(arena, *values);
+    ENUMERATE (index, candidate, *candidates) {
+        if (!has_own_port(&decisions[index]))
+            continue;
+        struct bytes value = candidate->values[frame];
+        is_whole &= value.data || !is_present(plan, &decisions[index], frame);
+        values->items[ports[index]] =
+            value.data ? value : (struct bytes){NEW(arena, uint8_t, candidate->size), candidate->size};
+    }
     return is_whole;
 }
 
-void keep_recorded_frames(struct arena *arena, struct assembly *assembly)
+static bool take_frame(struct arena *arena, const struct assembly *assembly, size_t frame,
+                       struct recorded_frame *taken)
 {
-    const struct port_plan *plan = &assembly->plan;
-    const struct candidates *candidates = plan->candidates;
-    size_t count = min_size(count_unbroken_frames(candidates->layout->frames),
-                            count_affordable_frames(&assembly->model));
-    for (size_t frame = 0; frame < count; frame++) {
-        struct recorded_frame kept = {0};
-        if (!keep_values(arena, &candidates->inputs, plan->inputs, frame, &kept.inputs) ||
-            !keep_values(arena, &candidates->outputs, plan->outputs, frame, &kept.outputs))
-            return;
-        *APPEND(arena, assembly->model.frames) = kept;
+    bool has_inputs = take_values(arena, &assembly->plan, true, assembly->input_ports, frame, &taken->inputs);
+    return take_values(arena, &assembly->plan, false, assembly->output_ports, frame, &taken->outputs) &&
+           has_inputs;
+}
+
+step_sample_list sample_host_steps(struct arena *arena, const struct assembly *assembly)
+{
+    const struct frames *frames = assembly->plan.candidates->layout->frames;
+    step_sample_list samples = {0};
+    size_t counts[MAX_ENTRIES] = {0};
+    for (size_t frame = 0, end = count_unbroken_frames(frames); frame < end; frame++) {
+        struct step_sample sample = {.entries = frame_entries(frames, frame)};
+        bool is_wanted = false;
+        for (size_t entry = 0; entry < MAX_ENTRIES; entry++)
+            is_wanted |= sample.entries & ENTRY_FLAG(entry) && counts[entry]++ < MAX_KEPT_FRAMES;
+        if (is_wanted && take_frame(arena, assembly, frame, &sample.frame))
+            *APPEND(arena, samples) = sample;
     }
+    return samples;
 }
 
-/* All that generated values take from the app's: a kernel may not bear just any, as where they are indexes.
- */
-struct bounds {
-    double low, high;
-    bool are_moderate; /* finite, and neither tiny nor huge */
-};
-
-/* Of every so many elements, from the first. */
-static struct bounds find_bounds(const struct candidate *input, thneed_type type, size_t first, size_t step)
-{
-    struct bounds bounds = {INFINITY, -INFINITY, true};
-    size_t last = input->recorded->sample;
-    for (size_t frame = 0; frame <= last; frame += 1 + last / SURVEYED_FRAMES)
-        for (size_t i = first; i < input->size / thneed_type_size(type); i += step) {
-            double value = element_value(type, input->values[frame].data, i);
-            bounds.are_moderate &= value == 0 || (fabs(value) > 0x1p-60 && fabs(value) < 0x1p30);
-            bounds.low = isfinite(value) ? fmin(bounds.low, value) : bounds.low;
-            bounds.high = isfinite(value) ? fmax(bounds.high, value) : bounds.high;
-        }
-    return bounds.low <= bounds.high ? bounds : (struct bounds){0, 1, false};
-}
-
-/* The power of two at or beyond it. */
-static double round_outwards(double bound)
-{
-    return bound > 0 ? exp2(ceil(log2(bound))) : 0;
-}
-
-static void draw_floats(thneed_type type, struct bounds bounds, unsigned short *seed, uint8_t *bytes,
-                        size_t size)
-{
-    double low = -round_outwards(-bounds.low), high = round_outwards(bounds.high);
-    high = low == high ? 1 : high;
-    for (size_t width = thneed_type_size(type), at = 0; at < size; at += width) {
-        double share = erand48(seed), number = (1 - share) * low + share * high;
-        float single = (float)number;
-        uint16_t half = half_from_double(fmax(fmin(number, HALF_MAX), -HALF_MAX));
-        const void *forms[] = {&half, &single, &number};
-        memcpy(bytes + at, forms[width / 4], width);
-    }
-}
-
-static uint64_t draw_integer(struct bounds bounds, unsigned short *seed)
-{
-    double number = fmin(floor(bounds.low + erand48(seed) * (bounds.high - bounds.low + 1)), bounds.high);
-    return number < 0 ? (uint64_t)(int64_t)number : number < 0x1p64 ? (uint64_t)number : UINT64_MAX;
-}
-
-/* They may be the parts of wider numbers, so each byte of a word keeps its own bounds, and so does the word.
- */
-static void draw_bytes(const struct candidate *input, unsigned short *seed, uint8_t *bytes)
-{
-    enum { WORD = sizeof(uint32_t) };
-    for (size_t lane = 0; lane < WORD; lane++) {
-        struct bounds bounds = find_bounds(input, THNEED_TYPE_UINT8, lane, WORD);
-        for (size_t at = lane; at < input->size; at += WORD)
-            bytes[at] = (uint8_t)draw_integer(bounds, seed);
-    }
-    double highest = find_bounds(input, THNEED_TYPE_UINT32, 0, 1).high;
-    for (size_t word = 0; word < input->size / WORD; word++)
-        for (size_t lane = WORD; lane-- > 0 && element_value(THNEED_TYPE_UINT32, bytes, word) > highest;)
-            bytes[word * WORD + lane] = 0;
-}
-
-static struct bytes generate(struct arena *arena, const struct candidate *input, thneed_type type,
-                             uint64_t number)
-{
-    uint8_t *bytes = NEW(arena, uint8_t, input->size);
-    unsigned short seed[3];
-    memcpy(seed, &number, sizeof seed);
-    /* Libraries pass any array as bytes. */
-    if (thneed_type_size(type) == 1 && input->size % sizeof(float) == 0 &&
-        input->size >= MIN_DISTINCTIVE_SIZE && find_bounds(input, THNEED_TYPE_FLOAT32, 0, 1).are_moderate &&
-        !input->view.image.type)
-        type = THNEED_TYPE_FLOAT32;
-    size_t width = thneed_type_size(type);
-    if (width == 1) {
-        draw_bytes(input, seed, bytes);
-        return (struct bytes){bytes, input->size};
-    }
-    struct bounds bounds = find_bounds(input, type, 0, 1);
-    if (type >= THNEED_TYPE_FLOAT16)
-        draw_floats(type, bounds, seed, bytes, input->size);
-    for (size_t at = 0; type < THNEED_TYPE_FLOAT16 && at < input->size; at += width)
-        memcpy(bytes + at, &(uint64_t){draw_integer(bounds, seed)}, width);
-    return (struct bytes){bytes, input->size};
-}
-
-static thneed_status generate_frame(struct arena *arena, const struct assembly *assembly,
-                                    thneed_session *session, struct recorded_frame *frame)
+static void generate_inputs(struct arena *arena, const struct assembly *assembly, size_t number,
+                            bytes_list *values)
 {
     ENUMERATE (index, input, assembly->plan.candidates->inputs) {
-        if (!has_own_port(&assembly->plan.inputs[index]))
+        if (assembly->plan.inputs[index].use != PORT_REQUIRED)
             continue;
         size_t port = assembly->input_ports[index];
-        const thneed_port *info = &assembly->model.inputs.items[port].info;
-        *APPEND(arena, frame->inputs) =
-            info->optional ? input->values[0]
-                           : generate(arena, input, info->type, hash_number(port, session->frame));
-        session->inputs[port] = LAST(frame->inputs).data;
+        values->items[port] = generate_value(arena, input, assembly->model.inputs.items[port].info.type,
+                                             hash_number(port, number));
     }
-    ENUMERATE (port, output, assembly->model.outputs) {
-        session->outputs[port] = NEW(arena, uint8_t, output->info.size);
-        *APPEND(arena, frame->outputs) = (struct bytes){session->outputs[port], output->info.size};
-    }
-    return session_run_all_stages(session);
 }
 
-thneed_status keep_generated_frames(struct arena *arena, struct context *context, struct assembly *assembly)
+static thneed_status run_frame(struct arena *arena, thneed_session *session, struct recorded_frame *frame)
 {
-    thneed_session *session;
-    __typeof__(assembly->model.frames) frames = {0};
-    TRY(session_create(context, &assembly->model, SUBMIT_PLAIN, &session));
+    const thneed_model *model = session->model;
+    ENUMERATE (port, input, model->inputs)
+        session->inputs[port] = input->info.optional ? NULL : frame->inputs.items[port].data;
+    ENUMERATE (port, output, model->outputs)
+        frame->outputs.items[port].data = session->outputs[port] = NEW(arena, uint8_t, output->info.size);
+    TRY(session_run_all_stages(session));
+    ENUMERATE (port, input, model->inputs)
+        if (input->info.optional)
+            frame->inputs.items[port].data =
+                arena_copy(arena, session_input(session, port), input->info.size);
+    return THNEED_OK;
+}
+
+thneed_status keep_frames(struct arena *arena, struct context *context, struct assembly *assembly,
+                          bool are_generated)
+{
+    const struct frames *frames = assembly->plan.candidates->layout->frames;
+    thneed_session *session = NULL;
+    __typeof__(assembly->model.frames) kept = {0};
+    if (are_generated || frames->timeline)
+        TRY(session_create(context, &assembly->model, SUBMIT_PLAIN, &session));
     thneed_status status = THNEED_OK;
-    while (status == THNEED_OK && frames.count < count_affordable_frames(&assembly->model))
-        status = generate_frame(arena, assembly, session, APPEND(arena, frames));
+    size_t count = min_size(count_affordable_frames(&assembly->model),
+                            are_generated ? NONE : count_unbroken_frames(frames));
+    while (status == THNEED_OK && kept.count < count) {
+        struct recorded_frame frame = {0};
+        if (!take_frame(arena, assembly, are_generated ? 0 : kept.count, &frame) && !are_generated)
+            break;
+        if (are_generated)
+            generate_inputs(arena, assembly, kept.count, &frame.inputs);
+        status = session ? run_frame(arena, session, &frame) : THNEED_OK;
+        *APPEND(arena, kept) = frame;
+    }
     thneed_session_destroy(session);
-    assembly->model.frames = frames;
-    assembly->model.has_generated_frames = true;
+    assembly->model.frames = kept;
+    assembly->model.has_generated_frames = are_generated;
     return status;
 }

@@ -22,32 +22,12 @@ static const struct candidate *largest_input(const struct port_plan *plan)
     return largest;
 }
 
-/* A picture may come at another size. What an importer evaluates is far smaller, and a warm-up is blank. */
-static bool may_be_input(const struct event *upload, const struct event *input)
-{
-    enum { MOST_SHRINKAGE = 16 };
-    struct bytes data = upload->data;
-    if (is_unchanged(upload) || bytes_all_equal(data, data.data[0]) ||
-        (upload->crossing == CROSSING_CREATION && input->crossing != CROSSING_CREATION))
-        return false;
-    return data.size == input->data.size ||
-           (data.size > MIN_DISTINCTIVE_SIZE && data.size >= input->data.size / MOST_SHRINKAGE);
-}
-
-static bool gives_results(const struct event *operation)
-{
-    EACH (transfer, operation->after)
-        if ((*transfer)->command.operation == OP_READ && !is_unchanged(*transfer))
-            return true;
-    return false;
-}
-
 static early_run_list find_early_runs(struct arena *arena, const struct frames *frames,
                                       const struct event *input)
 {
     early_run_list runs = {0};
     struct early_run run = {0};
-    for (size_t place = 0; place < frames->places[0][0]; place++) {
+    for (size_t place = 0; place < frame_places(frames, 0).start; place++) {
         const struct event *operation = operation_at(frames->trace, place);
         EACH (write, operation->before)
             if (may_be_input(*write, input) && (!run.upload || run.upload->data.size != input->data.size ||
@@ -105,11 +85,39 @@ static void check_early_runs(struct arena *arena, const struct port_plan *plan, 
                        first->upload->data.size, describe_operation(first->first).text);
 }
 
+/* A prompt is no more like the tokens that follow it than loading is. But its run reads what the frames read,
+ * just before them, and leaves their state. */
+static void check_prompt(const struct port_plan *plan, const struct allocation *observed, struct notes *notes)
+{
+    const struct layout *layout = plan->candidates->layout;
+    const struct trace *trace = layout->frames->trace;
+    size_t end = frame_places(layout->frames, 0).start;
+    while (end > 0 && !gives_results(operation_at(trace, end - 1)))
+        end--;
+    bool leaves_state = false, is_fed = false;
+    if (!end || !reads_an_output(plan, operation_at(trace, end - 1)) ||
+        (largest_input(plan) && largest_input(plan)->size > FEW_NUMBERS_SIZE))
+        return;
+    for (size_t place = end;
+         place-- > 0 && (place + 1 == end || !gives_results(operation_at(trace, place)));) {
+        is_fed |= takes_upload(operation_at(trace, place)) || hash_scalars(operation_at(trace, place));
+        EACH (snapshot, layout->snapshots)
+            leaves_state |= allocation_role_size(&observed[snapshot->allocation], ROLE_STATE) &&
+                            names_bytes(&trace->objects, &operation_at(trace, place)->command, snapshot->root,
+                                        snapshot->span);
+    }
+    if (is_fed && leaves_state)
+        add_difference(notes, DIFFERENCE_FIRST_FRAMES,
+                       "the app's first frame is not like the later ones, for which the model stands: it "
+                       "ends with a %s, and leaves their state",
+                       describe_operation(operation_at(trace, end - 1)).text);
+}
+
 static void check_before_first_frame(struct arena *arena, const struct port_plan *plan, struct notes *notes)
 {
     const struct frames *frames = plan->candidates->layout->frames;
     size_t launches = 0, reads = 0;
-    for (size_t place = 0; place < frames->places[0][0]; place++) {
+    for (size_t place = 0; place < frame_places(frames, 0).start; place++) {
         launches += operation_at(frames->trace, place)->command.operation == OP_LAUNCH;
         reads += reads_back(operation_at(frames->trace, place), CROSSING_CALL);
     }
@@ -179,17 +187,18 @@ static size_t count_turns(const struct layout *layout, const struct allocation *
 }
 
 /* In a frame that is verified, other weights or state show in its results. */
-static void check_unverified_objects(const struct layout *layout, const struct allocation *observed,
-                                     size_t verified, struct notes *notes)
+static void check_unverified_objects(const struct layout *layout, const struct frames *frames,
+                                     const struct allocation *observed, size_t verified, struct notes *notes)
 {
-    const struct frames *frames = layout->frames;
     for (size_t frame = count_unbroken_frames(frames); frame < frames->count; frame++) {
         if (frame < verified && !has_stand_ins(frames, frame))
             continue;
         EACH (command, layout->commands)
-            for (size_t i = 0;
-                 command->recorded.operand == NONE && i < operand_count(command->variants.items); i++) {
-                size_t position = command->recorded.position,
+            for (size_t i = 0; command->recorded.operand == NONE &&
+                               own_frames(layout->frames, &command->recorded) == frames &&
+                               i < operand_count(command->variants.items);
+                 i++) {
+                size_t position = own_command(&command->recorded)->position,
                        turns = count_turns(layout, observed, command, i);
                 if (turns == 0 || turns > frame)
                     continue;
@@ -212,7 +221,7 @@ static bool has_transfer(const candidate_list *candidates, size_t position, cons
     EACH (candidate, *candidates) {
         const struct event *sample = candidate_sample(candidate);
         if (!is_scalar(candidate) && candidate->recorded->position == position &&
-            sample->data.size == transfer->data.size &&
+            (sample->data.size == transfer->data.size || candidate->has_length) &&
             (candidate->varies || transfer->command.operation == OP_READ ||
              sample->data.data == transfer->data.data))
             return true;
@@ -268,8 +277,20 @@ static void check_after_last_frame(const struct candidates *candidates, struct n
 void check_other_work(struct arena *arena, const struct port_plan *plan, const struct allocation *observed,
                       size_t verified, struct notes *notes)
 {
+    const struct layout *layout = plan->candidates->layout;
+    const struct timeline *timeline = layout->frames->timeline;
     check_before_first_frame(arena, plan, notes);
-    check_between_frames(plan->candidates->layout->frames, notes);
-    check_unverified_objects(plan->candidates->layout, observed, verified, notes);
-    check_after_last_frame(plan->candidates, notes);
+    check_prompt(plan, observed, notes);
+    if (!timeline) {
+        check_between_frames(layout->frames, notes);
+        check_unverified_objects(layout, layout->frames, observed, verified, notes);
+        check_after_last_frame(plan->candidates, notes);
+        return;
+    }
+    EACH (entry, timeline->entries)
+        check_unverified_objects(layout, &entry->runs, observed, 0, notes);
+    if (timeline->odd_place != NONE)
+        add_difference(notes, DIFFERENCE_OTHER_WORK,
+                       "the app once did what none of its entry points does, beginning with a %s",
+                       describe_operation(operation_at(layout->frames->trace, timeline->odd_place)).text);
 }

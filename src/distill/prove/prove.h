@@ -4,6 +4,7 @@
 #include "base/spans.h"
 #include "distill/ports/ports.h"
 #include "replay/core/session.h"
+#include "serialize/steps/step_samples.h"
 
 /* Running an assembled model on the app's device, with the recorded data. */
 /* Destroy the context even after a failure. */
@@ -11,7 +12,8 @@ THNEED_CHECKED thneed_status open_app_device(const struct target *target, struct
 
 /* One for each output candidate. */
 uint8_t **new_output_buffers(struct arena *arena, const struct candidates *candidates);
-/* Points the session's ports at the frame's recorded inputs and at such buffers. */
+/* Points the session's ports at the frame's recorded inputs and at such buffers, for the entry points that
+ * the session has chosen. */
 void feed_frame(const struct assembly *assembly, thneed_session *session, size_t frame,
                 uint8_t *const *buffers);
 
@@ -104,6 +106,11 @@ struct proof prove_from_code(struct arena *arena, struct context *context, struc
 const bool *find_written_roots(struct arena *arena, struct kernel_cache *kernels,
                                const struct frames *frames);
 
+/* Finds the value from which on a number would take a command outside its memory. A counter for which that
+ * cannot be known is an input again. Without kernels, no launch is traced. */
+void find_limits(struct arena *arena, struct context *context, struct kernel_cache *kernels,
+                 struct port_plan *plan, struct port_types types, struct notes *notes);
+
 /* Initial bytes that come from the app's first input. */
 struct leftovers {
     span_set all;
@@ -158,11 +165,12 @@ THNEED_CHECKED thneed_status check_first_input(struct arena *arena, struct conte
 
 /* A model's own frames, with which it can be checked on another device. */
 
-/* The app's first frames. */
-void keep_recorded_frames(struct arena *arena, struct assembly *assembly);
-/* Frames of random inputs in the app's ranges, with what the model makes of them. */
-THNEED_CHECKED thneed_status keep_generated_frames(struct arena *arena, struct context *context,
-                                                   struct assembly *assembly);
+/* The app's first frames, unless those must be generated: of random inputs in the app's ranges, with what the
+ * model makes of them. With entry points, each frame runs all of them. */
+THNEED_CHECKED thneed_status keep_frames(struct arena *arena, struct context *context,
+                                         struct assembly *assembly, bool are_generated);
+/* What the app's host steps took and gave. */
+step_sample_list sample_host_steps(struct arena *arena, const struct assembly *assembly);
 
 /* Leaves a model of the trace with only the programs that it launches, and with the binaries of the context
  * in which it has run. */

@@ -63,6 +63,7 @@ static thneed_status run_frames(const struct verifier *verifier, uint8_t fill, r
             (*outputs)[frame] = new_output_buffers(verifier->arena, &verifier->found->candidates);
         if (fill && frame > 0)
             TRY(fill_fresh_memory(verifier->layout, session, fill));
+        session->selection = frame_entries(verifier->layout->frames, frame);
         feed_frame(verifier->subject.assembly, session, frame, (*outputs)[frame]);
         TRY_WITHIN(session_run_all_stages(session), "replaying frame %zu", frame);
     }
@@ -73,7 +74,7 @@ static bool differs(const struct verifier *verifier, results outputs, size_t fra
 {
     const struct candidate *output = &verifier->found->candidates.outputs.items[index];
     return verifier->subject.assembly->output_ports[index] != NONE && output->values[frame].data &&
-           !verifier->has_stand_ins[frame] &&
+           !verifier->has_stand_ins[frame] && runs_in_frame(verifier->layout->frames, output, frame) &&
            memcmp(outputs[frame][index], output->values[frame].data, output->size) != 0;
 }
 

@@ -183,34 +183,6 @@ static void add_read(struct attacher *attacher, struct event *read)
         *APPEND(attacher->trace->arena, operation->after) = read;
 }
 
-static uint64_t hash_view(uint64_t hash, const struct trace *trace, size_t view)
-{
-    return HASH_OBJECT(hash, trace_view(trace, view)->image);
-}
-
-static uint64_t signature_of(const struct trace *trace, const struct command *command)
-{
-    uint64_t hash = command->operation;
-    EACH_VIEW (view, command)
-        hash = hash_view(hash, trace, view);
-    if (command->operation != OP_LAUNCH)
-        return hash_bytes(hash_shape(hash_shape(hash, command->source.box), command->target.box),
-                          command->pattern);
-    const struct launch *launch = &command->launch;
-    hash = hash_bytes(hash_number(hash, launch->program), bytes_of_text(launch->kernel));
-    hash = HASH_OBJECT(HASH_OBJECT(hash, launch->global), launch->local);
-    EACH (argument, launch->arguments) {
-        hash = hash_number(hash, argument->kind);
-        if (argument->kind == ARGUMENT_SCALAR)
-            hash = hash_number(hash, argument->scalar.size);
-        else if (argument->kind == ARGUMENT_LOCAL)
-            hash = hash_number(hash, argument->local_size);
-        else if (argument->kind == ARGUMENT_SAMPLER)
-            hash = HASH_OBJECT(hash, argument->sampler);
-    }
-    return hash;
-}
-
 static void use_span(struct attacher *attacher, struct event *operation, size_t view, struct span span)
 {
     size_t place = attacher->trace->operations.count;

@@ -4,13 +4,21 @@
 
 bool counts_as_read(const struct event *transfer, enum crossing reads)
 {
-    return transfer->command.operation == OP_READ && transfer->crossing <= reads;
+    return transfer->command.operation == OP_READ && transfer->crossing <= reads && !transfer->may_be_counted;
 }
 
 bool reads_back(const struct event *operation, enum crossing reads)
 {
     EACH (transfer, operation->after)
         if (counts_as_read(*transfer, reads))
+            return true;
+    return false;
+}
+
+bool gives_results(const struct event *operation)
+{
+    EACH (transfer, operation->after)
+        if ((*transfer)->command.operation == OP_READ && !is_unchanged(*transfer))
             return true;
     return false;
 }
@@ -25,6 +33,18 @@ bool is_guessed_input(const struct event *upload)
     if (upload->stated != STATED_NOTHING)
         return upload->stated == STATED_INPUT;
     return upload->crossing != CROSSING_CREATION && !is_unchanged(upload);
+}
+
+/* What an importer evaluates is far smaller, and a warm-up is blank. */
+bool may_be_input(const struct event *upload, const struct event *input)
+{
+    enum { MOST_SHRINKAGE = 16, LARGEST_NUMBER = 16 };
+    struct bytes data = upload->data;
+    if (is_unchanged(upload) || bytes_all_equal(data, data.data[0]) ||
+        (upload->crossing == CROSSING_CREATION && input->crossing != CROSSING_CREATION))
+        return false;
+    return data.size == input->data.size ||
+           (data.size > LARGEST_NUMBER && data.size >= input->data.size / MOST_SHRINKAGE);
 }
 
 uint64_t hash_uploads(const struct event *operation)

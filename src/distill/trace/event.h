@@ -22,6 +22,7 @@ struct event {
     event_list before, after;
     size_t
         watched_before; /* earlier operations that are not in the journal, since they only repeated frames */
+    size_t watched_period; /* of the latest of those, or 0 if they had none */
     uint64_t signature; /* equal for operations that are alike but for their objects, offsets and scalars */
 
     /* Transfers. Equal bytes have equal addresses. */
@@ -29,6 +30,8 @@ struct event {
     struct bytes data, previous;
     bool first_touch; /* nothing had used these bytes of the device before */
     bool is_stand_in; /* the shim did not keep its bytes, and these are an earlier frame's */
+    bool
+        may_be_counted; /* where sizes vary: a read right after one of a few numbers, which frames may lack */
     enum stated_use stated;
 
     const struct event *counterpart; /* the same event in a second run */
@@ -50,13 +53,22 @@ static inline bool is_unchanged(const struct event *transfer)
     return transfer->crossing >= CROSSING_MAP && transfer->data.data == transfer->previous.data;
 }
 
+/* No more than this is a few numbers, such as a maximum or a count, which an app reads in order to decide. */
+enum { FEW_NUMBERS_SIZE = 256 };
+
 /* reads is the least explicit crossing that counts. */
 bool counts_as_read(const struct event *transfer, enum crossing reads);
 bool reads_back(const struct event *operation, enum crossing reads);
+/* Whether the host got new bytes after it, by any route. */
+bool gives_results(const struct event *operation);
 /* Whether the host gave it bytes that it did not have. */
 bool takes_upload(const struct event *operation);
 /* Whether an upload of a one-frame app is taken for an input. */
 bool is_guessed_input(const struct event *upload);
+
+/* Whether an upload could be to some frame what that input is to another. A picture may come at another size.
+ */
+bool may_be_input(const struct event *upload, const struct event *input);
 
 /* Both hash what the host fed an operation: 0 for nothing. */
 uint64_t hash_uploads(const struct event *operation);

@@ -22,7 +22,7 @@ struct parser {
     LIST(struct recorded_program) programs;
     struct table program_by_identity;
     queued_list commands;
-    size_t linked_units, operations, watched_operations;
+    size_t linked_units, operations, watched_operations, watched_period;
     const char *fault; /* the first */
 };
 
@@ -235,6 +235,7 @@ static struct event *read_event(struct parser *parser, const struct record_comma
     event->thread = record->thread;
     parser->operations += !is_transfer(event);
     event->watched_before = parser->watched_operations;
+    event->watched_period = parser->watched_period;
     event->issued = event->time = parser->position;
     if (!is_transfer(event) && is_id(parser, record->device, parser->trace->objects.targets.count))
         event->device = record->device - 1;
@@ -334,6 +335,8 @@ static void add_record(struct parser *parser, const struct record *record)
         break;
     case RECORD_GAP:
         parser->watched_operations = add_sizes(parser->watched_operations, only_field);
+        parser->watched_period =
+            only_field ? ((const struct record_gap *)fields)->period : parser->watched_period;
         break;
     case RECORD_USER_EVENT_SET:
         if (only_field && is_id(parser, only_field, parser->commands.count))

@@ -21,6 +21,7 @@ struct trace {
     const char *difference;
     size_t operations_before_difference;
     enum ending ending;
+    bool sizes_vary; /* so signatures leave them out */
 };
 
 static inline const struct event *operation_at(const struct trace *trace, size_t place)
@@ -35,6 +36,11 @@ static inline const struct view *trace_view(const struct trace *trace, size_t vi
 
 /* Checks each record, orders the commands and attaches the transfers. It borrows the journal's bytes. */
 THNEED_CHECKED thneed_status trace_read(struct arena *arena, struct bytes journal, struct trace *trace);
+
+uint64_t signature_of(const struct trace *trace, const struct command *command);
+uint64_t signature_with_reads(const struct trace *trace, const struct event *operation, enum crossing reads);
+/* From now on, operations that differ only in their sizes are alike. */
+void let_sizes_vary(struct trace *trace);
 
 struct queued {
     struct event *event; /* NULL for what only orders other commands */

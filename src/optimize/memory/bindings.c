@@ -39,7 +39,7 @@ static bool is_direct(const thneed_model *model, const struct stored_value *valu
     const struct command *transfer = &model->commands.items[port->command];
     bool is_input = transfer->operation == OP_WRITE;
     const struct view *view = &model->views.items[port->footprint->view];
-    if (value->is_resident || transfer->phase ||
+    if (value->is_resident || transfer->phase || transfer->varying.count ||
         uses->accesses_of_view[port->footprint->view] != value->accesses.count ||
         view->image.type != model->allocations.items[view->allocation].image.type ||
         model_region_size(model, is_input ? &transfer->target : &transfer->source) != view->size)

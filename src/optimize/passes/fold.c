@@ -65,7 +65,7 @@ static bool is_constant_command(struct folding *folding, size_t index)
 {
     const struct command *command = &folding->old->model.commands.items[index];
     if (command->operation == OP_WRITE || command->operation == OP_READ || command->phase ||
-        folding->old->effects.items[index].is_pinned)
+        command->varying.count || folding->old->effects.items[index].is_pinned)
         return false;
     if (command->operation == OP_LAUNCH)
         EACH (argument, command->launch.arguments)
@@ -175,6 +175,7 @@ static void add_copies(struct folding *folding, size_t index)
             struct command copy = {
                 .operation = OP_COPY,
                 .stage = old->commands.items[index].stage,
+                .entry = old->commands.items[index].entry,
                 .source = {capture(folding, access, access->writes, access->footprint->writes), box},
                 .target = {access->footprint->view, box}};
             add_command(folding, copy, effect_from_arguments(folding->arena, &folding->new->model, &copy),
@@ -255,6 +256,15 @@ static void prepare(struct folding *folding)
     find_writers(folding);
 }
 
+/* An entry point may run without the one before it. */
+static void forget_computed(struct folding *folding)
+{
+    for (size_t cell = 0; cell < folding->cells.count; cell++) {
+        folding->is_constant[cell] &= !folding->is_computed[cell];
+        folding->is_computed[cell] = false;
+    }
+}
+
 /* Gives how many of the old commands no longer run. */
 static size_t rewrite(struct folding *folding)
 {
@@ -262,8 +272,11 @@ static size_t rewrite(struct folding *folding)
     size_t count = editable.model.commands.count;
     new->model.commands = (__typeof__(new->model.commands)){0};
     new->effects = (__typeof__(new->effects)){0};
-    for (size_t i = 0; i < count; i++)
-        fold_command(folding, i, editable.model.commands.items[i], editable.effects.items[i]);
+    ENUMERATE (i, command, editable.model.commands) {
+        if (i > 0 && command->entry != command[-1].entry)
+            forget_computed(folding);
+        fold_command(folding, i, *command, editable.effects.items[i]);
+    }
     struct liveness liveness = liveness_find(&folding->scratch, new, folding->may_drop.items);
     bool *is_dropped = NEW(&folding->scratch, bool, new->model.commands.count);
     for (size_t i = 0; i < new->model.commands.count; i++) {

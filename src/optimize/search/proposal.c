@@ -11,8 +11,7 @@ sequence_list independent_launches(struct arena *arena, const struct analyzed_mo
 
 bool have_same_items(const struct command *a, const struct command *b)
 {
-    bool are_same = a->operation == OP_LAUNCH && b->operation == OP_LAUNCH && a->stage == b->stage &&
-                    a->phase == b->phase;
+    bool are_same = a->operation == OP_LAUNCH && b->operation == OP_LAUNCH && run_together(a, b);
     for (size_t axis = 0; axis < 3 && are_same; axis++)
         are_same = max_size(a->launch.global[axis], 1) == max_size(b->launch.global[axis], 1);
     return are_same;

@@ -42,6 +42,10 @@ static thneed_status open_excerpt(struct context *context, const struct trial *t
                                     .frames = whole->frames,
                                     .stage_count = 1,
                                     .phase_count = 1};
+    /* It has none of the outputs that formulas may need, so its inputs keep their recorded values. */
+    DETACH(arena, excerpt->model.inputs);
+    EACH (input, excerpt->model.inputs)
+        input->formula = (struct formula){0};
     struct sequence sequence = trial->hotspot->sequences.items[0];
     for (size_t i = 0; i < (rival ? 1 : sequence.count); i++)
         add_launch_to(arena, excerpt, BASELINE,

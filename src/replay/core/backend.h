@@ -21,7 +21,8 @@ struct backend {
 
     /* A stage follows, and then a wait, so the device need not start before that. */
     thneed_status (*hold)(thneed_session *session);
-    thneed_status (*enqueue)(thneed_session *session, size_t command);
+    /* The command is the model's at that index, with the present frame's sizes and offsets. */
+    thneed_status (*enqueue)(thneed_session *session, size_t index, const struct command *command);
     thneed_status (*wait)(thneed_session *session);
     /* After a failure, whose message it keeps: waits until nothing uses the caller's memory. */
     void (*drain)(thneed_session *session);

@@ -6,7 +6,7 @@ static bool can_bypass(const thneed_model *model, const struct command *transfer
     bool is_write = transfer->operation == OP_WRITE;
     const struct port *port = &(is_write ? &model->inputs : &model->outputs)->items[transfer->port];
     const struct range *range = &allocation->ranges.items[0];
-    if (transfer->phase || port->info.size != allocation->size)
+    if (transfer->phase || transfer->varying.count || port->info.size != allocation->size)
         return false;
     if (is_write)
         return port->is_preserved || allocation->access == ACCESS_READ;
@@ -56,12 +56,13 @@ bool bypass_is_possible(const thneed_model *model, const size_t *bypassable, con
     size_t allocation = views[view].allocation;
     if (!transfer->is_direct && bypassable[allocation] != INDEX_IN(model->commands, transfer))
         return false;
-    if (model->stage_count == 1)
+    if (model->stage_count == 1 && !model->entries.count)
         return true;
-    /* Between two stages the caller may bind another object, or put its own to other use. */
+    /* Between two stages or entry points the caller may bind another object, or put its own to other use. */
     EACH (command, model->commands)
         for (size_t cursor = 0, other;
-             command->stage != transfer->stage && (other = command_next_view(command, &cursor)) != NONE;)
+             (command->stage != transfer->stage || command->entry != transfer->entry) &&
+             (other = command_next_view(command, &cursor)) != NONE;)
             if (transfer->is_direct ? other == view : views[other].allocation == allocation)
                 return false;
     return true;

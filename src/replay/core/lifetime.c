@@ -1,7 +1,9 @@
 #include "replay/core/memory.h"
+#include "replay/core/numbers.h"
 #include "replay/core/ports.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 thneed_status session_start(thneed_session *session)
 {
@@ -11,7 +13,8 @@ thneed_status session_start(thneed_session *session)
     if (folder && !session->options.dump_folder)
         return FAIL_MEMORY();
     TRY(placements_create(session));
-    return ports_create(session);
+    TRY(ports_create(session));
+    return numbers_create(session);
 }
 
 static void release_all(thneed_session *session)
@@ -25,6 +28,10 @@ thneed_status session_reset(thneed_session *session)
 {
     release_all(session);
     session->next_stage = session->next_command = session->frame = 0;
+    memset(session->pauses, 0, sizeof session->pauses);
+    memset(session->deliveries, 0, session->model->outputs.count * sizeof *session->deliveries);
+    for (size_t i = 0; i < session->model->inputs.count; i++)
+        session->derived[i].count = 0;
     session->is_released = false;
     thneed_status status = session->backend->allocate(session);
     if (status == THNEED_OK)

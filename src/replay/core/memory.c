@@ -8,14 +8,22 @@ thneed_status placements_create(thneed_session *session)
     EACH (rotation, session->model->rotations)
         ENUMERATE (index, member, *rotation)
             session->placements[*member] = (struct placement){rotation, .rotation_place = index};
+    /* The first member keeps the entry point for all. */
+    EACH (command, session->model->commands)
+        EACH_VIEW (view, command) {
+            const index_list *rotation =
+                session->placements[session->model->views.items[view].allocation].rotation;
+            if (rotation)
+                session->placements[rotation->items[0]].entry = command->entry;
+        }
     return THNEED_OK;
 }
 
-size_t session_memory_owner(const thneed_session *session, size_t allocation, size_t frame)
+size_t session_memory_owner(const thneed_session *session, size_t allocation, size_t turn)
 {
     const struct placement *placement = &session->placements[allocation];
     const index_list *rotation = placement->rotation;
-    return rotation ? rotation->items[(placement->rotation_place + frame) % rotation->count] : allocation;
+    return rotation ? rotation->items[(placement->rotation_place + turn) % rotation->count] : allocation;
 }
 
 bool session_is_working_memory(const thneed_session *session, size_t allocation)

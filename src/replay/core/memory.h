@@ -4,8 +4,15 @@
 #include "replay/core/session.h"
 
 THNEED_CHECKED thneed_status placements_create(thneed_session *session);
-/* The allocation whose first memory this one has in that frame. */
-size_t session_memory_owner(const thneed_session *session, size_t allocation, size_t frame);
+/* How often the allocation's rotation has turned. */
+static inline size_t session_memory_turn(const thneed_session *session, size_t allocation)
+{
+    const index_list *rotation = session->placements[allocation].rotation;
+    return rotation ? session_turn(session, session->placements[rotation->items[0]].entry) : 0;
+}
+
+/* The allocation whose first memory this one has after so many turns. */
+size_t session_memory_owner(const thneed_session *session, size_t allocation, size_t turn);
 /* Whether the allocation's memory holds scratch in some frame. */
 bool session_is_working_memory(const thneed_session *session, size_t allocation);
 

@@ -55,9 +55,9 @@ static const char *describe(const thneed_session *session, struct arena *arena,
     return argument->kind == ARGUMENT_NULL ? "NULL" : "sampler";
 }
 
-static thneed_status show_launch(thneed_session *session, struct arena *arena, size_t command)
+static thneed_status show_launch(thneed_session *session, struct arena *arena, size_t command,
+                                 const struct launch *launch)
 {
-    const struct launch *launch = &session->model->commands.items[command].launch;
     size_t *sizes = NEW(arena, size_t, launch->arguments.count);
     const char **texts = NEW(arena, const char *, launch->arguments.count);
     if (!sizes || !texts)
@@ -83,11 +83,11 @@ static thneed_status show_launch(thneed_session *session, struct arena *arena, s
     return THNEED_OK;
 }
 
-thneed_status observe_launch(thneed_session *session, size_t command)
+thneed_status observe_launch(thneed_session *session, size_t command, const struct launch *launch)
 {
     TRY(session_wait(session));
     struct arena arena = {0};
-    thneed_status status = show_launch(session, &arena, command);
+    thneed_status status = show_launch(session, &arena, command, launch);
     arena_free(&arena);
     return status;
 }

@@ -1,20 +1,26 @@
 #include "replay/core/ports.h"
 
+#include "graph/variation.h"
+
 #include <string.h>
+
+thneed_status ports_keep_output(thneed_session *session, size_t output)
+{
+    uint8_t **kept = &session->looped_outputs[output];
+    if (!*kept)
+        *kept = NEW(&session->arena, uint8_t, session->model->outputs.items[output].info.size);
+    return *kept ? THNEED_OK : FAIL_MEMORY();
+}
 
 static thneed_status close_loops(thneed_session *session)
 {
-    const thneed_model *model = session->model;
-    EACH (port, model->inputs) {
+    ENUMERATE (index, port, session->model->inputs) {
         if (!port->info.fed_back)
             continue;
-        uint8_t **input = &session->looped_inputs[INDEX_IN(model->inputs, port)];
-        uint8_t **output = &session->looped_outputs[port->feedback_output];
-        *input = NEW(&session->arena, uint8_t, port->info.size);
-        if (!*output)
-            *output = NEW(&session->arena, uint8_t, model->outputs.items[port->feedback_output].info.size);
-        if (!*input || !*output)
+        session->looped_inputs[index] = NEW(&session->arena, uint8_t, port->info.size);
+        if (!session->looped_inputs[index])
             return FAIL_MEMORY();
+        TRY(ports_keep_output(session, port->feedback_output));
     }
     return THNEED_OK;
 }
@@ -28,8 +34,13 @@ thneed_status ports_create(thneed_session *session)
     session->outputs = NEW(arena, void *, outputs);
     session->bound_inputs = NEW(arena, void *, inputs + outputs);
     session->looped_inputs = NEW(arena, uint8_t *, inputs + outputs);
-    if (!session->inputs || !session->outputs || !session->bound_inputs || !session->looped_inputs)
+    session->input_entries = NEW(arena, entry_set, inputs + outputs);
+    session->deliveries = NEW(arena, struct delivery, outputs);
+    if (!session->inputs || !session->outputs || !session->bound_inputs || !session->looped_inputs ||
+        !session->input_entries || !session->deliveries)
         return FAIL_MEMORY();
+    session->output_entries = session->input_entries + inputs;
+    find_port_entries(session->model, session->input_entries, session->output_entries);
     session->bound_outputs = session->bound_inputs + inputs;
     session->looped_outputs = session->looped_inputs + inputs;
     return session->options.close_loops ? close_loops(session) : THNEED_OK;
@@ -37,29 +48,59 @@ thneed_status ports_create(thneed_session *session)
 
 const void *session_input(const thneed_session *session, size_t input)
 {
-    if (session->looped_inputs[input])
-        return session->looped_inputs[input];
     const struct port *port = &session->model->inputs.items[input];
-    return session->inputs[input] || !port->info.optional ? session->inputs[input] : port->initial.data;
+    const void *given = session->inputs[input];
+    if (session->looped_inputs[input] && !(port->info.prompted && (given || session->frame == 0)))
+        return session->looped_inputs[input];
+    if (port->formula.kind && (!given || is_computed(port)))
+        return session->derived[input].value;
+    return given || !port->info.optional ? given : port->initial.data;
 }
 
 void ports_feed_loops(thneed_session *session, bool first)
 {
-    EACH (port, session->model->inputs) {
-        uint8_t *looped = session->looped_inputs[INDEX_IN(session->model->inputs, port)];
-        if (looped)
-            memcpy(looped,
-                   first ? port->initial.data
-                         : session->looped_outputs[port->feedback_output] + port->feedback_offset,
+    ENUMERATE (index, port, session->model->inputs) {
+        uint8_t *looped = session->looped_inputs[index];
+        if (looped && first && port->initial.size)
+            memcpy(looped, port->initial.data, port->info.size);
+        else if (looped && !first && session->deliveries[port->feedback_output].frames > session->frame)
+            memcpy(looped, session->looped_outputs[port->feedback_output] + port->feedback_offset,
                    port->info.size);
     }
+}
+
+void ports_note_read(thneed_session *session, size_t output, size_t length)
+{
+    size_t size = session->model->outputs.items[output].info.size;
+    session->deliveries[output] = (struct delivery){length, session->frame + 1};
+    session->is_reading |= session->looped_outputs[output] != NULL;
+    if (length < size && session->outputs[output])
+        memset((uint8_t *)session->outputs[output] + length, 0, size - length);
+}
+
+size_t thneed_session_input_length(const thneed_session *session, const char *name)
+{
+    size_t index = session && name ? port_find(&session->model->inputs, name) : NONE;
+    return index != NONE && session_takes(session, index) ? session->model->inputs.items[index].info.size : 0;
+}
+
+size_t thneed_session_output_length(const thneed_session *session, const char *name)
+{
+    size_t index = session && name ? port_find(&session->model->outputs, name) : NONE;
+    return index != NONE && session->deliveries[index].frames == session->frame + (session->next_stage > 0)
+               ? session->deliveries[index].length
+               : 0;
 }
 
 thneed_status ports_check(const thneed_session *session, size_t stage)
 {
     const thneed_model *model = session->model;
+    if (!session_entries(session))
+        return FAIL(THNEED_ERROR_USAGE,
+                    "the app ran its entry points by no rule: choose with thneed_session_select");
     ENUMERATE (index, port, model->inputs)
-        if (port->info.stage <= stage && !session_input(session, index) && !session->bound_inputs[index])
+        if (port->info.stage <= stage && session_takes(session, index) && !session_input(session, index) &&
+            !session->bound_inputs[index])
             return FAIL(THNEED_ERROR_USAGE, "%s is not set, expected %zu bytes", port->info.name,
                         port->info.size);
     EACH (port, model->outputs) {
@@ -83,10 +124,11 @@ thneed_status session_find_port(thneed_session *session, enum operation transfer
 {
     const port_list *ports = transfer == OP_WRITE ? &session->model->inputs : &session->model->outputs;
     size_t index = name ? port_find(ports, name) : NONE;
-    if (index == NONE)
+    if (index == NONE || is_computed(&ports->items[index]))
         return FAIL(THNEED_ERROR_USAGE, "the model has no %s named \"%s\"",
                     transfer == OP_WRITE ? "input" : "output", name ? name : "");
-    if (is_given && transfer == OP_WRITE && session->looped_inputs[index])
+    if (is_given && transfer == OP_WRITE && session->looped_inputs[index] &&
+        !ports->items[index].info.prompted)
         return FAIL(THNEED_ERROR_USAGE, "%s cannot be set, because its loop is closed", name);
     *port = session_port_at(session, transfer, index);
     return THNEED_OK;

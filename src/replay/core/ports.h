@@ -6,8 +6,19 @@
 THNEED_CHECKED thneed_status ports_create(thneed_session *session);
 /* Fails unless the stage has all its inputs. */
 THNEED_CHECKED thneed_status ports_check(const thneed_session *session, size_t stage);
-/* Gives the closed loops' inputs their first values, or the values of the frame that has just ended. */
+/* Gives the closed loops' inputs their first values, or the values of the frame that is ending. */
 void ports_feed_loops(thneed_session *session, bool first);
+/* Has the session read the output into memory of its own as well. */
+THNEED_CHECKED thneed_status ports_keep_output(thneed_session *session, size_t output);
+/* Before a read of so many bytes. The rest of the caller's memory becomes zeros. */
+void ports_note_read(thneed_session *session, size_t output, size_t length);
+
+/* Whether the present frame needs the input. One that no command uses counts, as the caller expects. */
+static inline bool session_takes(const thneed_session *session, size_t input)
+{
+    return !session->model->entries.count || session->input_entries[input] & session_entries(session);
+}
+
 /* The host memory that the next frame takes this input from, or NULL. */
 const void *session_input(const thneed_session *session, size_t input);
 

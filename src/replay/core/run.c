@@ -1,10 +1,33 @@
+#include "replay/core/numbers.h"
 #include "replay/core/ports.h"
 
-thneed_status session_enqueue_command(thneed_session *session, size_t command)
+thneed_status session_enqueue_command(thneed_session *session, size_t index)
 {
-    TRY(session->backend->enqueue(session, command));
-    bool is_observed = session->observer && session->model->commands.items[command].operation == OP_LAUNCH;
-    return is_observed ? observe_launch(session, command) : THNEED_OK;
+    const struct command *command = &session->model->commands.items[index];
+    struct command resolved;
+    bool is_empty = false;
+    if (session->has_numbers) {
+        resolved = *command;
+        command = &resolved;
+        TRY(numbers_resolve(session, &resolved, &is_empty));
+    }
+    if (command->operation == OP_READ)
+        ports_note_read(session, command->port, model_region_size(session->model, &command->source));
+    if (is_empty)
+        return THNEED_OK;
+    TRY(session->backend->enqueue(session, index, command));
+    bool is_observed = session->observer && command->operation == OP_LAUNCH;
+    return is_observed ? observe_launch(session, index, &command->launch) : THNEED_OK;
+}
+
+void session_end_frame(thneed_session *session)
+{
+    numbers_end_frame(session);
+    ports_feed_loops(session, false);
+    entry_set entries = session_entries(session);
+    for (size_t entry = 0; entry < session->model->entries.count; entry++)
+        session->pauses[entry] += !(entries & ENTRY_FLAG(entry));
+    session->frame++;
 }
 
 static thneed_status enqueue_stage(thneed_session *session, bool waits)
@@ -16,7 +39,7 @@ static thneed_status enqueue_stage(thneed_session *session, bool waits)
         const struct command *command = &model->commands.items[session->next_command];
         if (command->stage != session->next_stage)
             break;
-        if (command_runs_in_frame(model, command, session->frame))
+        if (session_runs_command(session, command))
             TRY(session_enqueue_command(session, session->next_command));
     }
     return THNEED_OK;
@@ -38,8 +61,7 @@ thneed_status session_submit_stage(thneed_session *session, bool waits)
         TRY(session_wait(session));
     if (++session->next_stage == session->model->stage_count) {
         session->next_stage = session->next_command = 0;
-        session->frame++;
-        ports_feed_loops(session, false);
+        session_end_frame(session);
     }
     return THNEED_OK;
 }
@@ -50,6 +72,8 @@ static thneed_status prepare_stage(thneed_session *session, size_t stage)
         return FAIL(THNEED_ERROR_USAGE, "stage %zu is out of turn, expected stage %zu", stage,
                     session->next_stage);
     TRY(ports_check(session, stage));
+    if (session->has_numbers && !session->failed)
+        TRY(numbers_check(session, stage));
     return session_make_ready(session);
 }
 

@@ -27,6 +27,7 @@ thneed_status session_wait(thneed_session *session)
 {
     thneed_status status = session->backend->wait(session);
     session->failed |= status != THNEED_OK;
+    session->is_reading = false;
     return status;
 }
 

@@ -10,7 +10,19 @@
 struct placement {
     const index_list *rotation; /* NULL if the allocation keeps its memory */
     size_t rotation_place;
+    size_t entry;   /* whose runs turn the rotation */
     bool is_shared; /* with the model's other sessions */
+};
+
+/* An input that has a formula. */
+struct derived {
+    uint8_t *value;
+    size_t count; /* a counter's x, before any restart in the present frame */
+};
+
+/* What an output got, and when. */
+struct delivery {
+    size_t length, frames; /* the latter counts up to and including that one */
 };
 
 struct thneed_session {
@@ -25,14 +37,23 @@ struct thneed_session {
 
     const void **inputs; /* the caller's memory, or NULL */
     void **outputs;
-    void **bound_inputs, **bound_outputs;      /* the caller's objects, which only the back end looks into */
-    uint8_t **looped_inputs, **looped_outputs; /* our own memory, for the two ends of a closed loop */
+    void **bound_inputs, **bound_outputs; /* the caller's objects, which only the back end looks into */
+    uint8_t **looped_inputs,
+        **looped_outputs; /* our own memory: the two ends of a closed loop, and what formulas read */
+    entry_set *input_entries, *output_entries; /* those that use each port */
+    struct derived *derived;                   /* for each input */
+    struct delivery *deliveries;               /* for each output */
+    bool has_numbers;                          /* formulas, limits or commands that vary */
+    bool waits_always;                         /* since frames share memory of ours */
+    bool is_reading;                           /* into looped_outputs, since the last wait */
 
     thneed_observer *observer;
     void *observer_data;
     const struct launch *observed; /* during the callback */
 
-    size_t frame; /* frames completed */
+    size_t frame;               /* frames completed */
+    size_t pauses[MAX_ENTRIES]; /* those of them without each entry point */
+    entry_set selection;        /* 0 follows the schedule */
     size_t next_stage, next_command;
     struct bytes parked; /* while the working memory is released, what it held that must survive */
     bool is_released, failed;
@@ -58,9 +79,22 @@ THNEED_CHECKED thneed_status session_reset(thneed_session *session);
 
 /* Frames and stages. */
 
+/* Of the present frame. 0 if there is no schedule, and the caller has chosen none. */
+entry_set session_entries(const thneed_session *session);
+
+/* The earlier frames that ran the entry point. */
+static inline size_t session_turn(const thneed_session *session, size_t entry)
+{
+    return session->frame - session->pauses[entry];
+}
+
+bool session_runs_command(const thneed_session *session, const struct command *command);
+/* After its commands, and for closed loops a wait. */
+void session_end_frame(thneed_session *session);
+
 /* Every stage in turn, with whatever the ports point at. */
 THNEED_CHECKED thneed_status session_run_all_stages(thneed_session *session);
-/* For callers that step through a frame themselves, and then count it in session->frame. */
+/* For callers that step through a frame themselves, and then end it. */
 THNEED_CHECKED thneed_status session_enqueue_command(thneed_session *session, size_t command);
 
 /* The two halves of running a frame that has one stage, for a back end that does more in between. */
@@ -74,7 +108,8 @@ thneed_status session_abandon_if_failed(thneed_session *session, thneed_status s
 THNEED_CHECKED thneed_status session_make_ready(thneed_session *session);
 
 /* Waits for the launch that was just enqueued, and shows it to the session's observer. */
-THNEED_CHECKED thneed_status observe_launch(thneed_session *session, size_t command);
+THNEED_CHECKED thneed_status observe_launch(thneed_session *session, size_t command,
+                                            const struct launch *launch);
 
 /* To the caller's callback, if there is one. options may be NULL. */
 void write_log(const thneed_session_options *options, const char *format, ...) PRINTF_LIKE(2);

@@ -1,9 +1,9 @@
 /* Saving and restoring what a session carries from frame to frame, and releasing its working memory
  * meanwhile.
  *
- * A saved state is a header, the closed loops' inputs, the ranges that may differ from a new session's, and a
- * checksum. "Weights" are compared too: a kernel may write to them on a rare input that the capture never
- * saw. */
+ * A saved state is a header, the entry points' pauses, the counters, the closed loops' inputs, the ranges
+ * that may differ from a new session's, and a checksum. "Weights" are compared too: a kernel may write to
+ * them on a rare input that the capture never saw. */
 #include "replay/core/memory.h"
 
 #include <stdlib.h>
@@ -79,6 +79,10 @@ static thneed_status save(thneed_session *session, bool only_working, struct byt
         return FAIL_MEMORY();
     fwrite(&(struct state_header){layout_identity(model), session->frame, session->options.close_loops},
            sizeof(struct state_header), 1, out);
+    fwrite(session->pauses, sizeof *session->pauses, model->entries.count, out);
+    ENUMERATE (index, port, model->inputs)
+        if (port->formula.kind == FORMULA_COUNTER)
+            fwrite(&session->derived[index].count, sizeof(size_t), 1, out);
     EACH (port, model->inputs)
         if (port->info.fed_back && session->options.close_loops)
             fwrite(session->looped_inputs[INDEX_IN(model->inputs, port)], 1, port->info.size, out);
@@ -128,6 +132,15 @@ static thneed_status fail_damaged(void)
     return FAIL(THNEED_ERROR_FORMAT, "the saved state is damaged or incomplete");
 }
 
+/* False if it is not there. */
+static bool restore_bytes(struct bytes *rest, void *place, size_t size, bool applies)
+{
+    const uint8_t *bytes = take(rest, size);
+    if (bytes && applies && size)
+        memcpy(place, bytes, size);
+    return bytes != NULL;
+}
+
 /* Only checks the state, unless it is to be applied. */
 static thneed_status walk(thneed_session *session, struct bytes rest, bool applies)
 {
@@ -147,14 +160,16 @@ static thneed_status walk(thneed_session *session, struct bytes rest, bool appli
         return FAIL(THNEED_ERROR_USAGE, "the state was saved with close_loops %s, unlike this session",
                     header.has_loops ? "on" : "off");
     session->frame = applies ? header.frame : session->frame;
-    EACH (port, model->inputs) {
-        size_t size = port->info.fed_back && header.has_loops ? port->info.size : 0;
-        const uint8_t *value = take(&rest, size);
-        if (!value)
-            return fail_damaged();
-        if (applies && size)
-            memcpy(session->looped_inputs[INDEX_IN(model->inputs, port)], value, size);
-    }
+    bool is_whole =
+        restore_bytes(&rest, session->pauses, model->entries.count * sizeof *session->pauses, applies);
+    ENUMERATE (index, port, model->inputs)
+        if (port->formula.kind == FORMULA_COUNTER)
+            is_whole &= restore_bytes(&rest, &session->derived[index].count, sizeof(size_t), applies);
+    ENUMERATE (index, port, model->inputs)
+        if (port->info.fed_back && header.has_loops)
+            is_whole &= restore_bytes(&rest, session->looped_inputs[index], port->info.size, applies);
+    if (!is_whole)
+        return fail_damaged();
     for (struct range_header entry; rest.size >= sizeof entry;) {
         memcpy(&entry, take(&rest, sizeof entry), sizeof entry);
         if (entry.allocation >= model->allocations.count ||

@@ -107,7 +107,9 @@ thneed_status session_create(struct context *context, const thneed_model *model,
                              thneed_session **session)
 {
     *session = NULL;
-    return create(context, model, submission, &(thneed_session_options){0}, session);
+    TRY(create(context, model, submission, &(thneed_session_options){0}, session));
+    (*session)->selection = ALL_ENTRIES;
+    return THNEED_OK;
 }
 
 thneed_status opencl_session_open(const thneed_model *model, const thneed_session_options *options,

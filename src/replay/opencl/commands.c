@@ -16,11 +16,11 @@ static bool caller_place(const struct opencl_session *session, const struct comm
     if (!object || object == ours->object)
         return false;
     const thneed_model *model = session->core.model;
-    const port_list *ports = transfer->operation == OP_WRITE ? &model->inputs : &model->outputs;
+    const struct region *region = transfer->operation == OP_WRITE ? &transfer->target : &transfer->source;
     bool is_image = binding_at(session, transfer->operation, transfer->port)->is_image;
     *theirs = (struct place){object, is_image,
                              is_image ? pixel_box(no_origin, ours->box.extent)
-                                      : linear_box(0, ports->items[transfer->port].info.size)};
+                                      : linear_box(0, model_region_size(model, region))};
     return true;
 }
 
@@ -65,9 +65,9 @@ static cl_int enqueue_transfer(const struct opencl_session *session, const struc
     }
 }
 
-static thneed_status enqueue_launch(struct opencl_session *session, size_t command)
+static thneed_status enqueue_launch(struct opencl_session *session, size_t command,
+                                    const struct launch *launch)
 {
-    const struct launch *launch = &session->core.model->commands.items[command].launch;
     const struct bound_kernel *kernel = &session->kernels[command];
     if (kernel->rebinds)
         TRY(kernels_rebind(session, command));
@@ -79,16 +79,15 @@ static thneed_status enqueue_launch(struct opencl_session *session, size_t comma
     return THNEED_OK;
 }
 
-thneed_status enqueue_command(thneed_session *core, size_t index)
+thneed_status enqueue_command(thneed_session *core, size_t index, const struct command *command)
 {
     struct opencl_session *session = opencl_session(core);
-    const struct command *command = &core->model->commands.items[index];
     if (session->emulates)
         TRY(emulation_load(session, command));
     TRY(keep_order(session));
     if (command->operation == OP_LAUNCH)
-        TRY_WITHIN(enqueue_launch(session, index), "launch %zu (%s)", model_launch_number(core->model, index),
-                   command->launch.kernel);
+        TRY_WITHIN(enqueue_launch(session, index, &command->launch), "launch %zu (%s)",
+                   model_launch_number(core->model, index), command->launch.kernel);
     else
         TRY_OPENCL(enqueue_transfer(session, command), "enqueue a transfer");
     return session->emulates ? emulation_store(session, index) : THNEED_OK;

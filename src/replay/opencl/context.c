@@ -14,8 +14,8 @@ static thneed_status open_device(struct context *context, cl_device_id id, cl_co
     context->handle = handle;
     context->shares_host_memory = device_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
     context->is_cpu = device_number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
-    if (device_has_extension(&context->arena, id, "cl_khr_image2d_from_buffer"))
-        context->pitch_alignment = max_size(device_number(id, CL_DEVICE_IMAGE_PITCH_ALIGNMENT), 1);
+    context->has_images_over_buffers =
+        device_has_extension(&context->arena, id, "cl_khr_image2d_from_buffer");
     return THNEED_OK;
 }
 

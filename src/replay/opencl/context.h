@@ -11,7 +11,7 @@ struct context {
     struct device device;
     cl_context handle;
     bool shares_host_memory, is_cpu;
-    size_t pitch_alignment; /* in pixels; 0 if it has no 2D images over buffers */
+    bool has_images_over_buffers; /* in 2D */
 
     pthread_mutex_t lock;                  /* for all that follows, and the arena */
     const thneed_session_options *options; /* of the session that holds the lock, for its log */

@@ -101,8 +101,9 @@ static thneed_status create_view(struct opencl_session *session, size_t index)
     const struct view *view = &session->core.model->views.items[index];
     if (!may_be_emulated(session->core.model, view))
         return create_real_view(session, index);
-    size_t pitch_unit = session->context->pitch_alignment * image_pixel_size(&view->image);
-    if (pitch_unit && view->image.row_pitch && view->image.row_pitch % pitch_unit == 0 &&
+    /* Only the driver knows which pitches it takes: some state their alignment in bytes, or waive it for one
+     * row. */
+    if (session->context->has_images_over_buffers && view->image.row_pitch &&
         create_real_view(session, index) == THNEED_OK)
         return THNEED_OK;
     release_view(&session->views[index]);

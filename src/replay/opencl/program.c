@@ -134,7 +134,7 @@ static thneed_status build_program(struct context *context, const thneed_model *
     write_log(context->options, "program %zu: building it from source for %s (driver %s)", index,
               here->device, here->driver);
     /* Emulated images are cheaper where it is known that a kernel only reads them. */
-    bool wants_info = !context->pitch_alignment && model_has_images_over_buffers(model);
+    bool wants_info = !context->has_images_over_buffers && model_has_images_over_buffers(model);
     thneed_status status =
         program_build_units(context, program, wants_info ? " -cl-kernel-arg-info" : "", built);
     if (status == THNEED_ERROR_DEVICE)

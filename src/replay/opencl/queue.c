@@ -106,7 +106,7 @@ static thneed_status enqueue_frame(thneed_session *core, size_t wait_count, cons
     if (code != CL_SUCCESS)
         return FAIL(THNEED_ERROR_USAGE, "the frame cannot wait for these events: %s",
                     opencl_error_name(code).text);
-    TRY(session_submit_stage(core, core->options.close_loops || core->observer));
+    TRY(session_submit_stage(core, core->options.close_loops || core->observer || core->waits_always));
     return session_abandon_if_failed(core, mark_end(session, done));
 }
 

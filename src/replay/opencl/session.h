@@ -93,14 +93,18 @@ void memory_release(struct opencl_session *session, bool all);
 /* Both give the object for the present frame. */
 static inline cl_mem allocation_object(const struct opencl_session *session, size_t allocation)
 {
-    return session->storages[session_memory_owner(&session->core, allocation, session->core.frame)].object;
+    return session
+        ->storages[session_memory_owner(&session->core, allocation,
+                                        session_memory_turn(&session->core, allocation))]
+        .object;
 }
 
 static inline cl_mem view_object(const struct opencl_session *session, size_t view)
 {
     const struct view_objects *objects = &session->views[view];
     cl_mem substitute = session->substitutes[view].object;
-    return substitute ? substitute : objects->turns.items[session->core.frame % objects->turns.count];
+    size_t turn = session_memory_turn(&session->core, session->core.model->views.items[view].allocation);
+    return substitute ? substitute : objects->turns.items[turn % objects->turns.count];
 }
 
 static inline bool view_object_varies(const struct opencl_session *session, size_t view)
@@ -116,7 +120,8 @@ THNEED_CHECKED thneed_status kernels_rebind(struct opencl_session *session, size
 void kernels_destroy(struct opencl_session *session);
 
 /* Puts work on a session's queue, as struct backend describes. */
-THNEED_CHECKED thneed_status enqueue_command(thneed_session *session, size_t command);
+THNEED_CHECKED thneed_status enqueue_command(thneed_session *session, size_t index,
+                                             const struct command *command);
 THNEED_CHECKED thneed_status read_location(thneed_session *session, struct location from, void *bytes,
                                            bool waits);
 THNEED_CHECKED thneed_status write_location(thneed_session *session, struct location to, const void *bytes,

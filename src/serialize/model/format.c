@@ -10,6 +10,9 @@ const char *const access_names[] = {"read_write", "read", "write"};
 const char *const argument_kind_names[] = {"view", "scalar", "input", "local", "null", "sampler"};
 const char *const operation_names[] = {"launch", "write", "read", "copy", "fill"};
 
+const char *const field_names[] = {"global", "offset", "source", "target", "extent"};
+const char *const formula_kind_names[] = {"none", "counter", "input", "output"};
+
 const char *const opencl_type_names[THNEED_TYPE_FLOAT64 + 1] = {
     "void", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"};
 

@@ -27,6 +27,11 @@ extern const char *const state_origin_names[STATE_ORIGIN_COUNT];
 extern const char *const access_names[ACCESS_COUNT];
 extern const char *const argument_kind_names[ARGUMENT_KIND_COUNT];
 extern const char *const operation_names[OPERATION_COUNT];
+extern const char *const field_names[FIELD_COUNT];
+extern const char *const formula_kind_names[FORMULA_KIND_COUNT];
+/* What a file that has them lists under "requires", so that older readers refuse it. */
+#define FEATURE_ENTRIES "entries"
+#define FEATURE_NUMBERS "numbers"
 
 /* How OpenCL C spells each element type. */
 extern const char *const opencl_type_names[THNEED_TYPE_FLOAT64 + 1];

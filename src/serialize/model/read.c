@@ -97,7 +97,8 @@ static void read_text(struct reader *reader, const cJSON *json, void *item)
 static void read_requirement(struct reader *reader, const cJSON *json, void *item)
 {
     read_text(reader, json, item);
-    if (reader->json.status == THNEED_OK)
+    if (reader->json.status == THNEED_OK && strcmp(json->valuestring, FEATURE_ENTRIES) != 0 &&
+        strcmp(json->valuestring, FEATURE_NUMBERS) != 0)
         reader->json.status =
             FAIL(THNEED_ERROR_UNSUPPORTED, "the feature \"%s\" needs a newer version than %s",
                  json->valuestring, THNEED_VERSION);
@@ -197,6 +198,42 @@ static thneed_type read_type(struct reader *reader, const cJSON *json)
     return CHOICE(json, type_names);
 }
 
+static void read_entry_set(struct reader *reader, const cJSON *json, void *item)
+{
+    size_t entries[MAX_ENTRIES];
+    for (size_t i = json_sizes(&reader->json, json, entries, MAX_ENTRIES); i-- > 0;) {
+        if (entries[i] >= MAX_ENTRIES)
+            json_fail(&reader->json, json, "a list of entry points");
+        *(entry_set *)item |= ENTRY_FLAG(entries[i] % MAX_ENTRIES);
+    }
+}
+
+static int64_t read_integer(struct reader *reader, const cJSON *json)
+{
+    cJSON magnitude = json ? *json : (cJSON){0};
+    if (magnitude.valuedouble >= 0)
+        return (int64_t)SIZE(json);
+    magnitude.valuedouble = -magnitude.valuedouble;
+    return -(int64_t)SIZE(&magnitude);
+}
+
+static void read_formula(struct reader *reader, const cJSON *json, struct formula *formula)
+{
+    *formula = (struct formula){CHOICE(NEED("of"), formula_kind_names),
+                                SIZE(FIND("port")),
+                                SIZE(FIND("offset")),
+                                SIZE(FIND("width")),
+                                .shift = SIZE(FIND("shift")),
+                                SIZE(FIND("modulo")),
+                                FIND("divisor") ? SIZE(FIND("divisor")) : 1,
+                                read_integer(reader, FIND("scale")),
+                                read_integer(reader, FIND("bias")),
+                                SIZE(FIND("denominator"))};
+    read_entry_set(reader, FIND("counts"), &formula->counts);
+    read_entry_set(reader, FIND("restarts"), &formula->restarts);
+    read_blob(reader, FIND("later"), &formula->later);
+}
+
 static void read_port(struct reader *reader, const cJSON *json, void *item)
 {
     struct port *port = item;
@@ -212,8 +249,13 @@ static void read_port(struct reader *reader, const cJSON *json, void *item)
     port->info.optional = json_flag(&reader->json, FIND("optional"));
     port->is_preserved = json_flag(&reader->json, FIND("preserved"));
     read_blob(reader, FIND("initial"), &port->initial);
+    port->info.has_length = json_flag(&reader->json, FIND("has_length"));
+    port->limit = SIZE(FIND("limit"));
+    if (FIND("formula"))
+        read_formula(reader, FIND("formula"), &port->formula);
     json = FIND("feedback");
     if (json) {
+        port->info.prompted = json_flag(&reader->json, FIND("prompted"));
         port->info.fed_back = true;
         port->feedback_output = SIZE(NEED("output"));
         port->feedback_offset = SIZE(FIND("offset"));
@@ -261,11 +303,19 @@ static void read_region(struct reader *reader, const cJSON *json, struct region 
     region->box.slice_pitch = SIZE(FIND("slice_pitch"));
 }
 
+static void read_varying(struct reader *reader, const cJSON *json, void *item)
+{
+    *(struct varying *)item =
+        (struct varying){CHOICE(NEED("field"), field_names), SIZE(FIND("axis")), SIZE(NEED("input"))};
+}
+
 static void read_command(struct reader *reader, const cJSON *json, void *item)
 {
     struct command *command = item;
     enum operation operation = command->operation = CHOICE(NEED("op"), operation_names);
     command->stage = SIZE(FIND("stage"));
+    command->entry = SIZE(FIND("entry"));
+    READ_LIST(command->varying, FIND("varying"), read_varying);
     command->phase = FIND("phase") ? SIZE(FIND("phase")) + 1 : 0;
     if (operation == OP_LAUNCH) {
         read_launch(reader, json, &command->launch);
@@ -338,6 +388,9 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     READ_LIST(model->rotations, FIND("rotations"), read_rotation);
     READ_LIST(model->inputs, NEED("inputs"), read_port);
     READ_LIST(model->outputs, NEED("outputs"), read_port);
+    READ_LIST(model->entries, FIND("entries"), read_text);
+    READ_LIST(model->schedule.frames, FIND("schedule"), read_entry_set);
+    model->schedule.repeats = SIZE(FIND("repeats"));
     model->stage_count = SIZE(NEED("stages"));
     model->phase_count = SIZE(NEED("phases"));
     read_commands(reader, json, model);

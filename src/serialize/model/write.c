@@ -149,6 +149,34 @@ static void put_view(struct writer *writer, cJSON *json, const struct view *view
     put_image(writer, json, &view->image);
 }
 
+static void put_entry_set(struct writer *writer, cJSON *json, const char *key, entry_set set)
+{
+    cJSON *array = set ? PUT_ARRAY(json, key) : NULL;
+    for (; set; set &= set - 1)
+        PUT_SIZE(array, NULL, __builtin_ctzll(set));
+}
+
+static void put_formula(struct writer *writer, cJSON *json, const struct formula *formula)
+{
+    PUT_TEXT(json, "of", formula_kind_names[formula->kind]);
+    if (formula->kind != FORMULA_COUNTER) {
+        PUT_SIZE(json, "port", formula->source);
+        put_unless_zero(writer, json, "offset", formula->offset);
+        PUT_SIZE(json, "width", formula->width);
+    }
+    put_entry_set(writer, json, "counts", formula->counts);
+    put_entry_set(writer, json, "restarts", formula->restarts);
+    put_blob(writer, json, "later", formula->later);
+    if (formula->later.size)
+        return;
+    put_unless_zero(writer, json, "shift", formula->shift);
+    put_unless_zero(writer, json, "modulo", formula->modulo);
+    put_unless_zero(writer, json, "divisor", formula->divisor == 1 ? 0 : formula->divisor);
+    PUT_NUMBER(json, "scale", (double)formula->scale);
+    PUT_NUMBER(json, "bias", (double)formula->bias);
+    put_unless_zero(writer, json, "denominator", formula->denominator);
+}
+
 static void put_port(struct writer *writer, cJSON *json, const struct port *port)
 {
     PUT_TEXT(json, "name", port->info.name);
@@ -163,8 +191,15 @@ static void put_port(struct writer *writer, cJSON *json, const struct port *port
     if (port->is_preserved)
         PUT_TRUE(json, "preserved");
     put_blob(writer, json, "initial", port->initial);
+    if (port->info.has_length)
+        PUT_TRUE(json, "has_length");
+    put_unless_zero(writer, json, "limit", port->limit);
+    if (port->formula.kind)
+        put_formula(writer, PUT_OBJECT(json, "formula"), &port->formula);
     if (port->info.fed_back) {
         cJSON *feedback = PUT_OBJECT(json, "feedback");
+        if (port->info.prompted)
+            PUT_TRUE(feedback, "prompted");
         PUT_SIZE(feedback, "output", port->feedback_output);
         put_unless_zero(writer, feedback, "offset", port->feedback_offset);
     }
@@ -213,11 +248,21 @@ static void put_region(struct writer *writer, cJSON *json, const struct region *
     put_unless_zero(writer, json, "slice_pitch", region->box.slice_pitch);
 }
 
+static void put_varying(struct writer *writer, cJSON *json, const struct varying *varying)
+{
+    PUT_TEXT(json, "field", field_names[varying->field]);
+    put_unless_zero(writer, json, "axis", varying->axis);
+    PUT_SIZE(json, "input", varying->input);
+}
+
 static void put_command(struct writer *writer, cJSON *json, const struct command *command)
 {
     enum operation operation = command->operation;
     PUT_TEXT(json, "op", operation_names[operation]);
+    put_unless_zero(writer, json, "entry", command->entry);
     put_unless_zero(writer, json, "stage", command->stage);
+    if (command->varying.count)
+        PUT_LIST(json, "varying", command->varying, put_varying);
     if (command->phase)
         PUT_SIZE(json, "phase", command->phase - 1);
     if (operation == OP_LAUNCH) {
@@ -249,8 +294,34 @@ static void put_frame(struct writer *writer, cJSON *json, const struct recorded_
     put_blob(writer, json, "hashes", frame->hashes);
 }
 
+static void put_entries(struct writer *writer, cJSON *json, const thneed_model *model)
+{
+    cJSON *names = PUT_ARRAY(json, "entries");
+    EACH (name, model->entries)
+        PUT_TEXT(names, NULL, *name);
+    cJSON *frames = PUT_ARRAY(json, "schedule");
+    EACH (frame, model->schedule.frames)
+        put_entry_set(writer, frames, NULL, *frame);
+    PUT_SIZE(json, "repeats", model->schedule.repeats);
+}
+
+static void put_requirements(struct writer *writer, cJSON *json, const thneed_model *model)
+{
+    bool has_numbers = false;
+    EACH (input, model->inputs)
+        has_numbers |= input->formula.kind || input->limit || input->info.prompted;
+    EACH (command, model->commands)
+        has_numbers |= command->varying.count > 0;
+    cJSON *features = has_numbers || model->entries.count ? PUT_ARRAY(json, "requires") : NULL;
+    if (model->entries.count)
+        PUT_TEXT(features, NULL, FEATURE_ENTRIES);
+    if (has_numbers)
+        PUT_TEXT(features, NULL, FEATURE_NUMBERS);
+}
+
 static void put_model(struct writer *writer, cJSON *json, const thneed_model *model)
 {
+    put_requirements(writer, json, model);
     PUT_TEXT(json, "app", model->app ? model->app : "");
     if (model->is_optimized)
         PUT_TRUE(json, "optimized");
@@ -259,6 +330,8 @@ static void put_model(struct writer *writer, cJSON *json, const thneed_model *mo
         PUT_TEXT(warnings, NULL, *warning);
     PUT_LIST(json, "inputs", model->inputs, put_port);
     PUT_LIST(json, "outputs", model->outputs, put_port);
+    if (model->entries.count)
+        put_entries(writer, json, model);
     PUT_SIZE(json, "stages", model->stage_count);
     PUT_SIZE(json, "phases", model->phase_count);
     PUT_LIST(json, "targets", model->targets, put_target);

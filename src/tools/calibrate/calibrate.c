@@ -20,6 +20,9 @@ static const char *describe_state(const struct run *run)
         return "the model has state";
     if (run->request->closes_loops)
         return "the model's loops are closed";
+    EACH (input, run->model->inputs)
+        if (input->formula.kind == FORMULA_COUNTER)
+            return arena_format(run->arena, "%s counts frames", input->info.name);
     const struct tensor *tensor = find_hidden_state(run->arena, run->ranges->analysis);
     return tensor ? arena_format(run->arena, "tensor %zu:%zu may carry values from frame to frame",
                                  tensor->launch, tensor->argument)

@@ -165,6 +165,15 @@ thneed_status lower_model(struct lowering *lowering)
     if (original->stage_count > 1)
         return FAIL_TO_LOWER("it has a %s, and the format has no stages",
                              thneed_model_host_step(original, 1));
+    if (original->entries.count > 1)
+        return FAIL_TO_LOWER("it has %zu entry points, and the format has one", original->entries.count);
+    EACH (input, original->inputs)
+        if (input->formula.kind || input->limit)
+            return FAIL_TO_LOWER("replay computes or checks its input %s, and the format cannot",
+                                 input->info.name);
+    EACH (command, original->commands)
+        if (command->varying.count)
+            return FAIL_TO_LOWER("a size or an offset varies, and the format's are fixed");
     thneed_model *model = &lowering->model;
     *model = model_without_frame(original);
     model->programs = (__typeof__(model->programs)){0};

@@ -44,8 +44,12 @@ static thneed_status add_output(thneed_model *model, const struct analysis *anal
         const struct command *launch = &model->commands.items[tensor->command];
         span_set held;
         struct region region = region_around(arena, model, tensor, &held);
-        *APPEND(arena, reads_after[tensor->command]) = (struct command){
-            OP_READ, launch->stage, launch->phase, .source = region, .port = model->outputs.count - 1};
+        *APPEND(arena, reads_after[tensor->command]) = (struct command){OP_READ,
+                                                                        launch->stage,
+                                                                        launch->phase,
+                                                                        .source = region,
+                                                                        .port = model->outputs.count - 1,
+                                                                        .entry = launch->entry};
         size_t *shape = NEW(arena, size_t, MAX_RANK), rank = tensor_shape(model, tensor, held, shape);
         if (port->size && port->size != spans_size(held))
             return FAIL(THNEED_ERROR_UNSUPPORTED, "launch %zu writes more in some frames than in others",

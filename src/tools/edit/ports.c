@@ -76,6 +76,20 @@ static thneed_status rename_ports(const struct ports *ports, assignment_list nam
     return THNEED_OK;
 }
 
+/* Gives the names that are left for the ports. */
+static assignment_list rename_entries(thneed_model *model, assignment_list names)
+{
+    word_list old = model->entries;
+    assignment_list others = {0};
+    DETACH(&model->arena, model->entries);
+    EACH (name, names)
+        if (find_word(old, name->target) != NONE)
+            model->entries.items[find_word(old, name->target)] = name->value;
+        else
+            *APPEND(&model->arena, others) = *name;
+    return others;
+}
+
 static thneed_status check_port(struct arena *arena, const thneed_port *port)
 {
     size_t size = thneed_type_size(port->type);
@@ -111,7 +125,7 @@ thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_
     thneed_model before = *model;
     DETACH(&model->arena, before.inputs);
     DETACH(&model->arena, before.outputs);
-    TRY(rename_ports(&ports, names));
+    TRY(rename_ports(&ports, rename_entries(model, names)));
     thneed_port *port;
     EACH (type, types)
         if (!names_argument(&before, type->target)) {

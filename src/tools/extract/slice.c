@@ -1,3 +1,4 @@
+#include "graph/variation.h"
 #include "replay/core/memory.h"
 #include "replay/core/ports.h"
 #include "tools/extract/extract.h"
@@ -30,7 +31,7 @@ static thneed_status choose_commands(struct cutter *cutter, struct span launches
     ENUMERATE (index, command, model->commands) {
         size_t number = cutter->analysis->launch_numbers[index];
         bool is_launch = command->operation == OP_LAUNCH;
-        if (!command_runs_in_frame(model, command, frame) || command->operation == OP_READ ||
+        if (!command_runs_in_turn(model, command, frame) || command->operation == OP_READ ||
             number < launches.start || number >= launches.end || (!is_launch && !cutter->commands.count))
             continue;
         *APPEND(cutter->arena, cutter->commands) = index;
@@ -169,7 +170,11 @@ static struct bytes input_value(const struct cutter *cutter, const thneed_sessio
 static void take_command(struct cutter *cutter, const thneed_session *session, const struct command *original)
 {
     struct command command = *original;
-    command.stage = command.phase = 0;
+    command.stage = command.phase = command.entry = command.varying.count = 0;
+    EACH (varying, original->varying) {
+        struct bytes value = input_value(cutter, session, varying->input);
+        command_set_field(&command, *varying, number_in(value.data, value.size));
+    }
     if (command.operation == OP_WRITE) {
         const thneed_port *port = &cutter->whole->inputs.items[command.port].info;
         command.port =

@@ -10,6 +10,10 @@ static thneed_status fail_to_read(const struct frame_source *source)
 
 static thneed_status fail_size(const struct frame_source *source, size_t size)
 {
+    if (source->file->lengths)
+        return FAIL(THNEED_ERROR_USAGE,
+                    "%s has %zu bytes, expected whole frames, each with the inputs of its entry points",
+                    source->name, size);
     return FAIL(THNEED_ERROR_USAGE, "%s has %zu bytes, expected one or more whole frames of %zu bytes",
                 source->name, size, source->file->frame_size);
 }
@@ -45,7 +49,7 @@ thneed_status frame_source_start(struct frame_source *source)
         return fail_to_read(source);
     if (is_array) {
         TRY_WITHIN(start_array(source), "%s", source->name);
-    } else if (S_ISREG(source->facts.st_mode)) {
+    } else if (S_ISREG(source->facts.st_mode) && !source->file->lengths) {
         size_t size = (size_t)(source->facts.st_size - ftello(source->stream)) + source->lookahead.size;
         if (size == 0 || size % source->file->frame_size != 0)
             return fail_size(source, size);
@@ -68,20 +72,30 @@ static thneed_status read_array(struct frame_source *source, bool ended)
                  : npy_read(&source->array, type, source->file->frame, port->size / thneed_type_size(type));
 }
 
+static size_t read_bytes(struct frame_source *source, uint8_t *bytes, size_t wanted)
+{
+    struct npy_lookahead *seen = &source->lookahead;
+    size_t size = min_size(seen->size, wanted);
+    memcpy(bytes, seen->data, size);
+    seen->size -= size;
+    memmove(seen->data, seen->data + size, seen->size);
+    return size + fread(bytes + size, 1, wanted - size, source->stream);
+}
+
 static thneed_status read_raw(struct frame_source *source, size_t frame, bool *ended)
 {
     const struct port_file *file = source->file;
-    struct npy_lookahead *seen = &source->lookahead;
-    size_t size = min_size(seen->size, file->frame_size);
-    memcpy(file->frame, seen->data, size);
-    seen->size -= size;
-    memmove(seen->data, seen->data + size, seen->size);
-    size += fread(file->frame + size, 1, file->frame_size - size, source->stream);
-    *ended = size < file->frame_size;
+    size_t size = 0, wanted = 0, offset = 0;
+    ENUMERATE (index, port, file->ports) {
+        size += read_bytes(source, file->frame + offset, port_file_length(file, index));
+        wanted += port_file_length(file, index);
+        offset += (*port)->size;
+    }
+    source->bytes_read += size;
+    *ended = size < wanted;
     if (*ended && ferror(source->stream))
         return fail_to_read(source);
-    return *ended && (size > 0 || frame == 0) ? fail_size(source, frame * file->frame_size + size)
-                                              : THNEED_OK;
+    return *ended && (size > 0 || frame == 0) ? fail_size(source, source->bytes_read) : THNEED_OK;
 }
 
 thneed_status frame_source_read(struct frame_source *source, size_t frame, bool *ended)

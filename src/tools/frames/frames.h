@@ -13,6 +13,10 @@ struct port_file {
     size_t frame_size;
     uint8_t *frame;   /* the ports' bytes, back to back */
     bool looks_named; /* its path could be NAME=FILE with a misspelt name */
+    bool is_prompt;   /* a closed loop goes on where it ends */
+    /* Unless it is NULL, frames differ, and this has each port's bytes in the present one: NONE if it is
+     * absent. */
+    size_t *lengths;
 };
 
 typedef LIST(struct port_file) port_file_list;
@@ -24,6 +28,26 @@ enum direction { INPUTS, OUTPUTS };
 THNEED_CHECKED thneed_status port_files_assign(struct arena *arena, const thneed_model *model,
                                                enum direction direction, bool close_loops, word_list words,
                                                port_file_list *files);
+/* The same, where the packed file leaves out the ports that have a flag set. */
+THNEED_CHECKED thneed_status port_files_assign_without(struct arena *arena, const thneed_model *model,
+                                                       enum direction direction, bool close_loops,
+                                                       const bool *is_left_out, word_list words,
+                                                       port_file_list *files);
+static inline size_t port_file_length(const struct port_file *file, size_t index)
+{
+    return !file->lengths                 ? file->ports.items[index]->size
+           : file->lengths[index] == NONE ? 0
+                                          : file->lengths[index];
+}
+
+static inline bool port_file_is_absent(const struct port_file *file)
+{
+    size_t absent = 0;
+    while (file->lengths && absent < file->ports.count && file->lengths[absent] == NONE)
+        absent++;
+    return absent > 0 && absent == file->ports.count;
+}
+
 /* The port's place in its file's frame. NULL if it has no file. */
 uint8_t *port_files_locate(port_file_list files, const thneed_port *wanted);
 THNEED_CHECKED thneed_status port_files_attach(port_file_list files, enum direction direction,
@@ -60,7 +84,8 @@ struct frame_source {
     struct npy_lookahead lookahead;
     struct npy_reader array; /* has a stream if the file is an array */
     struct frame_container *container;
-    bool is_started;
+    bool is_started, has_ended;
+    size_t frames_read, bytes_read;
 };
 
 /* Reads nothing yet: a pipe's writer may first be waiting for the other pipes to open. */
@@ -97,6 +122,7 @@ struct frame_sink {
     const struct port_file *file;
     struct pending_file pending;
     bool is_array;
+    size_t frame_count;
 };
 
 struct output_files {
@@ -109,5 +135,5 @@ THNEED_CHECKED thneed_status output_files_open(struct arena *arena, port_file_li
 /* frame_count may be NONE. */
 THNEED_CHECKED thneed_status output_files_start(struct output_files *outputs, size_t frame_count);
 THNEED_CHECKED thneed_status output_files_write(struct output_files *outputs);
-THNEED_CHECKED thneed_status output_files_commit(struct output_files *outputs, size_t frame_count);
+THNEED_CHECKED thneed_status output_files_commit(struct output_files *outputs);
 void output_files_close(struct output_files *outputs);

@@ -37,7 +37,7 @@ thneed_status input_files_start(struct input_files *inputs)
             TRY(frame_source_start(source));
         any_varies |= !is_constant(source);
         size_t count = source->frame_count;
-        if (is_constant(source) || count == NONE)
+        if (is_constant(source) || count == NONE || source->file->lengths || source->file->is_prompt)
             continue;
         if (inputs->frame_limit != NONE) {
             if (count < inputs->frame_limit)
@@ -62,10 +62,13 @@ thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *e
         return THNEED_OK;
     const struct frame_source *shorter = NULL, *longer = NULL;
     EACH (source, inputs->sources) {
-        bool source_ended = false;
-        if (frame == 0 || !is_constant(source))
-            TRY(frame_source_read(source, frame, &source_ended));
-        if (source_ended)
+        if (source->has_ended || port_file_is_absent(source->file))
+            continue;
+        if (source->frames_read == 0 || !is_constant(source))
+            TRY(frame_source_read(source, source->frames_read++, &source->has_ended));
+        if (source->file->is_prompt)
+            continue;
+        if (source->has_ended)
             shorter = source;
         else if (!is_constant(source))
             longer = source;
@@ -75,6 +78,12 @@ thneed_status input_files_read(struct input_files *inputs, size_t frame, bool *e
     if (shorter && longer)
         return FAIL(THNEED_ERROR_USAGE, "%s goes on after %zu frame%s, expected it to end with %s",
                     longer->name, frame, plural(frame), shorter->name);
+    EACH (source, inputs->sources)
+        if (source->has_ended && source->file->is_prompt && !longer && !shorter &&
+            inputs->frame_limit == NONE)
+            return FAIL(THNEED_ERROR_USAGE,
+                        "after the prompt in %s the loop would go on for ever, expected --frames N",
+                        source->name);
     *ended = shorter != NULL;
     return THNEED_OK;
 }

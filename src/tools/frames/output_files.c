@@ -87,6 +87,9 @@ static thneed_status write_header(struct frame_sink *sink, size_t frame_count)
 thneed_status output_files_start(struct output_files *outputs, size_t frame_count)
 {
     EACH (sink, outputs->sinks) {
+        if (sink->is_array && sink->file->lengths && !sink->pending.temporary_path)
+            return FAIL(THNEED_ERROR_USAGE,
+                        "%s is a pipe, expected a file for an array of frames that differ", sink->file->path);
         if (sink->is_array && frame_count == NONE && !sink->pending.temporary_path)
             return FAIL(THNEED_ERROR_USAGE,
                         "%s is a pipe, and an array starts with its length, expected --frames N",
@@ -100,7 +103,16 @@ thneed_status output_files_start(struct output_files *outputs, size_t frame_coun
 thneed_status output_files_write(struct output_files *outputs)
 {
     EACH (sink, outputs->sinks) {
-        TRY(pending_file_write(&sink->pending, sink->file->frame, sink->file->frame_size));
+        const struct port_file *file = sink->file;
+        if (port_file_is_absent(file))
+            continue;
+        const uint8_t *data = file->frame;
+        ENUMERATE (index, port, file->ports) {
+            TRY(pending_file_write(&sink->pending, data,
+                                   sink->is_array ? (*port)->size : port_file_length(file, index)));
+            data += (*port)->size;
+        }
+        sink->frame_count++;
         /* Whoever reads a pipe is waiting for this frame. */
         if (!sink->pending.temporary_path)
             TRY(pending_file_flush(&sink->pending));
@@ -108,7 +120,7 @@ thneed_status output_files_write(struct output_files *outputs)
     return THNEED_OK;
 }
 
-thneed_status output_files_commit(struct output_files *outputs, size_t frame_count)
+thneed_status output_files_commit(struct output_files *outputs)
 {
     /* A full disk has to show before the first file takes its name. */
     EACH (sink, outputs->sinks) {
@@ -117,7 +129,7 @@ thneed_status output_files_commit(struct output_files *outputs, size_t frame_cou
             continue;
         if (fseeko(sink->pending.stream, 0, SEEK_SET) != 0)
             return FAIL(THNEED_ERROR_IO, "cannot write %s: %s", sink->file->path, strerror(errno));
-        TRY(write_header(sink, frame_count));
+        TRY(write_header(sink, sink->frame_count));
         TRY(pending_file_flush(&sink->pending));
     }
     EACH (sink, outputs->sinks)

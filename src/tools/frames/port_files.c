@@ -9,6 +9,7 @@ struct assigner {
     const thneed_model *model;
     enum direction direction;
     bool close_loops;
+    const bool *is_left_out;
     port_file_list *files;
 };
 
@@ -72,10 +73,11 @@ static thneed_status add_named_file(struct assigner *assigner, const thneed_port
         return FAIL(THNEED_ERROR_USAGE, "%s= names no file, expected %s=FILE", port->name, port->name);
     if (has_file(assigner, port))
         return FAIL(THNEED_ERROR_USAGE, "%s is given twice, expected one file for it", port->name);
-    if (port->fed_back && assigner->close_loops)
+    if (port->fed_back && !port->prompted && assigner->close_loops)
         return FAIL(THNEED_ERROR_USAGE, "--close-loop feeds %s, expected no file for it", port->name);
     struct port_file *file = APPEND(assigner->arena, *assigner->files);
     file->path = path;
+    file->is_prompt = port->prompted && assigner->close_loops;
     add_port(assigner, file, port);
     return THNEED_OK;
 }
@@ -122,8 +124,16 @@ static thneed_status fill_packed_file(struct assigner *assigner)
     struct port_file rest = {0}, *packed = NULL;
     const thneed_port *port;
     for (size_t i = 0; (port = port_at(assigner, i)); i++)
-        if (!port->optional && !(port->fed_back && assigner->close_loops) && !has_file(assigner, port))
+        if (!port->optional && !(port->fed_back && !port->prompted && assigner->close_loops) &&
+            !(assigner->is_left_out && assigner->is_left_out[i]) && !has_file(assigner, port))
             add_port(assigner, &rest, port);
+    EACH (listed, rest.ports) {
+        rest.is_prompt = (*listed)->prompted && assigner->close_loops;
+        if (rest.is_prompt && rest.ports.count > 1)
+            return FAIL(THNEED_ERROR_USAGE,
+                        "%s ends before the other inputs do, expected its prompt as %s=FILE", (*listed)->name,
+                        (*listed)->name);
+    }
     EACH (file, *assigner->files) {
         if (file->ports.count)
             continue;
@@ -140,6 +150,7 @@ static thneed_status fill_packed_file(struct assigner *assigner)
     if (packed) {
         packed->ports = rest.ports;
         packed->frame_size = rest.frame_size;
+        packed->is_prompt = rest.is_prompt;
     }
     return THNEED_OK;
 }
@@ -147,7 +158,14 @@ static thneed_status fill_packed_file(struct assigner *assigner)
 thneed_status port_files_assign(struct arena *arena, const thneed_model *model, enum direction direction,
                                 bool close_loops, word_list words, port_file_list *files)
 {
-    struct assigner assigner = {arena, model, direction, close_loops, files};
+    return port_files_assign_without(arena, model, direction, close_loops, NULL, words, files);
+}
+
+thneed_status port_files_assign_without(struct arena *arena, const thneed_model *model,
+                                        enum direction direction, bool close_loops, const bool *is_left_out,
+                                        word_list words, port_file_list *files)
+{
+    struct assigner assigner = {arena, model, direction, close_loops, is_left_out, files};
     EACH (word, words)
         TRY(add_file(&assigner, *word));
     TRY(fill_packed_file(&assigner));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/model.h"
+#include "graph/words.h"
 #include "serialize/json/writer.h"
 
 /* Launches by number and by kernel, worked out in one pass. */
@@ -50,8 +51,6 @@ THNEED_CHECKED static inline thneed_status find_place(struct arena *arena, const
 /* Parts of a model and of a device as the toolbox shows them. The arena must end the process when it is
  * exhausted. */
 
-/* "a, b and 3 more", or "none" */
-const char *list_text(struct arena *arena, word_list words, size_t limit);
 /* "1x3x224" */
 const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count);
 /* "auto" where the driver chooses. */

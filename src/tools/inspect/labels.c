@@ -1,14 +1,6 @@
 #include "serialize/model/format.h"
 #include "tools/inspect/inspect.h"
 
-const char *list_text(struct arena *arena, word_list words, size_t limit)
-{
-    const char *text = words.count ? words.items[0] : "none";
-    for (size_t i = 1; i < min_size(words.count, limit); i++)
-        text = arena_format(arena, "%s, %s", text, words.items[i]);
-    return words.count > limit ? arena_format(arena, "%s and %zu more", text, words.count - limit) : text;
-}
-
 const char *sizes_text(struct arena *arena, const size_t *sizes, size_t count)
 {
     const char *text = "";

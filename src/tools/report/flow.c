@@ -211,7 +211,7 @@ static void play_frame(struct walk *walk)
 {
     const thneed_model *model = walk->analysis->model;
     ENUMERATE (index, command, model->commands) {
-        if (!command_runs_in_frame(model, command, walk->frame))
+        if (!command_runs_in_turn(model, command, walk->frame))
             continue;
         EACH (use, walk->uses[index])
             if (use->reads.count)

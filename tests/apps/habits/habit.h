@@ -12,8 +12,9 @@ typedef struct {
 } Habit;
 
 /* clang-format off */
-#define HABIT_WITH(run, ...) {#run, run, {__VA_ARGS__}}
+#define HABIT_WITH(run, ...) {#run, run, {.inputs = __VA_ARGS__}}
 #define HABIT(run) HABIT_WITH(run, {BLOCK}, {BLOCK})
+#define HABIT_UP_TO(run, size) HABIT_WITH(run, {BLOCK}, {size}, true)
 #define END_OF_HABITS {0}
 /* clang-format on */
 
@@ -21,7 +22,8 @@ extern const Habit memory_habits[], image_habits[], image_view_habits[], transfe
     host_memory_habits[], decoy_habits[], command_habits[], ordering_habits[], argument_habits[],
     program_habits[], state_habits[], startup_habits[], feedback_habits[], host_step_habits[],
     unrecordable_habits[], irregular_habits[], ring_habits[], late_upload_habits[], workload_habits[],
-    misleading_habits[], fine_print_habits[], late_change_habits[], conditional_habits[];
+    misleading_habits[], fine_print_habits[], late_change_habits[], conditional_habits[], entry_habits[],
+    number_habits[];
 
 /* The smallest model: one input, one layer with weights, one output. */
 typedef struct {

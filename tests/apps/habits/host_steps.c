@@ -25,11 +25,6 @@ static void compute_on_host(uint8_t *block)
         block[i] = (uint8_t)(block[i] * 5 + 1);
 }
 
-static void pass_total_on(Net net)
-{
-    scramble(net.out, net.in, read_total(net));
-}
-
 static void pass_mean_on(Net net)
 {
     scramble(net.out, net.in, read_total(net) / WORDS);
@@ -70,11 +65,6 @@ static void compute_twice(Net net)
     compute_between_transfers(net);
     copy_range(net.in, 0, net.out, 0, BLOCK);
     pass_mean_on(net);
-}
-
-static void sum_returns_as_scalar(void)
-{
-    run_with_step(pass_total_on);
 }
 
 static void mean_returns_as_scalar(void)
@@ -120,8 +110,6 @@ static void look_alike_stages(void)
 }
 
 const Habit host_step_habits[] = {
-    HABIT(sum_returns_as_scalar), HABIT(mean_returns_as_scalar),
-    HABIT(layer_on_the_host),     HABIT(layer_in_a_map),
-    HABIT(one_byte_patched),      HABIT(two_host_steps),
-    HABIT(look_alike_stages),     END_OF_HABITS,
+    HABIT(mean_returns_as_scalar), HABIT(layer_on_the_host), HABIT(layer_in_a_map), HABIT(one_byte_patched),
+    HABIT(two_host_steps),         HABIT(look_alike_stages), END_OF_HABITS,
 };

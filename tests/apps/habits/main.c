@@ -27,6 +27,8 @@ static const struct {
     {"misleading", misleading_habits},
     {"late_changes", late_change_habits},
     {"conditional", conditional_habits},
+    {"entries", entry_habits},
+    {"numbers", number_habits},
 };
 
 static void list_habits(void)

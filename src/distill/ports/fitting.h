@@ -1,0 +1,21 @@
+/* Finding a formula from the values that it had. One is taken only if the values leave no other choice. */
+#pragma once
+
+#include "graph/variation.h"
+
+struct sample {
+    int64_t x;
+    struct bytes value;
+};
+typedef LIST(struct sample) sample_list;
+
+struct fitting {
+    sample_list samples;
+    thneed_type type;
+    bool is_size;    /* so it may be rounded up to whole work-groups, and 0 and one other value tell enough */
+    bool x_counts;   /* so the values may come round, or differ at 0 only */
+    bool must_equal; /* the value is x itself */
+};
+
+/* Fills in all but the formula's source. */
+bool fit_formula(struct arena *arena, const struct fitting *fitting, struct formula *formula);
