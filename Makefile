@@ -28,7 +28,7 @@ SOURCES := $(sort $(shell find src -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter $(addprefix src/,$(1)),$(SOURCES)))
 LIBRARY := $(filter-out %/write.o,$(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) \
 	graph/% replay/% $(addprefix serialize/,load.c memory_report.c json/% model/% openpilot/%)))
-SHIM := $(call objects,capture/% base/% graph/geometry.c serialize/journal/write.c)
+SHIM := $(call objects,capture/% base/% $(addprefix graph/,fitting.c geometry.c variation.c) serialize/journal/write.c)
 # The programs take what they need of this.
 ENGINE := $(BUILD)/objects/engine.a
 REPLAY := $(call objects,cli/replay/%) $(ENGINE)

@@ -115,3 +115,15 @@ def test_tools_take_entry_points(name, tmp_path):
         [support.THNEED, "convert", renamed, "--to", "openpilot", "-o", tmp_path / "export"], check=False
     )
     assert refused.returncode == 1 and "entry points" in refused.stderr
+
+
+@pytest.mark.parametrize("name", ["first_frames_through_another_kernel", "first_frames_at_another_size"])
+def test_change_after_some_frames_is_no_schedule(name, tmp_path):
+    header = support.read_header(recorded(name, tmp_path, 8).model)
+    assert (len(header["entries"]), header["schedule"]) == (2, [])
+
+
+def test_accepted_difference_keeps_one_frame(tmp_path):
+    app = recorded("first_input_uploaded_as_reference", tmp_path, 8, {"THNEED_ACCEPT": "first-input"})
+    header = support.read_header(app.model)
+    assert "entries" not in header and header["state_origin"] == "data"

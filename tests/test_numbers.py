@@ -81,7 +81,7 @@ def test_language_model_goes_on_from_an_unseen_prompt(name, tmp_path):
     support.assert_same_bytes(app.replay(prompt, "--close-loop", "--frames", 200), expected)
     assert "--frames N" in replay_error(app, app.save(prompt), "--close-loop")
     error = replay_error(app, app.save(prompt), "--close-loop", "--frames", CACHE_ROWS + 1)
-    assert f"counter0 is {CACHE_ROWS}, expected less" in error
+    assert f" is {CACHE_ROWS}, expected less" in error
     optimized = tmp_path / "optimized.thneed"
     support.run([support.THNEED, "optimize", app.model, "-o", optimized, "--ignore-timing"])
     support.assert_same_bytes(app.replay(prompt, "--close-loop", "--frames", 200, model=optimized), expected)
@@ -92,3 +92,9 @@ def test_prompt_that_is_read_at_once_has_its_recorded_length(tmp_path):
     app.capture(words(901, 17, 333, 4, 58, *[0] * (RECORDED - PROMPT)))
     for length in (PROMPT - 1, PROMPT + 1):
         assert "expected" in replay_error(app, app.save(words(*range(length))), "--close-loop", "--frames", 9)
+
+
+def test_launch_grows_as_far_as_its_buffer_goes(tmp_path):
+    app = recorded("growing_launch_size", tmp_path, 8)
+    assert_replays(app, 8)
+    assert "frame 8: " in replay_error(app, app.save(app.random_frames(9)))

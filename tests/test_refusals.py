@@ -50,9 +50,8 @@ def test_refusal_keeps_the_journal_and_an_older_model(tmp_path):
     assert app.journal.exists()
 
 
-@pytest.mark.parametrize("name", ["growing_launch_count", "growing_launch_size"])
-def test_frames_that_never_repeat(name, tmp_path):
-    app = habit(name, tmp_path)
+def test_frames_that_never_repeat(tmp_path):
+    app = habit("growing_launch_count", tmp_path)
     assert_refused(app, app.record(), "repeat")
 
 

@@ -6,7 +6,9 @@ import struct
 import pytest
 import support
 from apps.runner import APPS, BLOCK, habit, lines_with
+from test_entries import SCHEDULES, assert_replays
 from test_habits import EXACT, FED_BACK, HOST_STEPS
+from test_numbers import ON_PICTURES_ALONE
 
 FRAMES, LATE = 160, 120
 WITHDREW = "thneed: withdrew "
@@ -83,12 +85,10 @@ def test_round_trip_that_is_patched_late_becomes_a_host_step(name, tmp_path):
     [
         "late_launch",
         "late_omission",
-        "late_size",
         "late_offset",
         "late_binding",
         "late_read",
         "late_clear_omitted",
-        "late_kernel",
         "late_user_event_that_cancels",
     ],
 )
@@ -103,7 +103,7 @@ def test_model_that_cannot_be_widened_is_withdrawn(name, tmp_path):
 
 
 def test_older_model_comes_back(tmp_path):
-    app = habit("late_kernel", tmp_path)
+    app = habit("late_launch", tmp_path)
     app.model.write_bytes(b"an older model")
     env = {"APP_AWAITS": app.journal, "THNEED_KEEP_JOURNAL": 1, "THNEED_FRAMES": 24}
     assert WITHDREW in app.record(app.random_frames(FRAMES), env)
@@ -119,3 +119,41 @@ def test_model_does_not_depend_on_how_fast_the_app_loads(name, is_slow, tmp_path
     assert list(tmp_path.glob("*thneed*")) == [app.model]
     app.assert_layout()
     app.assert_replays()
+
+
+@pytest.mark.parametrize("name", ["late_size", "late_kernel"])
+def test_other_work_from_then_on_becomes_an_entry_point(name, tmp_path):
+    app, stderr = watched(name, tmp_path)
+    header = support.read_header(app.model)
+    assert WITHDREW in stderr and (len(header["entries"]), header["schedule"]) == (2, [])
+
+
+@pytest.mark.sampled(one_in=2)
+@pytest.mark.parametrize("name", [*ON_PICTURES_ALONE, *SCHEDULES, "second_net_by_the_data"])
+def test_app_whose_frames_differ_keeps_its_model(name, tmp_path):
+    app = habit(name, tmp_path)
+    env = {"APP_PAUSE": 4000, "APP_HURRIES_ON": app.model, "THNEED_KEEP_JOURNAL": 1}
+    stderr = app.run(app.random_frames(6000), support.capture_env(app.model, env)).stderr
+    assert app.model.exists(), stderr
+    # A pair of frames that was not recorded, or a count that was never so high, has the app recorded again.
+    assert len(lines_with(WITHDREW, stderr)) <= 2 * ("detections" in name), stderr
+    assert app.journal.stat().st_size < 6000 * BLOCK
+    if name != "second_net_by_the_data":
+        assert_replays(app)
+
+
+@pytest.mark.parametrize(
+    "name", ["counter_that_stops_late", "sum_that_is_clamped_late", "pair_that_is_patched_late"]
+)
+def test_rule_that_breaks_late_is_given_up(name, tmp_path):
+    app, stderr = watched(name, tmp_path)
+    header = support.read_header(app.model)
+    assert WITHDREW in stderr and len(support.required_sizes(header["inputs"])) == 2
+
+
+@pytest.mark.parametrize("name", ["rare_reset", "second_net_now_and_then"])
+def test_rare_entry_point_gets_its_schedule(name, tmp_path):
+    app = habit(name, tmp_path)
+    env = {"APP_AWAITS": app.model, "THNEED_FRAMES": 24, "APP_PAUSE": 3000}
+    app.run(app.random_frames(1500), support.capture_env(app.model, env))
+    assert_replays(app, 400)

@@ -127,7 +127,9 @@ thneed_status attempt_model(struct arena *arena, const struct job *job, struct c
     struct usage usage;
     TRY(examine(arena, job, context, &first, &notes, &verified, &usage));
     if (verified.mismatch.frame != NONE) {
-        *recut = frames->timeline ? *recut : recut_by_mismatch(&candidates, verified.mismatch.frame);
+        *recut = frames->timeline || frames->trace->sizes_vary
+                     ? *recut
+                     : recut_by_mismatch(&candidates, verified.mismatch.frame);
         return fail_mismatch(&verified);
     }
 

@@ -19,7 +19,7 @@ struct distill_options {
 };
 
 struct distill_outcome {
-    bool written, has_step_samples;
+    bool written, has_step_samples, sizes_vary;
     bool needs_journal; /* to be corrected or looked into */
     char path[4096];    /* of the model */
 };

@@ -139,6 +139,7 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
         snprintf(outcome->path, sizeof outcome->path, "%s", file.path);
         keep_step_samples(arena, &assembly, file.path, notes);
         outcome->written = true;
+        outcome->sizes_vary = frames->trace->sizes_vary;
         outcome->has_step_samples = assembly.model.stage_count > 1;
         outcome->needs_journal = frames->count == 1;
         print_summary(arena, file.path, &assembly, &verification, notes);

@@ -2,8 +2,22 @@
 
 #include <string.h>
 
-/* The words are those from the rule first on. */
-static bool word_fits(const struct claim *claim, size_t first, const uint64_t *words, size_t index)
+static bool holds(const struct claim *claim, const struct relation *relation, uint64_t value, size_t first,
+                  const uint64_t *words, size_t count)
+{
+    size_t source = relation->source;
+    uint64_t x = source == NONE
+                     ? relation->count
+                     : (uint32_t)(source - first < count ? words[source - first] : claim->rules[source].last);
+    uint64_t expected = 0;
+    value -= relation->base;
+    formula_evaluate(&relation->formula, (struct bytes){NULL, relation->size}, x, (uint8_t *)&expected);
+    return expected == number_in(&value, relation->size);
+}
+
+/* The words are so many, from the rule first on. */
+static bool word_fits(const struct claim *claim, size_t first, const uint64_t *words, size_t count,
+                      size_t index)
 {
     const struct rule *rule = &claim->rules[first + index];
     uint64_t value = words[index];
@@ -17,9 +31,8 @@ static bool word_fits(const struct claim *claim, size_t first, const uint64_t *w
         return value == rule->cycle[rule->next];
     case RULE_ONE_OF:
         return value > rule->newer_than || table_get(&claim->seen, hash_number(first + index, value)) != NONE;
-    case RULE_COUNT:
-    case RULE_COUNT_IN_FLOATS:
-        return value == count_on(rule->kind, rule->last, rule->step);
+    case RULE_FORMULA:
+        return holds(claim, rule->relation, value, first, words, count);
     case RULE_WITHIN:
         return value >= rule->low && value <= rule->high;
     default:
@@ -43,7 +56,7 @@ static bool step_fits(const struct claim *claim, const struct expectation *expec
         return false;
     for (size_t i = 0, count = count_words_without_data(step); i < count; i++)
         if (is_constant(expected, i) ? step->words[i] != expected->constants[i]
-                                     : !word_fits(claim, expected->first_rule, step->words, i))
+                                     : !word_fits(claim, expected->first_rule, step->words, count, i))
             return false;
     return true;
 }
@@ -98,6 +111,8 @@ void claim_advance(struct claim *claim, struct expectation *found, const struct 
         if (is_constant(found, i))
             continue;
         rules[i].last = step->words[i];
+        if (rules[i].kind == RULE_FORMULA)
+            rules[i].relation->count++;
         if (rules[i].kind != RULE_CYCLE)
             continue;
         claim->state -= mix(found->first_rule + i, rules[i].next);
@@ -109,9 +124,11 @@ void claim_advance(struct claim *claim, struct expectation *found, const struct 
 bool claim_takes_data(struct claim *claim, const struct expectation *transfer, const uint64_t *words)
 {
     struct rule *rules = data_rules(claim, transfer);
-    for (size_t i = 0; i < DATA_WORDS; i++)
-        if (words[i] && !word_fits(claim, (size_t)(rules - claim->rules), words, i))
+    for (size_t i = 0; i < DATA_NUMBERS; i++)
+        if (words[i] && !word_fits(claim, (size_t)(rules - claim->rules), words, DATA_WORDS, i))
             return false;
+    for (size_t i = DATA_NUMBERS; i < DATA_WORDS && words[i]; i++)
+        rules[i].last = words[i];
     if (words[DATA_DIGEST])
         rules[DATA_DIGEST].last = words[DATA_DIGEST];
     return true;

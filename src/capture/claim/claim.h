@@ -3,6 +3,7 @@
  * model: a step that breaks it only has the app recorded again, and the distiller judges. */
 #pragma once
 
+#include "graph/variation.h"
 #include "serialize/journal/journal.h"
 
 /* Steps: commands, reduced to the words that may differ between two that are otherwise alike. */
@@ -16,11 +17,14 @@ enum step_kind {
 /* A transfer's last words. Each is 0 until its bytes were looked at. */
 enum {
     DATA_DIGEST,
-    DATA_CHANGE, /* whether the host changed mapped or shared memory */
-    DATA_PART,   /* where an earlier read had an upload's bytes */
-    DATA_WORDS
+    DATA_CHANGE,  /* whether the host changed mapped or shared memory */
+    DATA_PART,    /* where an earlier read had an upload's bytes */
+    DATA_NUMBERS, /* the 32-bit words of a small transfer, each with NUMBER_MARK */
+    DATA_WORDS = DATA_NUMBERS + SMALL_TRANSFER_SIZE / sizeof(uint32_t)
 };
 enum { UNCHANGED = 1, CHANGED, NO_PART = 1, PIECED_TOGETHER };
+
+#define NUMBER_MARK ((uint64_t)1 << 32)
 
 struct step {
     uint64_t shape; /* a hash of all else: the kernel, the work-group, the formats */
@@ -81,9 +85,16 @@ enum rule_kind {
     RULE_SAME_AS, /* another word, as it last was */
     RULE_CYCLE,
     RULE_ONE_OF, /* the values that were seen, or a newer object */
-    RULE_COUNT,  /* it grows by the same step */
-    RULE_COUNT_IN_FLOATS,
+    RULE_FORMULA,
     RULE_WITHIN, /* the sizes that were seen */
+};
+
+/* A word that follows another, or counts its own steps. */
+struct relation {
+    struct formula formula;
+    size_t source;        /* NONE for a counter */
+    uint64_t count, base; /* the formula gives what the word has more than the base */
+    size_t size;
 };
 
 struct rule {
@@ -92,7 +103,8 @@ struct rule {
     uint64_t last;  /* the word's value */
     union {
         size_t source;
-        uint64_t newer_than, step;
+        uint64_t newer_than;
+        struct relation *relation;
         struct {
             uint64_t low, high;
         };
@@ -131,7 +143,7 @@ struct claim {
     } threads[FOLLOWED_THREADS]; /* the latest first */
     size_t lap;                  /* frames after which all cycles have come round, or 1 if that takes long */
     bool accumulates;            /* each frame leaves objects behind, as loading does */
-    bool has_parts;
+    bool has_parts, has_pieces;
     bool is_unordered, sizes_vary;
     uint64_t state; /* of an unordered claim: a hash of the threads' places, unless they are at rest, and of
                        the cycles' */
@@ -160,16 +172,4 @@ static inline uint64_t shared_key(const struct step *step, bool by_object)
 {
     return mix(mix(mix(step->shape, step_extent(step)), by_object ? step->words[0] : 0),
                by_object ? step->words[1] : 0);
-}
-
-static inline uint64_t count_on(enum rule_kind kind, uint64_t last, uint64_t step)
-{
-    union {
-        uint32_t bits;
-        float value;
-    } sum = {(uint32_t)last}, other = {(uint32_t)step};
-    if (kind == RULE_COUNT)
-        return last + step;
-    sum.value += other.value;
-    return sum.bits;
 }

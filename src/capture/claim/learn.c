@@ -1,48 +1,5 @@
-#include "capture/claim/claim.h"
-
-#include <string.h>
-
-enum { MAX_LAP = 64, FEW_VALUES = 8 };
-
-enum word_kind {
-    WORD_OBJECT,
-    WORD_PLACE,
-    WORD_SIZE,
-    WORD_SCALAR,
-    WORD_UPLOAD,
-    WORD_RESULT,
-    WORD_CHANGE,
-    WORD_PART
-};
-
-/* What the frames show of one word. */
-struct evidence {
-    enum word_kind kind;
-    bool is_known, varies, source_is_refuted;
-    size_t source;         /* the word that last had its latest value, plus one */
-    LIST(uint64_t) values; /* of one that varies, unless it is about bytes */
-};
-
-struct occurrence {
-    const struct step *step;
-    struct expectation *expected;
-};
-
-struct learner {
-    struct claim *claim;
-    struct arena arena; /* for what the claim does not keep */
-    LIST(struct occurrence) occurrences;
-    LIST(struct evidence) words;
-    uint64_t newest_old_object; /* of those that the first frame names */
-};
-
-#define OR_FAIL(call)                                                                                        \
-    do {                                                                                                     \
-        if (!(call))                                                                                         \
-            return false;                                                                                    \
-    } while (0)
-
-/* Which steps of the frames are the same one */
+/* Which steps of the frames are the same one. */
+#include "capture/claim/learner.h"
 
 static enum word_kind kind_of_word(const struct step *step, size_t index)
 {
@@ -53,6 +10,8 @@ static enum word_kind kind_of_word(const struct step *step, size_t index)
         return WORD_SIZE;
     if (step->kind == STEP_OPERATION)
         return WORD_SCALAR;
+    if (index - pairs >= DATA_NUMBERS)
+        return WORD_NUMBER;
     if (step->kind == STEP_READ)
         return WORD_RESULT;
     return index - pairs == DATA_DIGEST   ? WORD_UPLOAD
@@ -72,7 +31,7 @@ static bool add_occurrence(struct learner *learner, uint64_t key, const struct s
                                  .is_read = step->kind == STEP_READ};
         for (size_t i = 0; i < added->rule_count; i++) {
             OR_FAIL(APPEND(&learner->arena, learner->words));
-            LAST(learner->words).kind = kind_of_word(step, i);
+            LAST(learner->words) = (struct evidence){kind_of_word(step, i), .expected = added};
         }
     }
     struct expectation *expected = claim->expectations.items[table_get(&claim->by_key, key)];
@@ -163,219 +122,6 @@ static bool line_up(struct learner *learner, const struct history *history, stru
     return succeeded;
 }
 
-/* What each word does from frame to frame */
-
-/* Leaves out bytes that were not looked at, and the objects of shared steps, which come at no fixed time. */
-#define EACH_WORD(word, value, learner)                                                                      \
-    EACH (occurrence, (learner)->occurrences)                                                                \
-        for (uint64_t word = occurrence->expected->first_rule, value;                                        \
-             word < occurrence->expected->first_rule + occurrence->expected->rule_count &&                   \
-             (value = occurrence->step->words[word - occurrence->expected->first_rule], true);               \
-             word++)                                                                                         \
-            if ((learner)->words.items[word].kind < WORD_UPLOAD ? !occurrence->step->is_shared : value != 0)
-
-static void find_varying_words(const struct learner *learner)
-{
-    EACH_WORD(word, value, learner)
-    {
-        struct evidence *evidence = &learner->words.items[word];
-        evidence->varies |= evidence->is_known && value != learner->claim->rules[word].last;
-        evidence->is_known = true;
-        learner->claim->rules[word].last = value;
-    }
-}
-
-static bool gather_values(struct learner *learner)
-{
-    struct table last_holder = {0};
-    EACH_WORD(word, value, learner)
-    {
-        struct evidence *evidence = &learner->words.items[word];
-        if (!evidence->varies || evidence->kind >= WORD_CHANGE)
-            continue;
-        uint64_t key = hash_number(min_size(evidence->kind, WORD_UPLOAD), value);
-        evidence->source = table_get(&last_holder, key) + 1;
-        OR_FAIL(table_set(&last_holder, &learner->arena, key, word));
-        if (evidence->kind <= WORD_SCALAR) {
-            OR_FAIL(APPEND(&learner->arena, evidence->values));
-            LAST(evidence->values) = value;
-        }
-    }
-    return true;
-}
-
-/* A source has no value yet where it lies in the frame before the first. */
-static void try_sources(const struct learner *learner)
-{
-    EACH (evidence, learner->words)
-        evidence->is_known = !evidence->varies && evidence->is_known;
-    EACH_WORD(word, value, learner)
-    {
-        struct evidence *evidence = &learner->words.items[word];
-        if (evidence->source && learner->words.items[evidence->source - 1].is_known)
-            evidence->source_is_refuted |= value != learner->claim->rules[evidence->source - 1].last;
-        evidence->is_known = true;
-        learner->claim->rules[word].last = value;
-    }
-}
-
-/* The count itself if they never come round. */
-static size_t find_period(const uint64_t *values, size_t count)
-{
-    size_t period = 1;
-    while (period < count && memcmp(values, values + period, (count - period) * sizeof *values) != 0)
-        period++;
-    return period;
-}
-
-/* Less than two laps tell only if the first value does not come again within one. */
-static bool is_ring(const uint64_t *values, size_t period)
-{
-    for (size_t i = 1; i < period; i++)
-        if (values[i] == values[0])
-            return false;
-    return true;
-}
-
-static bool make_cycle(struct claim *claim, struct rule *rule, const struct evidence *evidence, size_t period)
-{
-    rule->kind = RULE_CYCLE;
-    rule->cycle = arena_copy(&claim->arena, evidence->values.items, period * sizeof *rule->cycle);
-    rule->period = (uint32_t)period;
-    rule->next = (uint32_t)(evidence->values.count % period);
-    size_t lap = claim->lap;
-    while (lap % period && lap <= MAX_LAP)
-        lap += claim->lap;
-    claim->lap = lap <= MAX_LAP ? lap : claim->lap;
-    return rule->cycle != NULL;
-}
-
-/* A pool hands out what it has, and an app that makes objects anew names ones that are newer than all. */
-static bool make_choice(const struct learner *learner, size_t word)
-{
-    struct claim *claim = learner->claim;
-    const struct evidence *evidence = &learner->words.items[word];
-    struct rule *rule = &claim->rules[word];
-    rule->kind = RULE_ONE_OF;
-    rule->newer_than = UINT64_MAX;
-    EACH (value, evidence->values) {
-        if (evidence->kind == WORD_OBJECT && *value > learner->newest_old_object)
-            rule->newer_than = learner->newest_old_object;
-        OR_FAIL(table_set(&claim->seen, &claim->arena, hash_number(word, *value), 0));
-    }
-    return true;
-}
-
-static bool make_count(struct rule *rule, const struct evidence *evidence, enum rule_kind kind)
-{
-    const uint64_t *values = evidence->values.items;
-    OR_FAIL(evidence->values.count > 2);
-    uint64_t step =
-        kind == RULE_COUNT ? values[1] - values[0] : count_on(kind, values[1], values[0] ^ 1U << 31);
-    for (size_t i = 1; i < evidence->values.count; i++)
-        if (values[i] != count_on(kind, values[i - 1], step))
-            return false;
-    rule->kind = kind;
-    rule->step = step;
-    return true;
-}
-
-static void make_bounds(struct rule *rule, const struct evidence *evidence)
-{
-    rule->kind = RULE_WITHIN;
-    rule->low = UINT64_MAX;
-    rule->high = 0;
-    EACH (value, evidence->values) {
-        rule->low = *value < rule->low ? *value : rule->low;
-        rule->high = *value > rule->high ? *value : rule->high;
-    }
-}
-
-/* As where entry points that begin alike each have a constant of their own. */
-static bool has_few_values(const struct evidence *evidence)
-{
-    uint64_t seen[FEW_VALUES + 1];
-    size_t count = 0;
-    EACH (value, evidence->values) {
-        size_t i = 0;
-        while (i < count && seen[i] != *value)
-            i++;
-        seen[i] = *value;
-        if (i == count && ++count > FEW_VALUES)
-            return false;
-    }
-    return true;
-}
-
-/* A scalar may come round by chance, as where the app shows the same few pictures, unless it counts. */
-static bool counts_round(const uint64_t *values, size_t period)
-{
-    size_t wraps = 0;
-    for (size_t i = 1; i < period; i++)
-        wraps += values[i + 1] - values[i] != values[1] - values[0];
-    return wraps == 1 || wraps + 1 == period;
-}
-
-/* Other scalars and bytes that vary are inputs of the model, which may be anything, or the same as another.
- */
-static bool choose_rule(const struct learner *learner, size_t word)
-{
-    struct claim *claim = learner->claim;
-    const struct evidence *evidence = &learner->words.items[word];
-    struct rule *rule = &claim->rules[word];
-    rule->kind = RULE_FREE;
-    if (evidence->kind == WORD_RESULT || !evidence->is_known)
-        return true;
-    if (evidence->kind >= WORD_CHANGE) {
-        bool has_constant_bytes =
-            rule[evidence->kind == WORD_CHANGE ? -DATA_CHANGE : -DATA_PART].kind == RULE_CONSTANT;
-        bool says_something = evidence->kind == WORD_CHANGE ? rule->last == UNCHANGED : rule->last != NO_PART;
-        rule->kind = !evidence->varies && says_something && !has_constant_bytes ? RULE_CONSTANT : RULE_FREE;
-        claim->has_parts |= rule->kind == RULE_CONSTANT && evidence->kind == WORD_PART;
-        return true;
-    }
-    size_t count = evidence->values.count, period = find_period(evidence->values.items, count);
-    bool has_source = evidence->source && !evidence->source_is_refuted;
-    bool is_number = evidence->kind >= WORD_PLACE && evidence->kind <= WORD_SCALAR;
-    if (!evidence->varies) {
-        rule->kind = RULE_CONSTANT;
-    } else if (period > 0 && period < count &&
-               (evidence->kind <= WORD_PLACE
-                    ? 2 * period <= count || (!has_source && is_ring(evidence->values.items, period))
-                    : counts_round(evidence->values.items, period))) {
-        return make_cycle(claim, rule, evidence, period);
-    } else if (is_number &&
-               (make_count(rule, evidence, RULE_COUNT) || make_count(rule, evidence, RULE_COUNT_IN_FLOATS))) {
-        return true;
-    } else if (has_source) {
-        rule->kind = RULE_SAME_AS;
-        rule->source = evidence->source - 1;
-        claim->rules[rule->source].is_source = true;
-    } else if (evidence->kind == WORD_SIZE) {
-        make_bounds(rule, evidence);
-    } else if (evidence->kind <= WORD_PLACE ||
-               (is_number && claim->is_unordered && has_few_values(evidence))) {
-        return make_choice(learner, word);
-    }
-    return true;
-}
-
-static bool gather_constants(struct claim *claim, size_t word_count)
-{
-    uint64_t *constants = NEW(&claim->arena, uint64_t, word_count);
-    OR_FAIL(constants);
-    EACH (item, claim->expectations) {
-        struct expectation *expected = *item;
-        expected->constants = constants + expected->first_rule;
-        for (size_t i = 0; i < min_size(expected->rule_count, 64); i++) {
-            expected->constants[i] = claim->rules[expected->first_rule + i].last;
-            expected->constant_words |=
-                (uint64_t)(claim->rules[expected->first_rule + i].kind == RULE_CONSTANT) << i;
-        }
-    }
-    return true;
-}
-
 static bool learn(struct learner *learner, const struct history *history, struct frame_window window,
                   size_t *end)
 {
@@ -395,12 +141,7 @@ static bool learn(struct learner *learner, const struct history *history, struct
         last_beginning = occurrence->expected == learner->occurrences.items[0].expected ? occurrence->step
                                                                                         : last_beginning;
     claim->accumulates = last_beginning->living_objects > first->living_objects + frames / 2;
-    find_varying_words(learner);
-    OR_FAIL(gather_values(learner));
-    try_sources(learner);
-    for (size_t word = 0; word < learner->words.count; word++)
-        OR_FAIL(choose_rule(learner, word));
-    return gather_constants(claim, learner->words.count);
+    return choose_rules(learner);
 }
 
 bool claim_learn(struct claim *claim, const struct history *history, struct frame_window window, size_t *end)

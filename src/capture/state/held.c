@@ -107,12 +107,27 @@ static void write_command(const struct record_command *record, size_t size)
     journal_append(&journal, RECORD_COMMAND, whole.bytes, whole.size);
 }
 
+/* It is held with the type RECORD_BLOB, which no other held record has. */
+struct small_data {
+    uint64_t command, size;
+    uint8_t bytes[SMALL_TRANSFER_SIZE];
+};
+
+static void write_small_data(const struct small_data *data)
+{
+    struct record_data record = {data->command,
+                                 .blob = journal_add_blob(&journal, (struct bytes){data->bytes, data->size})};
+    RECORD(RECORD_DATA, record);
+}
+
 static void write_records(void)
 {
     for (size_t at = 0; at < records.size;) {
         const struct record_header *header = (const struct record_header *)(records.bytes + at);
         if (header->type == RECORD_COMMAND)
             write_command((const struct record_command *)(header + 1), header->size);
+        else if (header->type == RECORD_BLOB)
+            write_small_data((const struct small_data *)(header + 1));
         else
             journal_append(&journal, header->type, header + 1, header->size);
         at += sizeof *header + header->size;
@@ -168,6 +183,16 @@ void append_about(uint64_t serial, enum record_type type, const void *payload, s
 {
     if (command_id(serial))
         append(!command_is_in_journal(serial), type, payload, size);
+}
+
+void append_small_data(uint64_t serial, struct bytes bytes)
+{
+    struct small_data data = {command_id(serial), .size = bytes.size};
+    memcpy(data.bytes, bytes.data, bytes.size);
+    if (command_is_in_journal(serial))
+        write_small_data(&data);
+    else if (data.command)
+        append(true, RECORD_BLOB, &data, sizeof data);
 }
 
 struct declaration append_memory(const struct record_memory *record)

@@ -5,27 +5,55 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A model copies on the device what the app reads and uploads again. Where that is a part of the read, the
- * digests do not tell, so the latest reads are kept. */
-enum { KEPT_READS = 4 };
-static struct bytes kept_reads[KEPT_READS];
+/* A model copies on the device what the app reads and uploads again. Where that is a part of the read, or is
+ * pieced together, the digests do not tell, so the latest reads and uploads are kept. */
+enum { KEPT = 4, LARGEST_KEPT_UPLOAD = 16 << 20, SHORTEST_PIECE = 16 };
+static struct bytes kept[2 * KEPT]; /* reads, then uploads */
+static bool follows_a_read;
 
-static void keep_read(struct bytes copy)
+static void keep_copy(struct bytes copy, bool is_read)
 {
-    free((void *)kept_reads[KEPT_READS - 1].data);
-    memmove(&kept_reads[1], kept_reads, sizeof kept_reads - sizeof *kept_reads);
-    kept_reads[0] = copy;
+    struct bytes *own = is_read ? kept : kept + KEPT;
+    free((void *)own[KEPT - 1].data);
+    memmove(own + 1, own, (KEPT - 1) * sizeof *own);
+    own[0] = copy;
+    follows_a_read |= is_read;
+}
+
+/* How far the bytes go on in any that are kept. */
+static size_t measure_piece(struct bytes rest)
+{
+    enum { PLACES_TRIED = 64 };
+    size_t longest = 0, needle = min_size(rest.size, SHORTEST_PIECE);
+    for (const struct bytes *other = kept; other < kept + COUNT_OF(kept); other++) {
+        const uint8_t *at = other->data, *end = at + other->size;
+        for (size_t tried = 0; at && longest < rest.size && tried < PLACES_TRIED &&
+                               (at = memmem(at, (size_t)(end - at), rest.data, needle));
+             tried++, at++) {
+            size_t size = needle;
+            while (size < rest.size && at + size < end && at[size] == rest.data[size])
+                size++;
+            longest = max_size(longest, size < rest.size ? size - size % sizeof(uint32_t) : size);
+        }
+    }
+    return longest;
 }
 
 static uint64_t find_part(struct bytes upload)
 {
-    for (const struct bytes *read = kept_reads; read < kept_reads + KEPT_READS; read++) {
+    enum { MOST_PIECES = 512 };
+    for (const struct bytes *read = kept; read < kept + KEPT; read++) {
         const uint8_t *found =
             read->size > upload.size ? memmem(read->data, read->size, upload.data, upload.size) : NULL;
         if (found)
             return hash_number(read->size, (uint64_t)(found - read->data));
     }
-    return NO_PART;
+    size_t pieces = 0;
+    for (size_t size;
+         follows_a_read && upload.size && pieces < MOST_PIECES && (size = measure_piece(upload)) > 0;
+         pieces++)
+        upload = (struct bytes){upload.data + size, upload.size - size};
+    return upload.size == 0 && pieces > 1 ? PIECED_TOGETHER : NO_PART;
 }
 
 static void set_words(struct host_bytes *taken, uint64_t digest, struct bytes bytes, const struct look *look,
@@ -35,6 +63,10 @@ static void set_words(struct host_bytes *taken, uint64_t digest, struct bytes by
     taken->words[DATA_DIGEST] = digest;
     taken->words[DATA_CHANGE] = !before || !digest ? 0 : before == digest ? UNCHANGED : CHANGED;
     taken->words[DATA_PART] = wants_part && !look->is_read ? find_part(bytes) : 0;
+    taken->small_size = bytes.size <= SMALL_TRANSFER_SIZE ? (uint8_t)bytes.size : 0;
+    for (size_t at = 0; at < taken->small_size; at += sizeof(uint32_t))
+        taken->words[DATA_NUMBERS + at / sizeof(uint32_t)] =
+            NUMBER_MARK | number_in(bytes.data + at, min_size(bytes.size - at, sizeof(uint32_t)));
 }
 
 /* Always through a copy: the checksum must hold even if another thread writes to the memory meanwhile. */
@@ -47,8 +79,8 @@ static struct host_bytes keep(const struct look *look, struct expectation *expec
     taken.blob = bytes.data ? journal_add_blob(&journal, bytes) : 0;
     if (taken.blob)
         set_words(&taken, journal.blobs.items[taken.blob - 1].low, bytes, look, true);
-    if (look->is_read && look->is_asked_for && copy.data)
-        keep_read(copy);
+    if (copy.data && (look->is_read ? look->is_asked_for : copy.size <= LARGEST_KEPT_UPLOAD))
+        keep_copy(copy, look->is_read);
     else
         free((void *)copy.data);
     if (expected)
@@ -60,18 +92,18 @@ static struct host_bytes keep(const struct look *look, struct expectation *expec
 static bool compare(const struct look *look, struct expectation *expected, struct host_bytes *taken)
 {
     struct data_needs needs = watch_needs(expected);
-    bool keeps_read = look->is_read && look->is_asked_for && watch_wants_parts();
+    bool keeps = (look->is_asked_for || !look->is_read) && watch_wants_bytes(look->is_read);
     if (look->root && look->is_read)
         needs.digest |= look->root->changes_matter != CHANGES_DO_NOT_MATTER;
     else if (look->root && look->root->changes_matter != CHANGES_MATTER)
         look->root->changes_matter = needs.change ? CHANGES_MATTER : CHANGES_DO_NOT_MATTER;
-    struct bytes bytes = keeps_read ? (struct bytes){0} : host_in_place(&look->memory), copy = {0};
-    if (!bytes.data && (needs.digest || needs.part || keeps_read))
+    struct bytes bytes = keeps ? (struct bytes){0} : host_in_place(&look->memory), copy = {0};
+    if (!bytes.data && (needs.digest || needs.part || keeps))
         bytes = copy = host_pack(&look->memory);
     set_words(taken, needs.digest && bytes.data ? digest_of(bytes).low : 0, bytes, look,
               needs.part && bytes.data);
-    if (keeps_read)
-        keep_read(copy);
+    if (keeps)
+        keep_copy(copy, look->is_read);
     else
         free((void *)copy.data);
     taken->blob = expected->blob;
@@ -95,7 +127,12 @@ void record_bytes(uint64_t serial, const struct host_bytes *bytes, const struct 
     uint64_t before = !previous ? 0 : bytes->words[DATA_CHANGE] == UNCHANGED ? bytes->blob : previous->blob;
     struct record_data record = {command_id(serial), bytes->blob, before};
     watch_note_bytes(serial, bytes);
-    if (bytes->blob)
+    uint32_t numbers[DATA_WORDS - DATA_NUMBERS];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = (uint32_t)bytes->words[DATA_NUMBERS + i];
+    if (bytes->is_stand_in && bytes->small_size && !previous)
+        append_small_data(serial, (struct bytes){(const uint8_t *)numbers, bytes->small_size});
+    else if (bytes->blob)
         append_about(serial, bytes->is_stand_in ? RECORD_STAND_IN : RECORD_DATA, &record, sizeof record);
 }
 

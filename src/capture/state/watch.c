@@ -209,9 +209,9 @@ struct data_needs watch_needs(const struct expectation *transfer)
                                change, rules[DATA_PART].kind != RULE_FREE};
 }
 
-bool watch_wants_parts(void)
+bool watch_wants_bytes(bool of_reads)
 {
-    return !is_comparing || claim.has_parts;
+    return !is_comparing || (of_reads ? claim.has_parts : claim.has_pieces);
 }
 
 bool watch_takes(struct expectation *transfer, const uint64_t *words)

@@ -10,7 +10,8 @@
 struct host_bytes {
     uint64_t blob;
     uint64_t words[DATA_WORDS];
-    bool is_stand_in; /* the bytes were not kept, and the blob has an earlier frame's */
+    uint8_t small_size; /* unless it is 0, the words have all the bytes */
+    bool is_stand_in;   /* the bytes were not kept, and the blob has an earlier frame's */
 };
 
 /* Room for the next step, or NULL if memory ran out. */
@@ -29,8 +30,8 @@ struct data_needs {
     bool digest, change, part;
 };
 struct data_needs watch_needs(const struct expectation *transfer);
-/* Whether it must be known which uploads are a part of an earlier read. */
-bool watch_wants_parts(void);
+/* Whether later uploads must be compared with the bytes of reads, or with those of uploads. */
+bool watch_wants_bytes(bool of_reads);
 /* False, and the app is recorded again, if the bytes break the claim. */
 bool watch_takes(struct expectation *transfer, const uint64_t *words);
 /* Adds a transfer's bytes to its step, for a later claim to be learned from. */

@@ -190,7 +190,8 @@ static void accompany_app(struct capture *capture)
     struct table failed_frames = {0};
     for (;;) {
         follow(follower);
-        size_t size = journal_size(follower) + sizeof(struct record_header) + sizeof(struct record_end);
+        size_t built_size = journal_size(follower),
+               size = built_size + sizeof(struct record_header) + sizeof(struct record_end);
         bool is_final = follower->has_ended;
         /* The frames that the shim has found a difference in would not last. */
         if (follower->saw_difference && !is_final)
@@ -201,6 +202,13 @@ static void accompany_app(struct capture *capture)
         if (!capture->outcome.written && has_failed_before(capture, &failed_frames)) {
             ask_shim_to_stop();
             return;
+        }
+        follower->sizes_vary = capture->outcome.written && capture->outcome.sizes_vary;
+        if (!follower->has_window && follower->sizes_vary)
+            send_late_window(follower, built_size);
+        if (!follower->has_window && !follower->has_ended) {
+            withdraw(capture, "the app has yet to settle, and is still recorded");
+            continue;
         }
         wait_for_news(follower);
         if (!follower->saw_difference && (follower->is_watching || journal_size(follower) <= size))

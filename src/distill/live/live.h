@@ -15,6 +15,9 @@ struct follower {
     size_t frame_limit, size_limit; /* the first is 0 unless the user has set it */
     size_t size;                    /* of the journal at the last look */
     bool has_launches, has_ended;
+    bool sizes_vary;                  /* in the last model */
+    bool has_window;                  /* else the shim has not been asked to compare */
+    size_t size_of_trial;             /* of the journal, when frames whose sizes vary were last tried */
     bool is_watching, saw_difference; /* what the shim has said since the last window */
     /* Of that window */
     uint64_t frame_identity;
@@ -25,6 +28,9 @@ struct follower {
 /* Until the journal holds enough frames, of those that begin from now on, or the recording has ended. Then
  * asks the shim to compare the app with them. */
 void follow(struct follower *follower);
+/* After a model whose sizes vary was built without a window, asks the shim to compare the app with its
+ * frames. */
+void send_late_window(struct follower *follower, size_t built_size);
 /* Until the shim has seen a difference, or the recording has ended. */
 void wait_for_news(struct follower *follower);
 /* What the shim has seen, and in which frame. */

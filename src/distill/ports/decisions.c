@@ -53,6 +53,10 @@ static const uint8_t *value_in(const struct decider *decider, const struct candi
                                size_t lag)
 {
     const struct port_decision *decision = decision_on(decider, candidate);
+    const struct frames *frames = decider->candidates->layout->frames;
+    bool follows_gap = lag && frame > 0 && frame_number(frames, frame) > frame_number(frames, frame - 1) + 1;
+    if (follows_gap)
+        return NULL;
     while (lag && frame-- > 0 && !is_present(&decider->plan, decision, frame))
         continue;
     return frame != NONE && is_present(&decider->plan, decision, frame) ? candidate->values[frame].data

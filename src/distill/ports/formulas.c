@@ -1,7 +1,7 @@
 /* Numbers that the user need not supply, since they follow something that replay knows. */
 #include "base/messages.h"
-#include "distill/ports/fitting.h"
 #include "distill/ports/ports.h"
+#include "graph/fitting.h"
 
 enum { FEWEST_FRESH_FRAMES = 4, FEW_ENTRIES = 8 };
 
@@ -10,9 +10,9 @@ struct deriver {
     struct port_plan *plan;
     struct port_types types;
     const struct frames *frames;
-    bool *is_stale;    /* for each frame: its bytes were not kept, or its pictures are an earlier frame's */
-    bool *is_doubtful; /* the first of those */
-    index_list roots;  /* inputs that others may follow */
+    bool *is_stale; /* for each frame: whether its pictures are an earlier frame's */
+
+    index_list roots; /* inputs that others may follow */
 };
 
 /* An app that shows a few pictures over and over repeats its numbers too, whatever they come from. */
@@ -26,8 +26,7 @@ static void find_stale_frames(struct deriver *deriver)
             if (!is_scalar(input) && input->size > sizeof(uint64_t) && input->varies &&
                 brings_new_data(&plan->inputs[index]) && is_present(plan, &plan->inputs[index], frame))
                 hash = HASH_OBJECT(hash, input->values[frame].data);
-        deriver->is_doubtful[frame] = has_stand_ins(deriver->frames, frame);
-        deriver->is_stale[frame] = deriver->is_doubtful[frame] || (hash && table_get(&seen, hash) != NONE);
+        deriver->is_stale[frame] = hash && table_get(&seen, hash) != NONE;
         table_set(&seen, deriver->arena, hash, 0);
     }
 }
@@ -44,7 +43,10 @@ static bool fit(const struct deriver *deriver, size_t index, const size_t *x, st
     for (size_t frame = 0; frame < deriver->frames->count; frame++)
         if (is_present(deriver->plan, &deriver->plan->inputs[index], frame) && x[frame] != NONE)
             *APPEND(&scratch, fitting.samples) = (struct sample){(int64_t)x[frame], input->values[frame]};
-    bool fits = fit_formula(&scratch, &fitting, formula);
+    fitting.room = NEW(&scratch, struct point, fitting.samples.count);
+    if (is_field(input) && input->field.field == FIELD_GLOBAL)
+        fitting.group = candidate_sample(input)->command.launch.local[input->field.axis];
+    bool fits = fit_formula(&fitting, formula);
     arena_free(&scratch);
     return fits;
 }
@@ -53,7 +55,7 @@ static bool follows_port(const struct deriver *deriver, size_t index, const stru
                          struct formula source, size_t *x)
 {
     for (size_t frame = 0; frame < deriver->frames->count; frame++)
-        x[frame] = port->values[frame].data && (is_scalar(port) || !deriver->is_doubtful[frame])
+        x[frame] = port->values[frame].data
                        ? number_in(port->values[frame].data + source.offset, source.width)
                        : NONE;
     struct formula *formula = &deriver->plan->inputs[index].formula, found;
@@ -77,8 +79,9 @@ static bool follows_an_output(const struct deriver *deriver, size_t index, size_
     const struct candidate *input = &plan->candidates->inputs.items[index];
     for (size_t source = plan->candidates->outputs.count; input->size <= sizeof(uint64_t) && source-- > 0;) {
         const struct candidate *output = &plan->candidates->outputs.items[source];
-        if (!has_own_port(&plan->outputs[source]) || output->has_length || output->size > FEW_NUMBERS_SIZE ||
-            output->command >= input->command || !host_saw_before(output, input->recorded) ||
+        if (!has_own_port(&plan->outputs[source]) || output->has_length ||
+            output->size > SMALL_TRANSFER_SIZE || output->command >= input->command ||
+            !host_saw_before(output, input->recorded) ||
             !comes_with(plan, &plan->inputs[index], &plan->outputs[source]))
             continue;
         size_t width = min_size(
@@ -213,12 +216,7 @@ thneed_status find_formulas(struct arena *arena, struct port_plan *plan, struct 
 {
     enum { MOST_ROOTS = 16 };
     const struct frames *frames = plan->candidates->layout->frames;
-    struct deriver deriver = {arena,
-                              plan,
-                              types,
-                              frames,
-                              NEW(arena, bool, frames->count),
-                              .is_doubtful = NEW(arena, bool, frames->count)};
+    struct deriver deriver = {arena, plan, types, frames, .is_stale = NEW(arena, bool, frames->count)};
     find_stale_frames(&deriver);
     const struct placed_event *order = order_numbers(&deriver);
     size_t *x = NEW(arena, size_t, frames->count);

@@ -9,7 +9,8 @@ enum { WORD = 4, MOST_PARTS = 256, PLACES_TRIED = 64 };
 struct piecer {
     const struct port_plan *plan;
     const struct candidate *input;
-    index_list frames; /* that have the input, and all their bytes */
+    index_list frames; /* that have the input */
+    bool *follows_on;  /* for each of those, whether it and the one before have their own bytes */
 };
 
 /* NULL if there is none for the input's nth frame. */
@@ -18,9 +19,7 @@ static const uint8_t *source_bytes(const struct piecer *piecer, const struct mov
     const struct candidates *candidates = piecer->plan->candidates;
     const size_t *frame = &piecer->frames.items[nth];
     if (part->kind == FROM_LAST_TIME)
-        return nth > 0 && !has_stand_ins(candidates->layout->frames, *frame - 1)
-                   ? piecer->input->values[frame[-1]].data
-                   : NULL;
+        return piecer->follows_on[nth] ? piecer->input->values[frame[-1]].data : NULL;
     return (part->kind == FROM_OUTPUT ? candidates->outputs : candidates->inputs)
         .items[part->source]
         .values[*frame]
@@ -46,8 +45,10 @@ static size_t measure(const struct piecer *piecer, const struct moved_part *part
 static void try_source(const struct piecer *piecer, struct moved_part part, size_t source_size,
                        struct moved_part *best)
 {
-    size_t last = piecer->frames.count - 1,
-           needle_size = min_size(piecer->input->size - part.span.start, WORD);
+    size_t last = piecer->frames.count - 1;
+    while (last > 1 && !piecer->follows_on[last])
+        last--;
+    size_t needle_size = min_size(piecer->input->size - part.span.start, WORD);
     const uint8_t *start = source_bytes(piecer, &part, last), *at = start;
     const uint8_t *needle = piecer->input->values[piecer->frames.items[last]].data + part.span.start;
     for (size_t tried = 0; at && tried < PLACES_TRIED; tried++, at++) {
@@ -107,7 +108,7 @@ moved_part_list find_moved_parts(struct arena *arena, const struct port_plan *pl
     struct piecer piecer = {plan, .input = &plan->candidates->inputs.items[index]};
     const struct candidate *input = piecer.input;
     for (size_t frame = 0; frame < frames->count; frame++)
-        if (is_present(plan, &plan->inputs[index], frame) && !has_stand_ins(frames, frame))
+        if (is_present(plan, &plan->inputs[index], frame))
             *APPEND(arena, piecer.frames) = frame;
     bool follows_a_read = false, has_output = false;
     EACH (output, plan->candidates->outputs)
@@ -116,6 +117,10 @@ moved_part_list find_moved_parts(struct arena *arena, const struct port_plan *pl
         input->is_late || piecer.frames.count < FEWEST_FRAMES ||
         count_events(input->recorded) < own_frames(frames, input->recorded)->count)
         return (moved_part_list){0};
+    piecer.follows_on = NEW(arena, bool, piecer.frames.count);
+    for (size_t nth = 1; nth < piecer.frames.count; nth++)
+        piecer.follows_on[nth] = !has_stand_ins(frames, piecer.frames.items[nth - 1]) &&
+                                 !has_stand_ins(frames, piecer.frames.items[nth]);
     moved_part_list parts = {0};
     for (size_t offset = 0; offset < input->size; offset = LAST(parts).span.end) {
         struct moved_part part = find_part_at(&piecer, &plan->inputs[index], offset);

@@ -67,11 +67,14 @@ static void share_side(struct port_plan *plan, const candidate_list *list, struc
     bool is_input = decisions == plan->inputs;
     ENUMERATE (index, member, *list) {
         struct port_decision *own = &decisions[index];
-        for (size_t i = 0; i < index && own->use == PORT_REQUIRED && (member->varies || !is_input); i++) {
+        /* A rare entry point may have got the same picture each time. */
+        bool is_still = is_input && !member->varies;
+        for (size_t i = 0; i < (is_still ? list->count : index) && own->use == PORT_REQUIRED; i++) {
             const struct candidate *leader = &list->items[i];
             if (decisions[i].use != PORT_REQUIRED || decisions[i].entries & own->entries ||
                 (is_input && !leader->varies) || !are_alike(leader, member) ||
-                ever_meet(plan, &decisions[i], own) || may_border_on_host_step(plan, leader, is_input) ||
+                (is_still && ran_once(member)) || ever_meet(plan, &decisions[i], own) ||
+                may_border_on_host_step(plan, leader, is_input) ||
                 may_border_on_host_step(plan, member, is_input))
                 continue;
             own->use = PORT_DUPLICATE;

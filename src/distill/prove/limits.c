@@ -134,9 +134,7 @@ static uint64_t recorded_x(const struct port_plan *plan, size_t root, size_t fra
     if (formula->kind != FORMULA_OF_OUTPUT)
         return number_in(value.data, value.size);
     value = plan->candidates->outputs.items[formula->source].values[frame];
-    return value.data && !has_stand_ins(plan->candidates->layout->frames, frame)
-               ? number_in(value.data + formula->offset, formula->width)
-               : 0;
+    return value.data ? number_in(value.data + formula->offset, formula->width) : 0;
 }
 
 static struct family probe_family(struct prober *prober, size_t root)

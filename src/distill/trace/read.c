@@ -5,7 +5,7 @@
 
 /* A link's record is small, yet repeats all the units of its parts. */
 enum { MAX_LINKED_UNITS = 4096, MAX_ALL_LINKED_UNITS = 1 << 21 };
-enum { MAX_NAME_SIZE = 4096 };
+enum { MAX_NAME_SIZE = 4096, MAX_STAND_IN_SIZE = 256 << 20 };
 
 struct recorded_program {
     struct program program;
@@ -277,11 +277,16 @@ static void add_data(struct parser *parser, const struct record_data *record, bo
         return;
     event->data = blob(parser, record->blob);
     event->previous = record->previous ? blob(parser, record->previous) : (struct bytes){0};
+    size_t size = model_region_size(&parser->trace->objects, transfer_region(event));
+    if (is_stand_in && event->data.size != size && event->command.operation == OP_READ &&
+        size <= MAX_STAND_IN_SIZE) {
+        event->data = (struct bytes){NEW(parser->arena, uint8_t, size), size};
+        event->previous = (struct bytes){0};
+    }
     event->time = parser->position;
     event->is_stand_in = is_stand_in;
     require(parser,
-            event->data.size == model_region_size(&parser->trace->objects, transfer_region(event)) &&
-                (!event->previous.data || event->previous.size == event->data.size),
+            event->data.size == size && (!event->previous.data || event->previous.size == event->data.size),
             "its bytes do not fill its transfer");
 }
 

@@ -119,6 +119,9 @@ struct record_data {
     uint64_t previous; /* what mapped or shared memory held when the shim last looked */
 };
 
+/* Up to this size a transfer never has a stand-in, and scalars and sizes may follow the numbers in it. */
+enum { SMALL_TRANSFER_SIZE = 32 };
+
 /* Whole frames that only repeated the ones before, and are left out. */
 struct record_gap {
     uint64_t operations;

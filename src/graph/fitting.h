@@ -9,8 +9,14 @@ struct sample {
 };
 typedef LIST(struct sample) sample_list;
 
+struct point {
+    int64_t x, y;
+};
+
 struct fitting {
     sample_list samples;
+    struct point *room; /* for as many */
+    size_t group;       /* the work-group size, for a launch's size */
     thneed_type type;
     bool is_size;    /* so it may be rounded up to whole work-groups, and 0 and one other value tell enough */
     bool x_counts;   /* so the values may come round, or differ at 0 only */
@@ -18,4 +24,4 @@ struct fitting {
 };
 
 /* Fills in all but the formula's source. */
-bool fit_formula(struct arena *arena, const struct fitting *fitting, struct formula *formula);
+bool fit_formula(const struct fitting *fitting, struct formula *formula);

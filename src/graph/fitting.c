@@ -1,8 +1,5 @@
-#include "distill/ports/fitting.h"
+#include "graph/fitting.h"
 
-#include "base/number.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,9 +7,6 @@ enum { LARGEST_DIVISOR = 1024, LARGEST_DENOMINATOR = 256, LONGEST_CYCLE = 1 << 1
 /* The format's numbers are exact up to here. */
 static const int64_t LARGEST_NUMBER = (int64_t)1 << 48;
 
-struct point {
-    int64_t x, y;
-};
 typedef LIST(struct point) point_list; /* by x, each once */
 
 static bool gives_all(const struct fitting *fitting, const struct formula *formula)
@@ -26,17 +20,28 @@ static bool gives_all(const struct fitting *fitting, const struct formula *formu
     return llabs(formula->scale) < LARGEST_NUMBER && llabs(formula->bias) < LARGEST_NUMBER;
 }
 
+static double scaled_value(struct bytes value, size_t denominator)
+{
+    union {
+        float single;
+        double real;
+    } number;
+    memcpy(&number, value.data, value.size);
+    return (value.size == sizeof number.single ? number.single : number.real) * (double)denominator;
+}
+
 /* Floating-point values count only as exact multiples of a small power of two. */
 static bool find_denominator(const struct fitting *fitting, struct formula *formula)
 {
     formula->denominator = fitting->type >= THNEED_TYPE_FLOAT32;
     EACH (sample, fitting->samples)
-        for (double value;
-             formula->denominator &&
-             (value = element_value(fitting->type, sample->value.data, 0) * (double)formula->denominator,
-             value != rint(value) || fabs(value) > 0x1p24);)
+        while (formula->denominator) {
+            double value = scaled_value(sample->value, formula->denominator);
+            if (value > -0x1p24 && value < 0x1p24 && value == (double)(int32_t)value)
+                break;
             if ((formula->denominator *= 2) > LARGEST_DENOMINATOR)
                 return false;
+        }
     return true;
 }
 
@@ -47,20 +52,18 @@ static int compare_points(const void *one, const void *other)
 }
 
 /* With the formula's shift and modulo applied. Empty if one x has two values, or some are huge. */
-static point_list list_points(struct arena *arena, const struct fitting *fitting,
-                              const struct formula *formula)
+static point_list list_points(const struct fitting *fitting, const struct formula *formula)
 {
-    point_list points = {0};
+    point_list points = {.items = fitting->room};
     EACH (sample, fitting->samples) {
         unsigned unused = 64 - 8 * (unsigned)sample->value.size;
         int64_t x = sample->x + (int64_t)formula->shift;
         int64_t y = formula->denominator
-                        ? (int64_t)(element_value(fitting->type, sample->value.data, 0) *
-                                    (double)formula->denominator)
+                        ? (int64_t)scaled_value(sample->value, formula->denominator)
                         : (int64_t)(number_in(sample->value.data, sample->value.size) << unused) >> unused;
         if (x < 0 || x > UINT32_MAX || y <= -LARGEST_NUMBER || y >= LARGEST_NUMBER)
             return (point_list){0};
-        *APPEND(arena, points) = (struct point){formula->modulo ? x % (int64_t)formula->modulo : x, y};
+        points.items[points.count++] = (struct point){formula->modulo ? x % (int64_t)formula->modulo : x, y};
     }
     qsort(points.items, points.count, sizeof *points.items, compare_points);
     size_t kept = 1;
@@ -132,7 +135,9 @@ static bool fit_stairs(const struct fitting *fitting, point_list points, struct 
         }
     if (!(formula->scale = scale))
         return false;
-    if (fitting->is_size && scale <= LARGEST_DIVISOR) {
+    /* One step alone is no rule, unless it is to the next work-group. */
+    if (fitting->is_size && scale <= LARGEST_DIVISOR &&
+        (count_levels(points) > 2 || (size_t)scale == fitting->group)) {
         struct point range = find_shifts(points, scale, scale);
         int64_t rounding_up = range.y - ((range.y + 1) % scale + scale) % scale;
         if (range.x <= range.y && (range.x == range.y || rounding_up >= range.x) &&
@@ -151,8 +156,7 @@ static bool fit_stairs(const struct fitting *fitting, point_list points, struct 
 }
 
 /* A counter that wraps, or a flag. The wrap is at or just before one of the first changes of slope. */
-static bool fit_cycle(struct arena *arena, const struct fitting *fitting, point_list points,
-                      struct formula *formula)
+static bool fit_cycle(const struct fitting *fitting, point_list points, struct formula *formula)
 {
     enum { MOST_TURNS = 4 };
     int64_t turns[MOST_TURNS];
@@ -170,7 +174,7 @@ static bool fit_cycle(struct arena *arena, const struct fitting *fitting, point_
     for (size_t i = 0; modulo > 1 && i < 2 * count; i++) {
         formula->modulo = (size_t)modulo;
         formula->shift = (size_t)(modulo - 1 - (turns[i / 2] - (int64_t)(i % 2) + modulo) % modulo);
-        point_list lap = list_points(arena, fitting, formula);
+        point_list lap = list_points(fitting, formula);
         if (lap.count > 2 && fit_line(fitting, lap, formula))
             return true;
         /* A flag that the data sets may do so twice at any distance. */
@@ -221,7 +225,7 @@ static bool equals_x(const struct fitting *fitting, struct formula *formula)
     return count + is_large >= DISTINCT_VALUES && gives_all(fitting, formula);
 }
 
-bool fit_formula(struct arena *arena, const struct fitting *fitting, struct formula *formula)
+bool fit_formula(const struct fitting *fitting, struct formula *formula)
 {
     const struct formula blank = {.divisor = 1};
     if (fitting->samples.count < 2)
@@ -236,14 +240,15 @@ bool fit_formula(struct arena *arena, const struct fitting *fitting, struct form
     if (!fitting->x_counts && equals_x(fitting, formula))
         return true;
     if (fitting->must_equal || fitting->type == THNEED_TYPE_FLOAT16 ||
-        (fitting->type && size != thneed_type_size(fitting->type) && fitting->type >= THNEED_TYPE_FLOAT16))
+        (fitting->type > THNEED_TYPE_FLOAT16 &&
+         size != (fitting->type == THNEED_TYPE_FLOAT32 ? sizeof(float) : sizeof(double))))
         return false;
     bool is_whole = find_denominator(fitting, formula);
     /* Any two values will do for a flag, as their bits. */
     formula->denominator = is_whole ? formula->denominator : 0;
-    point_list points = list_points(arena, fitting, formula);
+    point_list points = list_points(fitting, formula);
     if (is_whole && (fit_line(fitting, points, formula) || fit_stairs(fitting, points, formula)))
         return true;
     formula->shift = 0;
-    return fitting->x_counts && fit_cycle(arena, fitting, points, formula);
+    return fitting->x_counts && fit_cycle(fitting, points, formula);
 }
