@@ -88,7 +88,9 @@ def test_generated_values_stay_within_the_apps(tmp_path):
     assert values.min() >= 100 and values.max() <= 300 and len(set(values)) > 100
 
 
-def test_what_a_trial_run_leaves_of_the_first_input_needs_a_proof(tmp_path):
+def test_trial_run_that_may_leave_some_of_the_first_input_is_replayed(tmp_path):
     app = habit("first_frame_differs", tmp_path, NO_CLANG)
-    assert "only clang can prove it [first-input]" in app.record()
-    assert not app.model.exists()
+    app.capture()
+    assert support.read_header(app.model)["schedule"] == [[0], [1]]
+    assert app.random_frames()[0][:64] not in app.model.read_bytes()
+    app.assert_replays()

@@ -88,8 +88,8 @@ bool next_frame(void)
     if (frame == AWAITING_FRAME)
         await_model();
     const char *pause = getenv("APP_PAUSE"), *path = getenv("APP_HURRIES_ON");
-    if (pause && (!path || access(path, F_OK) != 0))
-        usleep((unsigned)strtoul(pause, NULL, 10));
+    if (pause)
+        usleep((unsigned)strtoul(pause, NULL, 10) / (path && access(path, F_OK) == 0 ? 16 : 1));
     return ++frame < frame_count;
 }
 

@@ -28,7 +28,8 @@ void save_frames(const char *path);
 /* Waits for the file that APP_AWAITS names, if it is set. From then on the shim only watches the app. */
 void await_model(void);
 enum { AWAITING_FRAME = 40 };
-/* Does that after AWAITING_FRAME. Sleeps for APP_PAUSE microseconds, unless the file APP_HURRIES_ON exists.
+/* Does that after AWAITING_FRAME. Sleeps for APP_PAUSE microseconds, or a 16th of that once the file
+ * APP_HURRIES_ON exists.
  */
 bool next_frame(void);
 /* The next bytes of the input. */

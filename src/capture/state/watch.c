@@ -35,14 +35,16 @@ static void tell_difference(void)
     distiller_tell_difference();
 }
 
+enum misfit { MISFIT_STEP, MISFIT_NEW_UPLOAD, MISFIT_BYTES };
+
 /* A new upload matters only once another command follows, and an app that tidies up ends its maps. */
-static void record_again(const char *what, bool is_new_upload)
+static void record_again(const char *what, enum misfit misfit)
 {
     is_comparing = false;
     held_release();
-    RECORD(RECORD_DIFFERENCE, (struct record_text){record_text(what)});
+    RECORD(RECORD_DIFFERENCE, (struct record_difference){record_text(what), misfit == MISFIT_BYTES});
     has_untold_difference = true;
-    if (!is_new_upload)
+    if (misfit != MISFIT_NEW_UPLOAD)
         tell_difference();
 }
 
@@ -73,7 +75,7 @@ static void start_comparing(void)
     if (!claim_learn(&claim, &history, window, &position))
         return;
     if (!catch_up(position)) {
-        record_again("commands or bytes that the frames before did not have", false);
+        record_again("commands or bytes that the frames before did not have", MISFIT_STEP);
         return;
     }
     is_comparing = true;
@@ -183,7 +185,7 @@ struct expectation *watch_peek(const struct step *step)
 {
     struct expectation *expected = is_comparing ? claim_find(&claim, step) : NULL;
     if (is_comparing && !expected)
-        record_again(describe_misfit(step), step->kind == STEP_WRITE);
+        record_again(describe_misfit(step), step->kind == STEP_WRITE ? MISFIT_NEW_UPLOAD : MISFIT_STEP);
     return expected;
 }
 
@@ -218,7 +220,7 @@ bool watch_takes(struct expectation *transfer, const uint64_t *words)
 {
     bool fits = claim_takes_data(&claim, transfer, words);
     if (!fits)
-        record_again("an upload of other bytes than before", false);
+        record_again("an upload of other bytes than before", MISFIT_BYTES);
     return fits;
 }
 

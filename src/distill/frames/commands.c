@@ -290,18 +290,18 @@ static size_t presence_period(const struct frames *frames, const struct frame_co
 /* Where the only changing input comes every few repetitions, a frame is that many of them. */
 static struct recut join_up_to_rare_input(const struct frames *frames, const frame_command_list *commands)
 {
-    const struct frame_command *rare = NULL;
+    struct recut recut = {0};
     EACH (command, *commands) {
         if (!is_write(command) || !varies_from(command, 0))
             continue;
         size_t period = presence_period(frames, command);
         if (period <= 1)
             return (struct recut){0};
-        rare = rare ? rare : command;
+        size_t first = 0;
+        while (!command->events[first])
+            first++;
+        recut = !recut.join || first < recut.skip ? (struct recut){first, .join = period} : recut;
     }
-    struct recut recut = {.join = rare ? presence_period(frames, rare) : 0};
-    while (rare && !rare->events[recut.skip])
-        recut.skip++;
     return recut;
 }
 

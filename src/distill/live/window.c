@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "distill/entries/entries.h"
 
+/* A model of frames that the shim does not watch is built again when the app ends, which a short run is
+ * spared. */
+enum { TRIAL_FACTOR = 4 };
 enum { DEFAULT_FRAMES = 16, FEWEST_FRAMES = 4, FEWEST_LAPS = 3 };
 /* Without THNEED_FRAMES a fast app is recorded for longer, so that rare branches and long rings show at once.
  */
@@ -102,14 +105,27 @@ static size_t count_operations(const struct timeline *timeline, struct span fram
 }
 
 /* The shim would not miss a rare entry point that fails to come, unless its window has whole laps of the
- * schedule. */
-static bool is_part_of_a_lap(const struct timeline *timeline, const struct period *period)
+ * schedule. They must be in its history as they ran, without a gap. */
+static void choose_window_of_laps(struct follower *follower, struct stretch *stretch,
+                                  const struct frames *frames)
 {
-    size_t count = timeline->schedule.frames.count;
-    return count &&
-           period->length %
-                   count_operations(timeline, (struct span){count - timeline->schedule.repeats, count}) !=
-               0;
+    const struct trace *trace = frames->trace;
+    const struct schedule *schedule = &frames->timeline->schedule;
+    size_t last = frames->count - 1, first = last,
+           watched = operation_at(trace, frame_places(frames, last).start)->watched_before;
+    while (first > schedule->frames.count &&
+           operation_at(trace, frame_places(frames, first - 1).start)->watched_before == watched)
+        first--;
+    size_t laps = (last - first) / schedule->repeats;
+    if (laps < 2 || last - first < wanted_frames(follower) / 2)
+        return;
+    size_t length = count_operations(
+        frames->timeline, (struct span){schedule->frames.count - schedule->repeats, schedule->frames.count});
+    stretch->window = (struct frame_window){frame_places(frames, first).start, length, laps,
+                                            .sizes_vary = trace->sizes_vary};
+    follower->first_operation = frame_places(frames, 0).start + first_operation(frames)->watched_before;
+    follower->frame_length = max_size(length / schedule->repeats, 1);
+    follower->frame_identity = length;
 }
 
 /* With fewer runs of some entry point, a schedule may yet show. */
@@ -148,7 +164,8 @@ static bool repeats_but_for_sizes(struct follower *follower, const struct stretc
         return false;
     let_sizes_vary(trace);
     struct period period = find_period(trace);
-    if (!is_current(trace, &period) || count_new_frames(stretch, trace, &period) < wanted_frames(follower) ||
+    if (!is_current(trace, &period) ||
+        count_new_frames(stretch, trace, &period) < TRIAL_FACTOR * wanted_frames(follower) ||
         period.changes + 1 < wanted_frames(follower))
         return false;
     follower->size_of_trial = follower->size;
@@ -172,11 +189,16 @@ void look_for_window(struct follower *follower, struct stretch *stretch, struct 
     struct frames frames;
     bool has_entries =
         find_entries(trace, (struct entry_search){.reads = choose_reads(trace, &period)}, &frames);
-    if (has_enough && !(has_entries && choose_unordered_window(follower, stretch, &frames)) &&
-        (!has_entries || !is_part_of_a_lap(frames.timeline, &period) || is_running_out_of_room(follower)))
-        choose_window(follower, stretch, trace, &period);
-    if (has_enough)
+    if (has_entries && frames.timeline->schedule.repeats > 1 &&
+        !(has_enough && is_running_out_of_room(follower))) {
+        choose_window_of_laps(follower, stretch, &frames);
         return;
+    }
+    if (has_enough) {
+        if (!has_entries || !choose_unordered_window(follower, stretch, &frames))
+            choose_window(follower, stretch, trace, &period);
+        return;
+    }
     /* Sizes that the data picks look like entry points, until a model shows what they follow. */
     struct follower unordered = *follower;
     struct stretch unordered_stretch = *stretch;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_OFFSETS_TRIED = 4096, MAX_NAMED_DUPLICATES = 12 };
+enum { MAX_OFFSETS_TRIED = 4096, MAX_NAMED_DUPLICATES = 3 };
 
 struct decider {
     const struct candidates *candidates;
@@ -72,7 +72,9 @@ static size_t find_first_match(const struct decider *decider, const struct candi
     for (size_t frame = last_known_frame(decider, part) + 1; frame-- > 0;) {
         const uint8_t *one = value_in(decider, part, frame, 0),
                       *other = one ? value_in(decider, whole, frame, lag) : NULL;
-        if (one && other && memcmp(one, other + offset, part->size) != 0)
+        if (one && other &&
+            (lag || can_be_compared(part->recorded->events[frame], whole->recorded->events[frame])) &&
+            memcmp(one, other + offset, part->size) != 0)
             return frame + 1;
     }
     return 0;

@@ -20,10 +20,11 @@ static const uint8_t *source_bytes(const struct piecer *piecer, const struct mov
     const size_t *frame = &piecer->frames.items[nth];
     if (part->kind == FROM_LAST_TIME)
         return piecer->follows_on[nth] ? piecer->input->values[frame[-1]].data : NULL;
-    return (part->kind == FROM_OUTPUT ? candidates->outputs : candidates->inputs)
-        .items[part->source]
-        .values[*frame]
-        .data;
+    const struct candidate *source =
+        &(part->kind == FROM_OUTPUT ? candidates->outputs : candidates->inputs).items[part->source];
+    return can_be_compared(source->recorded->events[*frame], piecer->input->recorded->events[*frame])
+               ? source->values[*frame].data
+               : NULL;
 }
 
 /* How far the part goes on in every frame, in whole words or to the end. */

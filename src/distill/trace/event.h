@@ -30,6 +30,7 @@ struct event {
     struct bytes data, previous;
     bool first_touch; /* nothing had used these bytes of the device before */
     bool is_stand_in; /* the shim did not keep its bytes, and these are an earlier frame's */
+    bool broke_claim; /* the shim found its bytes to be other than they had always been */
     bool
         may_be_counted; /* where sizes vary: a read right after one of a few numbers, which frames may lack */
     enum stated_use stated;
@@ -51,6 +52,12 @@ static inline const struct region *transfer_region(const struct event *transfer)
 static inline bool is_unchanged(const struct event *transfer)
 {
     return transfer->crossing >= CROSSING_MAP && transfer->data.data == transfer->previous.data;
+}
+
+/* A stand-in says nothing of real bytes, unless those ended the watching. Either may be NULL. */
+static inline bool can_be_compared(const struct event *one, const struct event *other)
+{
+    return !one || !other || one->is_stand_in == other->is_stand_in || one->broke_claim || other->broke_claim;
 }
 
 /* No more than this is a few numbers, such as a maximum or a count, which an app reads in order to decide. */

@@ -23,7 +23,8 @@ struct parser {
     struct table program_by_identity;
     queued_list commands;
     size_t linked_units, operations, watched_operations, watched_period;
-    const char *fault; /* the first */
+    bool bytes_differed; /* those that come next */
+    const char *fault;   /* the first */
 };
 
 static bool require(struct parser *parser, bool condition, const char *fault)
@@ -285,6 +286,8 @@ static void add_data(struct parser *parser, const struct record_data *record, bo
     }
     event->time = parser->position;
     event->is_stand_in = is_stand_in;
+    event->broke_claim = parser->bytes_differed;
+    parser->bytes_differed = false;
     require(parser,
             event->data.size == size && (!event->previous.data || event->previous.size == event->data.size),
             "its bytes do not fill its transfer");
@@ -301,7 +304,7 @@ static void add_record(struct parser *parser, const struct record *record)
                                    [RECORD_USER_EVENT_SET] = sizeof(struct record_command_id),
                                    [RECORD_REFUSAL] = sizeof(struct record_text),
                                    [RECORD_END] = sizeof(struct record_end),
-                                   [RECORD_DIFFERENCE] = sizeof(struct record_text),
+                                   [RECORD_DIFFERENCE] = sizeof(struct record_difference),
                                    [RECORD_GAP] = sizeof(struct record_gap),
                                    [RECORD_STAND_IN] = sizeof(struct record_data)};
     if (!require(parser, record->payload.size >= sizes[record->type], "it is too short"))
@@ -336,6 +339,7 @@ static void add_record(struct parser *parser, const struct record *record)
         break;
     case RECORD_DIFFERENCE:
         parser->trace->difference = text(parser, only_field);
+        parser->bytes_differed = ((const struct record_difference *)fields)->is_in_bytes;
         parser->trace->operations_before_difference = parser->operations + parser->watched_operations;
         break;
     case RECORD_GAP:

@@ -22,8 +22,8 @@ enum record_type {
     RECORD_REFUSAL,        /* record_text: what cannot be recorded */
     RECORD_END,
     RECORD_GAP,
-    RECORD_DIFFERENCE, /* record_text: what the shim saw, in the frame that is under way */
-    RECORD_STAND_IN,   /* record_data, with an earlier frame's bytes for those that were not kept */
+    RECORD_DIFFERENCE,
+    RECORD_STAND_IN, /* record_data, with an earlier frame's bytes for those that were not kept */
     RECORD_TYPE_COUNT
 };
 
@@ -121,6 +121,12 @@ struct record_data {
 
 /* Up to this size a transfer never has a stand-in, and scalars and sizes may follow the numbers in it. */
 enum { SMALL_TRANSFER_SIZE = 32 };
+
+/* What the shim saw, in the frame that is under way. */
+struct record_difference {
+    uint64_t text;
+    uint64_t is_in_bytes; /* those of the next record_data */
+};
 
 /* Whole frames that only repeated the ones before, and are left out. */
 struct record_gap {
