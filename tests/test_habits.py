@@ -17,6 +17,8 @@ NOT_PLAINLY_REPLAYED = {
     "late_changes",
     "entries",
     "numbers",
+    "pointers",
+    "embedded",
 }
 EXACT = [name for name, entry in all_habits().items() if entry["family"] not in NOT_PLAINLY_REPLAYED]
 

@@ -10,14 +10,10 @@ TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 
 # Either the feature or the function that gave it away may be named.
 CAUSES = {
-    "shared_virtual_memory": "SVM",
-    "unified_shared_memory": "USM|clHostMemAllocINTEL|clSetKernelArgMemPointerINTEL",
     "pipe_between_kernels": "pipe",
     "device_side_enqueue": "device-side|device queue",
     "native_kernel": "native ?kernel",
     "gl_buffer": r"\bGL\b|OpenGL|clCreateFromGLBuffer",
-    "dma_buf_by_properties": "dma.buf",
-    "dma_buf_by_arm_import": "dma.buf|clImportMemoryARM",
     "vendor_extension": "clEnqueueStampMOCK",
     "memory_by_vendor_flag": "memory flags",
     "sampler_with_mipmaps": "sampler",

@@ -53,6 +53,23 @@ def test_driver_behind_stubs_is_found_under_any_name(tmp_path):
     assert_captured_once(app, {"THNEED_LAYER": 0})
 
 
+@pytest.mark.parametrize("library", ["by_name", "by_path", "pointer_loader"])
+def test_app_that_opens_a_library_without_layers(library, tmp_path):
+    paths = {
+        "by_name": "libOpenCL.so.1",
+        "by_path": shutil.copy(installed_opencl(), tmp_path / "libGLES_vendor.so"),
+        "pointer_loader": APPS / "libpointer_loader.so",
+    }
+    app = process("none", tmp_path, {"APP_OPENCL_LIBRARY": paths[library]}, "process_dlopen")
+    assert_captured_once(app, {"THNEED_LAYER": 0})
+
+
+def test_other_libraries_find_the_symbols_that_follow_theirs(tmp_path):
+    preload = f"{support.PRELOAD} {APPS / 'libnext_symbol.so'}"
+    result = support.run(["true"], support.capture_env(tmp_path / "model.thneed", {"LD_PRELOAD": preload}))
+    assert "the next getppid is another" in result.stderr
+
+
 def test_stubs_named_as_the_driver_spare_the_app(tmp_path):
     app = process("none", tmp_path, program="process_with_stubs")
     stderr = app.record(env={"THNEED_LAYER": 0, "THNEED_DRIVER": APPS / "libstubs.so"})

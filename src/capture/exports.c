@@ -3,6 +3,7 @@
 #include "capture/ways_in.h"
 
 #include <pthread.h>
+#include <string.h>
 
 static cl_icd_dispatch library;
 static const cl_icd_dispatch *chosen = &library;
@@ -56,4 +57,26 @@ EXPORT void clSVMFree(cl_context context, void *pointer)
 {
     if (next_table()->clSVMFree)
         next_table()->clSVMFree(context, pointer);
+}
+
+/* By aliases, since an app's stubs may hold the names themselves. */
+#undef ENTRY
+#define ENTRY(result, name, ...) static __typeof__(name) own_##name __attribute__((alias(#name)));
+#include "capture/hooks/entry_points.h"
+ENTRY(void, clSVMFree, void)
+
+void *export_find(const char *wanted)
+{
+#undef ENTRY
+#define ENTRY(result, name, ...) {#name, (void *)own_##name},
+    static const struct {
+        const char *name;
+        void *address;
+    } exports[] = {
+#include "capture/hooks/entry_points.h"
+        ENTRY(void, clSVMFree, void)};
+    for (size_t i = 0; i < sizeof exports / sizeof *exports; i++)
+        if (strcmp(exports[i].name, wanted) == 0)
+            return exports[i].address;
+    return NULL;
 }

@@ -3,71 +3,98 @@
 #include "capture/ways_in.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <pthread.h>
 #include <string.h>
 
 /* Lets the shim recognize itself, or a copy of itself, under any file name. */
 EXPORT const char thneed_capture_version[] = THNEED_VERSION;
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct library taken;
+static bool has_taken;
+
 static bool is_shim(void *handle)
 {
-    return dlsym(handle, "thneed_capture_version") != NULL;
+    return real_dlsym()(handle, "thneed_capture_version") != NULL;
 }
 
-static void look_up(void *handle, const char *name, void *function)
+void *library_find(struct library library, const char *name)
 {
-    void *address = dlsym(handle, name);
-    memcpy(function, &address, sizeof address);
+    void *address = library.find ? library.find(name) : real_dlsym()(library.handle, name);
+    __asm__ volatile(
+        "" ::
+            : "memory"); /* no tail call: RTLD_NEXT counts from the caller, which must be the shim */
+    return address;
 }
 
 /* A framework may export stubs for the functions that it uses itself. The shim also calls these. */
-static const char *find_missing_function(void *handle)
+static const char *find_missing_function(struct library library)
 {
     static const char *const needed[] = {"clGetPlatformIDs",      "clGetPlatformInfo", "clGetDeviceInfo",
                                          "clGetCommandQueueInfo", "clGetProgramInfo",  "clGetKernelInfo",
                                          "clGetImageInfo",        "clGetSamplerInfo",  "clGetEventInfo",
                                          "clRetainEvent",         "clReleaseEvent"};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (!dlsym(handle, needed[i]))
+        if (!library_find(library, needed[i]))
             return needed[i];
     return NULL;
 }
 
-static bool is_driver(void *handle)
+static bool is_driver(struct library library)
 {
-    return !is_shim(handle) && !find_missing_function(handle);
+    return (library.find || !is_shim(library.handle)) && !find_missing_function(library);
 }
 
-struct loaded_object {
-    size_t skipped;
-    const char *name;
-};
-
-static int name_object(struct dl_phdr_info *info, size_t size, void *data)
+/* The first that is offered stays, and stays loaded. */
+static struct library take(struct library offered)
 {
-    (void)size;
-    struct loaded_object *wanted = data;
-    wanted->name = info->dlpi_name;
-    return wanted->skipped-- == 0;
+    pthread_mutex_lock(&lock);
+    bool is_first = !has_taken;
+    if (is_first)
+        taken = offered;
+    has_taken = true;
+    pthread_mutex_unlock(&lock);
+    Dl_info file;
+    if (is_first && dladdr(library_find(taken, "clGetPlatformIDs"), &file))
+        (void)!dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    return taken;
 }
 
-/* Stubs load the driver at their first call, under a name that only they know. */
-static void *find_driver_behind_stubs(void)
+static bool is_taken(void)
 {
-    __typeof__(clGetPlatformIDs) *stub;
-    look_up(RTLD_NEXT, "clGetPlatformIDs", &stub);
-    if (!stub || is_shim(RTLD_NEXT))
-        return NULL;
-    stub(0, NULL, &(cl_uint){0});
-    struct loaded_object object;
-    for (size_t index = 0; object.skipped = index, dl_iterate_phdr(name_object, &object); index++) {
-        void *handle = *object.name ? dlopen(object.name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (handle && is_driver(handle))
-            return handle;
-        if (handle)
-            dlclose(handle);
-    }
-    return NULL;
+    pthread_mutex_lock(&lock);
+    bool answer = has_taken;
+    pthread_mutex_unlock(&lock);
+    return answer;
+}
+
+/* The user's choice, the library that the app is linked with, or else the one that it has opened. */
+static void take_unless_displaced(struct library opened)
+{
+    const char *path = settings()->driver_path;
+    struct library first = {path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : RTLD_NEXT, NULL};
+    if (first.handle && is_driver(first))
+        take(first);
+    else if (!path)
+        take(opened);
+}
+
+bool library_is_ours(struct library opened, bool may_take)
+{
+    if (!is_taken() && may_take && is_driver(opened))
+        take_unless_displaced(opened);
+    void *own = is_taken() ? library_find(taken, "clGetKernelInfo") : NULL;
+    return own && own == library_find(opened, "clGetKernelInfo");
+}
+
+/* Stubs load the driver at their first call, under a name that only they know, and look its functions up. */
+static bool wake_stubs(void)
+{
+    __typeof__(clGetPlatformIDs) *stub =
+        (__typeof__(stub))library_find((struct library){RTLD_NEXT, NULL}, "clGetPlatformIDs");
+    if (stub && !is_shim(RTLD_NEXT))
+        stub(0, NULL, &(cl_uint){0});
+    return is_taken();
 }
 
 static bool find_library(void **handle)
@@ -84,7 +111,7 @@ static bool find_library(void **handle)
         return *handle && !is_shim(*handle);
     }
     *handle = RTLD_NEXT;
-    if (is_driver(RTLD_NEXT) || (*handle = find_driver_behind_stubs()) != NULL)
+    if (is_taken() || is_driver((struct library){RTLD_NEXT, NULL}) || wake_stubs())
         return true;
     for (size_t i = 0; i < COUNT_OF(usual_names); i++) {
         *handle = dlopen(usual_names[i], RTLD_NOW | RTLD_LOCAL);
@@ -92,7 +119,7 @@ static bool find_library(void **handle)
             return true;
     }
     *handle = RTLD_NEXT;
-    if (dlsym(RTLD_NEXT, "clGetPlatformIDs") && !is_shim(RTLD_NEXT))
+    if (real_dlsym()(RTLD_NEXT, "clGetPlatformIDs") && !is_shim(RTLD_NEXT))
         return true;
     fputs("thneed: there is no OpenCL library but the shim itself: set THNEED_DRIVER to the real "
           "libOpenCL.so\n",
@@ -105,11 +132,12 @@ bool library_load(cl_icd_dispatch *table)
     void *handle;
     if (!find_library(&handle))
         return false;
-#define ENTRY(result, name, ...) look_up(handle, #name, &table->name);
+    struct library library = take((struct library){handle, NULL});
+#define ENTRY(result, name, ...) table->name = (__typeof__(table->name))library_find(library, #name);
 #include "capture/hooks/entry_points.h"
     ENTRY(cl_int, clUnloadCompiler, void)
     ENTRY(void, clSVMFree, cl_context, void *)
-    const char *missing = find_missing_function(handle);
+    const char *missing = find_missing_function(library);
     if (missing)
         fprintf(stderr,
                 "thneed: the app is not recorded: its OpenCL library lacks %s. Set THNEED_DRIVER to the real "

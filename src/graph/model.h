@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "graph/geometry.h"
+#include "graph/hints.h"
 
 enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMISSION_COUNT };
 
@@ -179,6 +180,7 @@ struct thneed_model {
     bool is_optimized; /* so its weights need no longer be as the app laid them out */
     LIST(const char *) warnings;
     LIST(struct target) targets;
+    struct hints hints;
     LIST(struct program) programs;
     LIST(struct allocation) allocations;
     LIST(struct view) views;

@@ -8,9 +8,12 @@ app_objects = $(patsubst %,$(APP_OUT)/apps/%.o,$(1))
 
 APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
 APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process $(APP_OUT)/offer_table
-APP_LAYERS := $(APP_OUT)/libmock_layer.so $(APP_OUT)/libcopying_layer.so
+APP_LAYERS := $(addprefix $(APP_OUT)/lib,mock_layer.so copying_layer.so embedded_layer.so)
 
-TEST_PROGRAMS += $(APP_LINKED) $(addprefix $(APP_OUT)/,process_dlopen process_with_stubs libearly_call.so) $(APP_LAYERS)
+APP_PLUGINS := $(addprefix $(APP_OUT)/lib,host_step.so pointer_loader.so next_symbol.so)
+
+TEST_PROGRAMS += $(APP_LINKED) $(addprefix $(APP_OUT)/,process_dlopen process_with_stubs libearly_call.so) $(APP_LAYERS) \
+	$(APP_PLUGINS)
 
 $(APP_OUT)/apps/%.o: $(APP_DIR)/%.c $(APP_SHARED)
 	@mkdir -p $(@D)
@@ -42,3 +45,7 @@ $(APP_OUT)/libstubs.so: $(APP_DIR)/stubs.c $(APP_SHARED)
 
 $(APP_OUT)/process_with_stubs: $(call app_objects,app process) $(APP_OUT)/libstubs.so
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o,$^) -L$(@D) -Wl,-rpath,'$$ORIGIN' -lstubs -o $@
+
+$(APP_PLUGINS): $(APP_OUT)/lib%.so: $(APP_DIR)/%.c $(APP_SHARED) include/thneed.h
+	@mkdir -p $(@D)
+	$(CC) $(APP_FLAGS) -Iinclude -fPIC -shared $(LDFLAGS) $< -ldl -o $@

@@ -9,7 +9,9 @@ void *opencl_symbol(const char *name)
         const char *path = getenv("APP_OPENCL_LIBRARY");
         library = dlopen(path ? path : "libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);
     }
-    void *symbol = library ? dlsym(library, name) : NULL;
+    void *(*load)(const char *) =
+        library ? __extension__(void *(*)(const char *)) dlsym(library, "loadOpenCLPointer") : NULL;
+    void *symbol = load ? load(name) : library ? dlsym(library, name) : NULL;
     if (!symbol)
         fail(dlerror());
     return symbol;

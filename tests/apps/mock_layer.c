@@ -70,7 +70,7 @@ static cl_mem foreign_buffer(cl_context context, cl_int *status)
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
-    if (flags & CL_MEM_EXT_HOST_PTR_QCOM)
+    if (flags & FOREIGN_MEMORY)
         return foreign_buffer(context, status);
     return next->clCreateBuffer(context, flags, size, host, status);
 }
@@ -112,46 +112,6 @@ static cl_int hand_over_gl_objects(cl_command_queue queue, cl_uint count, const 
     return next->clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 }
 
-static cl_mem create_with_properties(cl_context context, const cl_mem_properties *properties,
-                                     cl_mem_flags flags, size_t size, void *host, cl_int *status)
-{
-    if (properties && properties[0] == DMA_BUF_HANDLE)
-        return foreign_buffer(context, status);
-    return next->clCreateBufferWithProperties(context, properties, flags, size, host, status);
-}
-
-static cl_mem import_memory(cl_context context, cl_mem_flags flags,
-                            const cl_import_properties_arm *properties, void *memory, size_t size,
-                            cl_int *status)
-{
-    (void)flags;
-    (void)properties;
-    (void)memory;
-    (void)size;
-    return foreign_buffer(context, status);
-}
-
-static void *allocate_on_host(cl_context context, const cl_ulong *properties, size_t size, cl_uint alignment,
-                              cl_int *status)
-{
-    (void)properties;
-    void *pointer =
-        next->clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, alignment);
-    *status = pointer ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
-    return pointer;
-}
-
-static cl_int free_on_host(cl_context context, void *pointer)
-{
-    next->clSVMFree(context, pointer);
-    return CL_SUCCESS;
-}
-
-static cl_int set_pointer(cl_kernel kernel, cl_uint index, const void *pointer)
-{
-    return next->clSetKernelArgSVMPointer(kernel, index, pointer);
-}
-
 static cl_int stamp(cl_command_queue queue, cl_mem memory, size_t place, double value)
 {
     return next->clEnqueueWriteBuffer(queue, memory, CL_TRUE, place * sizeof value, sizeof value, &value, 0,
@@ -160,15 +120,8 @@ static cl_int stamp(cl_command_queue queue, cl_mem memory, size_t place, double 
 
 static void *find_extension(cl_platform_id platform, const char *name)
 {
-#define OFFER(text, type, function)                                                                          \
-    if (!strcmp(name, text))                                                                                 \
-    return __extension__(void *)(type){function}
-
-    OFFER("clImportMemoryARM", Import, import_memory);
-    OFFER("clHostMemAllocINTEL", HostAllocate, allocate_on_host);
-    OFFER("clMemFreeINTEL", HostFree, free_on_host);
-    OFFER("clSetKernelArgMemPointerINTEL", SetPointer, set_pointer);
-    OFFER("clEnqueueStampMOCK", Stamp, stamp);
+    if (!strcmp(name, "clEnqueueStampMOCK"))
+        return __extension__(void *)(Stamp *){stamp};
     return next->clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
@@ -188,7 +141,7 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
     dispatch.clCreateFromGLBuffer = create_from_gl;
     dispatch.clEnqueueAcquireGLObjects = hand_over_gl_objects;
     dispatch.clEnqueueReleaseGLObjects = hand_over_gl_objects;
-    dispatch.clCreateBufferWithProperties = create_with_properties;
+
     dispatch.clGetExtensionFunctionAddressForPlatform = find_extension;
     return CL_SUCCESS;
 }

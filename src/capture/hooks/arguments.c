@@ -1,5 +1,6 @@
 #include "capture/hooks/hooks.h"
 #include "capture/state/kernels.h"
+#include "capture/state/pointers.h"
 #include "capture/state/recording.h"
 
 #include <string.h>
@@ -73,6 +74,8 @@ static struct kernel_argument classify(cl_kernel kernel, cl_uint index, struct b
     struct kernel_argument as_handle = {RECORDED_MEMORY, .is_unlooked = true, .word = scalar.word};
     if (sampler)
         as_handle = (struct kernel_argument){RECORDED_SAMPLER, .word = *sampler};
+    if (place_of(handle).allocation)
+        recorder_refuse("an SVM or USM address that is passed as a number");
     recorder_leave();
     bool is_handle = is_image ? takes_image(kernel, index)
                      : object ? takes_buffer(kernel, index, handle, code)

@@ -102,3 +102,12 @@ void call_end(struct call *call)
     if (call->enqueued.blocking)
         collect_completed(NULL);
 }
+
+cl_int call_end_ordering(struct call *call, cl_int code)
+{
+    if (call_succeeded(call, code)) {
+        call_record(call);
+        call_end(call);
+    }
+    return code;
+}

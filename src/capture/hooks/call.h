@@ -53,5 +53,7 @@ bool call_succeeded(struct call *call, cl_int code);
 /* The object of a command that succeeded. Refuses the recording, and gives NULL, if it is unknown. */
 struct memory_object *call_object(cl_mem handle);
 void call_record(struct call *call);
+/* All that follows the driver's call, for a command that only orders others. Gives the code. */
+cl_int call_end_ordering(struct call *call, cl_int code);
 /* Releases the lock. After a blocking call, takes what the host can now see. */
 void call_end(struct call *call);

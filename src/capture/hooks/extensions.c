@@ -1,7 +1,9 @@
+#include "capture/hooks/extensions.h"
+
 #include "capture/hooks/hooks.h"
-#include "capture/state/handles.h"
 #include "capture/state/recording.h"
 
+#include <pthread.h>
 #include <string.h>
 
 /* The signatures are unknown. So a wrapper passes on as many words as any OpenCL function takes, and the
@@ -22,11 +24,7 @@ static size_t wrapped_count;
 
 static void refuse_extension(const char *name)
 {
-    bool is_usm = strstr(name, "INTEL") && strstr(name, "Mem");
-    const char *what = is_usm                   ? "unified shared memory (USM)"
-                       : strstr(name, "Import") ? "a memory import such as a dma-buf"
-                                                : "a vendor extension";
-    recorder_refuse("%s, through %s", what, name);
+    recorder_refuse("an extension that the shim does not know, through %s", name);
 }
 
 #define EIGHT(f, high) f(high, 0) f(high, 1) f(high, 2) f(high, 3) f(high, 4) f(high, 5) f(high, 6) f(high, 7)
@@ -44,24 +42,12 @@ static void refuse_extension(const char *name)
 SIXTY_FOUR(DEFINE_WRAPPER)
 static any_function *const wrappers[MAX_WRAPPED] = {SIXTY_FOUR(LIST_WRAPPER)};
 
-static clCreateProgramWithILKHR_fn create_with_il_function;
-
-static cl_program create_with_il(cl_context context, const void *il, size_t size, cl_int *code)
-{
-    return program_created(create_with_il_function(context, il, size, code), UNIT_IL,
-                           (struct bytes){il, size});
-}
-
-/* These change no memory and enqueue nothing. */
+/* These change no memory and enqueue nothing that does. */
 static bool is_harmless(const char *name)
 {
-    static const char *const prefixes[] = {"clGet",
-                                           "clIcd",
-                                           "clRetain",
-                                           "clRelease",
-                                           "clSetPerfHint",
-                                           "clCreateSubDevices",
-                                           "clCreateCommandQueue"};
+    static const char *const prefixes[] = {
+        "clGet",           "clIcd", "clRetain", "clRelease", "clCreateSubDevices", "clFinalizeCommandBuffer",
+        "clCommandBarrier"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
@@ -84,27 +70,48 @@ static void *wrapper_for(void *address, const char *name)
     return (void *)wrappers[slot];
 }
 
-static void *looked_up(void *address, const char *name)
+static const struct extension *find_extension(const char *name)
 {
-    if (!address || is_harmless(name) || !recorder_enter())
+    static const struct extension *const lists[] = {command_buffer_extensions, import_extensions,
+                                                    pointer_extensions,        program_extensions,
+                                                    queue_extensions,          recording_extensions};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct extension *extension = lists[i]; extension->name; extension++)
+            if (strcmp(extension->name, name) == 0)
+                return extension;
+    return NULL;
+}
+
+/* A hook serves the first driver that has its function. */
+static bool serves(const struct extension *extension, void *address)
+{
+    void *real;
+    memcpy(&real, extension->real, sizeof real);
+    if (!real)
+        memcpy(extension->real, &address, sizeof address);
+    return !real || real == address;
+}
+
+void *extension_intercept(void *address, const char *name)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const struct extension *extension = address ? find_extension(name) : NULL;
+    if (!address || (!extension && is_harmless(name)) || recorder_is_over())
         return address;
-    bool is_il = strcmp(name, "clCreateProgramWithILKHR") == 0;
-    if (is_il && !create_with_il_function)
-        create_with_il_function = (clCreateProgramWithILKHR_fn)address;
-    address = is_il && (void *)create_with_il_function == address ? (void *)create_with_il
-                                                                  : wrapper_for(address, name);
-    recorder_leave();
-    return address;
+    pthread_mutex_lock(&lock);
+    void *given = extension && serves(extension, address) ? extension->hook : wrapper_for(address, name);
+    pthread_mutex_unlock(&lock);
+    return given;
 }
 
 static void *look_up(const char *name)
 {
-    return looked_up(driver.clGetExtensionFunctionAddress(name), name);
+    return extension_intercept(driver.clGetExtensionFunctionAddress(name), name);
 }
 
 static void *look_up_for_platform(cl_platform_id platform, const char *name)
 {
-    return looked_up(driver.clGetExtensionFunctionAddressForPlatform(platform, name), name);
+    return extension_intercept(driver.clGetExtensionFunctionAddressForPlatform(platform, name), name);
 }
 
 void hook_extensions(cl_icd_dispatch *table)

@@ -11,8 +11,7 @@ const cl_icd_dispatch *hooks_install(const cl_icd_dispatch *below, size_t entry_
 /* Kernels' arguments, and samplers. */
 void hook_arguments(cl_icd_dispatch *table);
 
-/* Functions reached by look-up bypass the hooks. Frameworks look up many that they never use, so the
- * recording is refused only when one is called. */
+/* The looking up of functions. */
 void hook_extensions(cl_icd_dispatch *table);
 
 /* Kernel launches. */
@@ -28,6 +27,10 @@ void hook_memory(cl_icd_dispatch *table);
 /* Markers, barriers, migrations and user events. */
 void hook_ordering(cl_icd_dispatch *table);
 
+/* Shared virtual memory. */
+void hook_pointers(cl_icd_dispatch *table);
+/* The making of contexts and queues. */
+void hook_queues(cl_icd_dispatch *table);
 /* The making, building and linking of programs. */
 void hook_programs(cl_icd_dispatch *table);
 

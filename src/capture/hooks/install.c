@@ -18,6 +18,8 @@ const cl_icd_dispatch *hooks_install(const cl_icd_dispatch *below, size_t entry_
     hook_maps(&hooks);
     hook_ordering(&hooks);
     hook_waits(&hooks);
+    hook_pointers(&hooks);
+    hook_queues(&hooks);
     hook_refusals(&hooks);
     hook_extensions(&hooks);
     return &hooks;

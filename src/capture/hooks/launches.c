@@ -1,5 +1,6 @@
-#include "capture/hooks/call.h"
+#include "capture/hooks/halves.h"
 #include "capture/hooks/hooks.h"
+#include "capture/hooks/tapes.h"
 #include "capture/state/recording.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ struct launch_call {
     cl_int count_code; /* a failure is the shim's only if the launch then succeeds */
 };
 
-static void begin_launch(struct launch_call *launch)
+static void begin_launch(struct launch_call *launch, bool will_run)
 {
     if (!recorder_enter())
         return;
@@ -31,7 +32,7 @@ static void begin_launch(struct launch_call *launch)
     }
     if (kernel)
         look_up_objects(kernel->arguments, *count);
-    for (size_t i = 0; kernel && i < *count; i++)
+    for (size_t i = 0; will_run && kernel && i < *count; i++)
         if (argument_object(&kernel->arguments[i]))
             call_uses_object(&launch->call, kernel->arguments[i].object);
     recorder_leave();
@@ -52,8 +53,8 @@ static char *identify_kernel(const struct launch_call *launch, cl_program *progr
     return NULL;
 }
 
-static void set_geometry(struct record_command *record, cl_uint dimensions, const size_t *offset,
-                         const size_t *global, const size_t *local)
+void set_geometry(struct record_command *record, cl_uint dimensions, const size_t *offset,
+                  const size_t *global, const size_t *local)
 {
     record->launch.dimensions = dimensions;
     for (size_t axis = 0; axis < min_size(dimensions, 3); axis++) {
@@ -65,7 +66,7 @@ static void set_geometry(struct record_command *record, cl_uint dimensions, cons
     }
 }
 
-static void record_launch(struct launch_call *launch, cl_program program, const char *name)
+static bool fill_in(struct launch_call *launch, cl_program program, const char *name)
 {
     static bool has_launched;
     if (!has_launched)
@@ -78,12 +79,12 @@ static void record_launch(struct launch_call *launch, cl_program program, const 
     else if (name && kernel)
         kernel->function = function_add(program_id(program), name, launch->argument_count);
     if (!kernel || !kernel->function || recorder_is_over())
-        return;
+        return false;
     command->record.launch.program = kernel->function->program;
     command->record.launch.name = kernel->function->name;
     command->arguments = kernel->arguments;
     command->argument_count = launch->argument_count;
-    call_record(&launch->call);
+    return true;
 }
 
 static cl_int end_launch(struct launch_call *launch, cl_int code)
@@ -92,18 +93,38 @@ static cl_int end_launch(struct launch_call *launch, cl_int code)
     bool is_new = code == CL_SUCCESS && !launch->is_known;
     char *name = is_new ? identify_kernel(launch, &program) : NULL;
     if (call_succeeded(&launch->call, code)) {
-        record_launch(launch, program, name);
+        if (fill_in(launch, program, name))
+            call_record(&launch->call);
         call_end(&launch->call);
     }
     free(name);
     return code;
 }
 
+bool describe_launch(cl_kernel kernel, struct app_command *command)
+{
+    struct launch_call launch = {.call.command = *command, .kernel = kernel};
+    cl_program program = NULL;
+    begin_launch(&launch, false);
+    char *name = launch.is_known ? NULL : identify_kernel(&launch, &program);
+    bool has_lock = recorder_enter(), is_described = has_lock && fill_in(&launch, program, name);
+    if (has_lock && !is_described)
+        recorder_leave();
+    *command = launch.call.command;
+    free(name);
+    return is_described;
+}
+
 static cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                            const size_t *global, const size_t *local, WAITING)
 {
+    const void *recording = open_recording(queue);
+    if (recording)
+        return tape_launch(driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                                         wait_count, wait_list, event),
+                           recording, kernel, dimensions, offset, global, local);
     struct launch_call launch = {CALL(COMMAND_LAUNCH, false), .kernel = kernel};
-    begin_launch(&launch);
+    begin_launch(&launch, true);
     cl_int code = driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
                                                 wait_list, launch.call.event);
     if (code == CL_SUCCESS)
@@ -115,7 +136,7 @@ static cl_int launch_task(cl_command_queue queue, cl_kernel kernel, WAITING)
 {
     static const size_t one = 1;
     struct launch_call launch = {CALL(COMMAND_LAUNCH, false), .kernel = kernel};
-    begin_launch(&launch);
+    begin_launch(&launch, true);
     set_geometry(&launch.call.command.record, 1, NULL, &one, &one);
     return end_launch(&launch, driver.clEnqueueTask(queue, kernel, wait_count, wait_list, launch.call.event));
 }

@@ -1,4 +1,4 @@
-#include "capture/hooks/call.h"
+#include "capture/hooks/halves.h"
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 
@@ -10,7 +10,7 @@ static enum crossing crossing_of(cl_map_flags flags)
 }
 
 /* Only host pointers: what another open map holds is that map's to tell. */
-static void begin_map(struct call *call, cl_mem handle)
+void begin_map(struct call *call, cl_mem handle)
 {
     if (!recorder_enter())
         return;
@@ -33,6 +33,15 @@ static void record_map(struct call *call, struct memory_object *object, struct b
     expect_map(&call->enqueued, map);
 }
 
+void end_map(struct call *call, struct touched mapped, const void *pointer, cl_map_flags flags)
+{
+    struct memory_object *object = call_object(mapped.handle);
+    if (object)
+        record_map(call, object, linear_box(mapped.offset, mapped.size), host_linear(pointer, mapped.size),
+                   flags);
+    call_end(call);
+}
+
 /* The app need not ask for the code, but the shim must know a command that failed on the device. */
 static bool map_succeeded(struct call *call, const void *pointer, cl_int result, cl_int *code)
 {
@@ -49,12 +58,8 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
     cl_int result = CL_SUCCESS;
     void *pointer =
         driver.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, FORWARD_WAITING, &result);
-    if (map_succeeded(&call, pointer, result, code)) {
-        struct memory_object *object = call_object(buffer);
-        if (object)
-            record_map(&call, object, linear_box(offset, size), host_linear(pointer, size), flags);
-        call_end(&call);
-    }
+    if (map_succeeded(&call, pointer, result, code))
+        end_map(&call, (struct touched){buffer, offset, size}, pointer, flags);
     return pointer;
 }
 
@@ -94,12 +99,6 @@ static struct host_view *find_host_pointer(const struct memory_object *object, c
         view = view->next;
     return view;
 }
-
-struct closed_map {
-    struct host_view *view; /* held; NULL if the shim knows no such map */
-    bool was_open, is_written;
-    struct host_bytes bytes; /* what the host left in it */
-};
 
 /* The bytes must be taken now: the pointer dies with the unmap. Makes the command a write if there are any.
  */
@@ -143,26 +142,37 @@ static void reopen_map(cl_mem handle, struct closed_map closed)
     recorder_leave();
 }
 
-static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, WAITING)
+struct closed_map begin_unmap(struct call *call, cl_mem handle, const void *pointer)
 {
-    struct call call = CALL(COMMAND_MARKER, false);
     struct closed_map closed = {0};
     collect_completed(NULL);
     if (recorder_enter()) {
-        closed = close_map(handle, pointer, &call.command);
+        closed = close_map(handle, pointer, &call->command);
         recorder_leave();
     }
-    cl_int code = driver.clEnqueueUnmapMemObject(queue, handle, pointer, FORWARD_WAITING);
+    return closed;
+}
+
+cl_int end_unmap(struct call *call, cl_mem handle, struct closed_map closed, cl_int code)
+{
     if (code != CL_SUCCESS)
         reopen_map(handle, closed);
-    if (!call_succeeded(&call, code))
+    if (!call_succeeded(call, code))
         return code;
-    call_record(&call);
+    call_record(call);
     if (closed.is_written)
-        record_bytes(call.enqueued.serial, &closed.bytes, &closed.view->bytes);
+        record_bytes(call->enqueued.serial, &closed.bytes, &closed.view->bytes);
     view_let_go(closed.view);
-    call_end(&call);
+    call_end(call);
     return code;
+}
+
+static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, WAITING)
+{
+    struct call call = CALL(COMMAND_MARKER, false);
+    struct closed_map closed = begin_unmap(&call, handle, pointer);
+    return end_unmap(&call, handle, closed,
+                     driver.clEnqueueUnmapMemObject(queue, handle, pointer, FORWARD_WAITING));
 }
 
 void hook_maps(cl_icd_dispatch *table)

@@ -1,45 +1,50 @@
 #include "capture/hooks/hooks.h"
+#include "capture/hooks/imports.h"
 #include "capture/state/in_flight.h"
+#include "capture/state/pointers.h"
 #include "capture/state/recording.h"
 
-static const cl_mem_flags standard_flags =
-    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR |
-    CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS |
-    CL_MEM_KERNEL_READ_AND_WRITE;
-
-static void record_initial_data(struct memory_object *object, cl_mem_flags flags, struct host_memory data)
+static void record_initial_data(struct memory_object *object, struct origin origin, struct host_memory data)
 {
-    size_t size = span_size(object->span);
-    struct box box = object->image.type ? image_box(&object->image) : linear_box(0, size);
+    struct box box = object->image.type ? image_box(&object->image) : linear_box(0, span_size(object->span));
+    struct host_view *view = origin.flags & CL_MEM_USE_HOST_PTR ? view_add(object, box, data, 0) : NULL;
+    if (view && origin.has_descriptor && !view_attach_dma_buf(view, origin.descriptor))
+        return;
     /* What the driver copies must stand still during the call. */
     struct host_bytes bytes =
         take_bytes(record_host_access(COMMAND_WRITE, (struct object_box){object, box}, CROSSING_CREATION),
-                   &(struct look){data, .stands_still = !(flags & CL_MEM_USE_HOST_PTR)});
-    struct host_view *view = flags & CL_MEM_USE_HOST_PTR ? view_add(object, box, data, 0) : NULL;
+                   &(struct look){view ? view->host : data, .stands_still = !view});
     if (view) {
         view->open = true;
         view->bytes = bytes;
     }
 }
 
-static cl_mem created(struct new_object made, struct host_memory data)
+static cl_mem created(struct new_object made, struct origin origin, struct host_memory data)
 {
-    if (made.handle && made.flags & ~standard_flags)
-        recorder_refuse("a vendor's memory flags (%#llx), such as those that import a dma-buf",
-                        (unsigned long long)(made.flags & ~standard_flags));
     if (!made.handle || !recorder_enter())
         return made.handle;
+    made.flags = origin.flags;
+    /* A buffer over SVM has that for its storage. */
+    struct place place = made.flags & CL_MEM_USE_HOST_PTR && !made.parent && !made.image.type
+                             ? place_of(data.base)
+                             : (struct place){0};
+    if (place.allocation) {
+        made.parent = place.allocation;
+        made.offset = place.offset;
+    }
     views_forget(object_last_at(made.handle));
     struct memory_object *object = object_add(&made);
-    if (object && made.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) && data.base && !made.parent)
-        record_initial_data(object, made.flags, data);
+    if (object && !made.parent &&
+        (origin.has_descriptor || (data.base && made.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))))
+        record_initial_data(object, origin, data);
     recorder_leave();
     return made.handle;
 }
 
-static cl_mem buffer_created(cl_mem buffer, cl_mem_flags flags, size_t size, const void *data)
+cl_mem buffer_created(cl_mem buffer, size_t size, struct origin origin)
 {
-    return created((struct new_object){buffer, .flags = flags, .size = size}, host_linear(data, size));
+    return created((struct new_object){buffer, .size = size}, origin, host_linear(origin.pointer, size));
 }
 
 /* Drivers disagree on whether three channels are padded. */
@@ -51,8 +56,8 @@ static bool has_pixel_size(cl_mem image, size_t expected)
     return size == expected;
 }
 
-static cl_mem image_created(cl_mem handle, cl_mem_flags flags, const cl_image_format *format,
-                            const cl_image_desc *description, const void *data)
+static cl_mem image_created(cl_mem handle, const cl_image_format *format, const cl_image_desc *description,
+                            struct origin origin)
 {
     if (!handle)
         return NULL;
@@ -80,29 +85,23 @@ static cl_mem image_created(cl_mem handle, cl_mem_flags flags, const cl_image_fo
             description->image_row_pitch ? description->image_row_pitch : size / image.extent[1];
         size = image.row_pitch * image.extent[1];
     }
-    struct host_memory host =
-        host_image(data, &image, image.extent, description->image_row_pitch, description->image_slice_pitch);
-    return created((struct new_object){handle, description->buffer, flags, 0, size, image}, host);
-}
-
-static cl_mem refuse_properties(cl_mem handle, const cl_mem_properties *properties)
-{
-    if (handle && properties && properties[0])
-        recorder_refuse("external memory such as a dma-buf import (memory property %#llx)",
-                        (unsigned long long)properties[0]);
-    return handle;
+    struct host_memory host = host_image(origin.pointer, &image, image.extent, description->image_row_pitch,
+                                         description->image_slice_pitch);
+    return created((struct new_object){handle, description->buffer, .size = size, .image = image}, origin,
+                   host);
 }
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *data, cl_int *code)
 {
-    return buffer_created(driver.clCreateBuffer(context, flags, size, data, code), flags, size, data);
+    cl_mem buffer = driver.clCreateBuffer(context, flags, size, data, code);
+    return buffer_created(buffer, size, origin_of(buffer, NULL, flags, data));
 }
 
 static cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties *properties,
                                             cl_mem_flags flags, size_t size, void *data, cl_int *code)
 {
     cl_mem buffer = driver.clCreateBufferWithProperties(context, properties, flags, size, data, code);
-    return buffer_created(refuse_properties(buffer, properties), flags, size, data);
+    return buffer_created(buffer, size, origin_of(buffer, properties, flags, data));
 }
 
 static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
@@ -112,15 +111,15 @@ static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_cre
     const cl_buffer_region *region = info;
     if (!buffer)
         return NULL;
-    return created((struct new_object){buffer, parent, flags, region->origin, .size = region->size},
-                   (struct host_memory){0});
+    return created((struct new_object){buffer, parent, .offset = region->origin, .size = region->size},
+                   origin_of(buffer, NULL, flags, NULL), (struct host_memory){0});
 }
 
 static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                            const cl_image_desc *description, void *data, cl_int *code)
 {
     cl_mem image = driver.clCreateImage(context, flags, format, description, data, code);
-    return image_created(image, flags, format, description, data);
+    return image_created(image, format, description, origin_of(image, NULL, flags, data));
 }
 
 static cl_mem create_image_with_properties(cl_context context, const cl_mem_properties *properties,
@@ -129,7 +128,7 @@ static cl_mem create_image_with_properties(cl_context context, const cl_mem_prop
 {
     cl_mem image =
         driver.clCreateImageWithProperties(context, properties, flags, format, description, data, code);
-    return image_created(refuse_properties(image, properties), flags, format, description, data);
+    return image_created(image, format, description, origin_of(image, properties, flags, data));
 }
 
 static cl_mem create_image_2d(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -137,7 +136,7 @@ static cl_mem create_image_2d(cl_context context, cl_mem_flags flags, const cl_i
 {
     cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, width, height, .image_row_pitch = row_pitch};
     cl_mem image = driver.clCreateImage2D(context, flags, format, width, height, row_pitch, data, code);
-    return image_created(image, flags, format, &description, data);
+    return image_created(image, format, &description, origin_of(image, NULL, flags, data));
 }
 
 static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -149,7 +148,7 @@ static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_i
         .image_slice_pitch = slice_pitch};
     cl_mem image = driver.clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
                                           slice_pitch, data, code);
-    return image_created(image, flags, format, &description, data);
+    return image_created(image, format, &description, origin_of(image, NULL, flags, data));
 }
 
 static void gain_reference(cl_mem handle)
@@ -181,8 +180,12 @@ static bool lose_reference(cl_mem handle, bool *had_maps)
         return false;
     struct memory_object *object = object_find(handle);
     bool was_counted = object != NULL;
-    for (; object && object_release(object); object = object->parent)
+    for (; object && object_release(object); object = object->parent) {
         *had_maps |= abandon_maps(object);
+        /* A camera has few buffers, and wants each back. */
+        if (object->views && object->views->dma_buf.is_attached)
+            views_forget(object);
+    }
     recorder_leave();
     return was_counted;
 }

@@ -2,25 +2,16 @@
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 
-static cl_int end_ordering(struct call *call, cl_int code)
-{
-    if (call_succeeded(call, code)) {
-        call_record(call);
-        call_end(call);
-    }
-    return code;
-}
-
 static cl_int marker_with_list(cl_command_queue queue, WAITING)
 {
     struct call call = CALL(COMMAND_MARKER, false);
-    return end_ordering(&call, driver.clEnqueueMarkerWithWaitList(queue, FORWARD_WAITING));
+    return call_end_ordering(&call, driver.clEnqueueMarkerWithWaitList(queue, FORWARD_WAITING));
 }
 
 static cl_int barrier_with_list(cl_command_queue queue, WAITING)
 {
     struct call call = CALL(COMMAND_BARRIER, false);
-    return end_ordering(&call, driver.clEnqueueBarrierWithWaitList(queue, FORWARD_WAITING));
+    return call_end_ordering(&call, driver.clEnqueueBarrierWithWaitList(queue, FORWARD_WAITING));
 }
 
 static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objects,
@@ -33,20 +24,20 @@ static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objec
             call_uses_host_pointer(&call, objects[i]);
         recorder_leave();
     }
-    return end_ordering(&call,
-                        driver.clEnqueueMigrateMemObjects(queue, count, objects, flags, FORWARD_WAITING));
+    return call_end_ordering(
+        &call, driver.clEnqueueMigrateMemObjects(queue, count, objects, flags, FORWARD_WAITING));
 }
 
 static cl_int marker(cl_command_queue queue, cl_event *event)
 {
     struct call call = {.queue = queue, .event = event, .command.record.type = COMMAND_MARKER};
-    return end_ordering(&call, driver.clEnqueueMarker(queue, call.event));
+    return call_end_ordering(&call, driver.clEnqueueMarker(queue, call.event));
 }
 
 static cl_int barrier(cl_command_queue queue)
 {
     struct call call = {.queue = queue, .command.record.type = COMMAND_BARRIER};
-    return end_ordering(&call, driver.clEnqueueBarrier(queue));
+    return call_end_ordering(&call, driver.clEnqueueBarrier(queue));
 }
 
 static cl_int barrier_on_events(cl_command_queue queue, cl_uint count, const cl_event *events)
@@ -54,7 +45,7 @@ static cl_int barrier_on_events(cl_command_queue queue, cl_uint count, const cl_
     struct call call = {
         .queue = queue,
         .command = {{.type = COMMAND_BARRIER, .wait_count = events ? count : 0}, .wait_list = events}};
-    return end_ordering(&call, driver.clEnqueueWaitForEvents(queue, count, events));
+    return call_end_ordering(&call, driver.clEnqueueWaitForEvents(queue, count, events));
 }
 
 static cl_event create_user_event(cl_context context, cl_int *code)

@@ -1,3 +1,4 @@
+#include "capture/hooks/extensions.h"
 #include "capture/hooks/hooks.h"
 #include "capture/state/handles.h"
 #include "capture/state/recording.h"
@@ -209,6 +210,14 @@ static cl_int get_program_info(cl_program handle, cl_program_info name, size_t s
     free(sizes);
     return code;
 }
+
+EXTENSION_HOOK(cl_program, create_with_il_khr, cl_context context, const void *il, size_t size, cl_int *code)
+{
+    return program_created(real_create_with_il_khr(context, il, size, code), UNIT_IL,
+                           (struct bytes){il, size});
+}
+
+const struct extension program_extensions[] = {EXTENSION(clCreateProgramWithILKHR, create_with_il_khr), {0}};
 
 void hook_programs(cl_icd_dispatch *table)
 {

@@ -1,7 +1,6 @@
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 
-#define SVM "shared virtual memory (SVM)"
 #define OPENGL "memory shared with OpenGL"
 #define EGL "an EGL image or dma-buf import"
 
@@ -19,22 +18,8 @@
 
 #define REFUSE(name, feature) (feature_of_##name = (feature), HOOK(name, refuse_##name))
 
-static cl_command_queue create_queue(cl_context context, cl_device_id device,
-                                     const cl_queue_properties *properties, cl_int *code)
-{
-    cl_command_queue queue = driver.clCreateCommandQueueWithProperties(context, device, properties, code);
-    for (; queue && properties && properties[0]; properties += 2)
-        if (properties[0] == CL_QUEUE_PROPERTIES && properties[1] & CL_QUEUE_ON_DEVICE)
-            recorder_refuse("device-side enqueue, through a queue made with CL_QUEUE_ON_DEVICE");
-    return queue;
-}
-
 void hook_refusals(cl_icd_dispatch *table)
 {
-    REFUSE(clSetKernelArgSVMPointer, SVM);
-    REFUSE(clSetKernelExecInfo, SVM);
-    REFUSE(clEnqueueSVMMemcpy, SVM);
-    REFUSE(clEnqueueSVMMemFill, SVM);
     REFUSE(clCreatePipe, "pipes");
     REFUSE(clEnqueueNativeKernel, "a native kernel");
     REFUSE(clSetProgramSpecializationConstant, "a specialization constant");
@@ -46,5 +31,4 @@ void hook_refusals(cl_icd_dispatch *table)
     REFUSE(clEnqueueAcquireGLObjects, OPENGL);
     REFUSE(clCreateFromEGLImageKHR, EGL);
     REFUSE(clEnqueueAcquireEGLObjectsKHR, EGL);
-    HOOK(clCreateCommandQueueWithProperties, create_queue);
 }

@@ -1,14 +1,8 @@
-#include "capture/hooks/call.h"
+#include "capture/hooks/halves.h"
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 
 #include <string.h>
-
-/* What a command touches of an object, as far as its arguments tell before the driver has checked them. */
-struct touched {
-    cl_mem handle;
-    size_t offset, size;
-};
 
 static const struct touched nothing;
 
@@ -27,7 +21,7 @@ static struct touched rectangle_of(cl_mem buffer, const size_t *origin, const si
     return (struct touched){buffer, span.start, span_size(span)};
 }
 
-static void begin(struct call *call, struct touched one, struct touched other)
+void begin_transfer(struct call *call, struct touched one, struct touched other)
 {
     if (!recorder_enter())
         return;
@@ -41,22 +35,15 @@ static void begin(struct call *call, struct touched one, struct touched other)
 
 /* A blocking write's memory is the app's again when the call returns, which may be before the command is
  * complete. So its bytes are taken at once, after those of any read that brought them. */
-static bool transfer_succeeded(struct call *call, cl_int code)
+bool transfer_succeeded(struct call *call, cl_int code)
 {
     if (call->enqueued.blocking && call->command.record.type == COMMAND_WRITE)
         collect_completed(NULL);
     return call_succeeded(call, code);
 }
 
-/* The host's side of a read or a write. An image's is known only with its format. */
-struct host_side {
-    const void *pointer;
-    const size_t *origin;
-    size_t row_pitch, slice_pitch;
-};
-
-static void end_transfer(struct call *call, cl_mem handle, struct box box, const size_t *extent,
-                         struct host_side side)
+void end_transfer(struct call *call, cl_mem handle, struct box box, const size_t *extent,
+                  struct host_side side)
 {
     static const size_t no_origin[3];
     struct memory_object *object = call_object(handle);
@@ -82,7 +69,7 @@ static void end_transfer(struct call *call, cl_mem handle, struct box box, const
                        pointer_type pointer, WAITING)                                                        \
     {                                                                                                        \
         struct call call = CALL(type, blocking);                                                             \
-        begin(&call, (struct touched){buffer, offset, size}, nothing);                                       \
+        begin_transfer(&call, (struct touched){buffer, offset, size}, nothing);                              \
         cl_int code = driver.function(queue, buffer, blocking, offset, size, pointer, FORWARD_WAITING);      \
         struct box box = linear_box(offset, size);                                                           \
         if (transfer_succeeded(&call, code))                                                                 \
@@ -97,7 +84,7 @@ static void end_transfer(struct call *call, cl_mem handle, struct box box, const
                        pointer_type pointer, WAITING)                                                        \
     {                                                                                                        \
         struct call call = CALL(type, blocking);                                                             \
-        begin(&call, rectangle_of(buffer, origin, extent, row_pitch, slice_pitch), nothing);                 \
+        begin_transfer(&call, rectangle_of(buffer, origin, extent, row_pitch, slice_pitch), nothing);        \
         cl_int code =                                                                                        \
             driver.function(queue, buffer, blocking, origin, host_origin, extent, row_pitch, slice_pitch,    \
                             host_row_pitch, host_slice_pitch, pointer, FORWARD_WAITING);                     \
@@ -113,7 +100,7 @@ static void end_transfer(struct call *call, cl_mem handle, struct box box, const
                        WAITING)                                                                              \
     {                                                                                                        \
         struct call call = CALL(type, blocking);                                                             \
-        begin(&call, all_of(image), nothing);                                                                \
+        begin_transfer(&call, all_of(image), nothing);                                                       \
         cl_int code = driver.function(queue, image, blocking, origin, extent, row_pitch, slice_pitch,        \
                                       pointer, FORWARD_WAITING);                                             \
         if (transfer_succeeded(&call, code))                                                                 \
@@ -130,8 +117,7 @@ IMAGE_HOOK(read_image, COMMAND_READ, clEnqueueReadImage, void *)
 IMAGE_HOOK(write_image, COMMAND_WRITE, clEnqueueWriteImage, const void *)
 
 /* Between an image and a buffer, the buffer's box comes with a size of 0, and takes the image's. */
-static void end_copy(struct call *call, cl_mem source_handle, struct box from, cl_mem target_handle,
-                     struct box to)
+void end_copy(struct call *call, cl_mem source_handle, struct box from, cl_mem target_handle, struct box to)
 {
     struct memory_object *source = call_object(source_handle), *target = call_object(target_handle);
     if (source && target) {
@@ -151,7 +137,7 @@ static cl_int copy_buffer(cl_command_queue queue, cl_mem source, cl_mem target, 
                           size_t size, WAITING)
 {
     struct call call = CALL(COMMAND_COPY, false);
-    begin(&call, (struct touched){source, from, size}, (struct touched){target, to, size});
+    begin_transfer(&call, (struct touched){source, from, size}, (struct touched){target, to, size});
     cl_int code = driver.clEnqueueCopyBuffer(queue, source, target, from, to, size, FORWARD_WAITING);
     if (call_succeeded(&call, code))
         end_copy(&call, source, linear_box(from, size), target, linear_box(to, size));
@@ -163,8 +149,8 @@ static cl_int copy_rectangle(cl_command_queue queue, cl_mem source, cl_mem targe
                              size_t from_slice_pitch, size_t to_row_pitch, size_t to_slice_pitch, WAITING)
 {
     struct call call = CALL(COMMAND_COPY, false);
-    begin(&call, rectangle_of(source, from, extent, from_row_pitch, from_slice_pitch),
-          rectangle_of(target, to, extent, to_row_pitch, to_slice_pitch));
+    begin_transfer(&call, rectangle_of(source, from, extent, from_row_pitch, from_slice_pitch),
+                   rectangle_of(target, to, extent, to_row_pitch, to_slice_pitch));
     cl_int code =
         driver.clEnqueueCopyBufferRect(queue, source, target, from, to, extent, from_row_pitch,
                                        from_slice_pitch, to_row_pitch, to_slice_pitch, FORWARD_WAITING);
@@ -178,7 +164,7 @@ static cl_int copy_image(cl_command_queue queue, cl_mem source, cl_mem target, c
                          const size_t *to, const size_t *extent, WAITING)
 {
     struct call call = CALL(COMMAND_COPY, false);
-    begin(&call, all_of(source), all_of(target));
+    begin_transfer(&call, all_of(source), all_of(target));
     cl_int code = driver.clEnqueueCopyImage(queue, source, target, from, to, extent, FORWARD_WAITING);
     if (call_succeeded(&call, code))
         end_copy(&call, source, pixel_box(from, extent), target, pixel_box(to, extent));
@@ -221,7 +207,7 @@ static cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem
     return code;
 }
 
-static void end_fill(struct call *call, cl_mem handle, struct box box, const void *pattern, size_t size)
+void end_fill(struct call *call, cl_mem handle, struct box box, const void *pattern, size_t size)
 {
     struct memory_object *object = call_object(handle);
     if (object) {
@@ -240,7 +226,7 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pat
                           size_t offset, size_t size, WAITING)
 {
     struct call call = CALL(COMMAND_FILL, false);
-    begin(&call, (struct touched){buffer, offset, size}, nothing);
+    begin_transfer(&call, (struct touched){buffer, offset, size}, nothing);
     cl_int code =
         driver.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, FORWARD_WAITING);
     if (call_succeeded(&call, code))
@@ -252,7 +238,7 @@ static cl_int fill_image(cl_command_queue queue, cl_mem image, const void *color
                          const size_t extent[3], WAITING)
 {
     struct call call = CALL(COMMAND_FILL, false);
-    begin(&call, all_of(image), nothing);
+    begin_transfer(&call, all_of(image), nothing);
     cl_int code = driver.clEnqueueFillImage(queue, image, color, origin, extent, FORWARD_WAITING);
     if (call_succeeded(&call, code))
         end_fill(&call, image, pixel_box(origin, extent), color, FILL_COLOR_SIZE);

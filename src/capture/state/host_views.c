@@ -1,7 +1,15 @@
+#include "base/cancellation.h"
 #include "capture/state/in_flight.h"
 #include "capture/state/recording.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/dma-buf.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct host_view *view_add(struct memory_object *object, struct box box, struct host_memory host,
                            cl_map_flags map_flags)
@@ -17,6 +25,32 @@ struct host_view *view_add(struct memory_object *object, struct box box, struct 
     return object->root->views = view;
 }
 
+/* Has the CPU's caches show what a device wrote. Memory that needs none of this refuses it. */
+static void sync_dma_buf(const struct host_view *view, uint64_t edge)
+{
+    if (view->dma_buf.is_attached)
+        ioctl(view->dma_buf.descriptor, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){edge | DMA_BUF_SYNC_READ});
+}
+
+bool view_attach_dma_buf(struct host_view *view, int descriptor)
+{
+    view->dma_buf.descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    view->dma_buf.is_attached = view->dma_buf.descriptor >= 0;
+    if (!view->host.base) {
+        size_t size = box_span(&view->host.box).end;
+        void *memory = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+        if (memory == MAP_FAILED) {
+            recorder_refuse("a dma-buf that the CPU cannot read (%s)", strerror(errno));
+            return false;
+        }
+        view->host.base = memory;
+        view->dma_buf.mapped_size = size;
+    }
+    sync_dma_buf(view, DMA_BUF_SYNC_START);
+    sync_dma_buf(view, DMA_BUF_SYNC_END);
+    return true;
+}
+
 struct host_view *view_hold(struct host_view *view)
 {
     if (view)
@@ -29,6 +63,12 @@ void view_let_go(struct host_view *view)
     if (!view || --view->holders > 0)
         return;
     object_let_go(view->region.object);
+    if (view->dma_buf.mapped_size)
+        munmap((void *)view->host.base, view->dma_buf.mapped_size);
+    if (view->dma_buf.is_attached) {
+        UNCANCELLABLE;
+        close(view->dma_buf.descriptor);
+    }
     free(view);
 }
 
@@ -74,7 +114,9 @@ static uint64_t record_snapshot(struct host_view *view, enum command_type type)
 {
     uint64_t serial = record_host_access(type, view->region, CROSSING_SHARED);
     struct look look = view_look(view, type);
+    sync_dma_buf(view, DMA_BUF_SYNC_START);
     view->bytes = take_bytes(serial, &look);
+    sync_dma_buf(view, DMA_BUF_SYNC_END);
     return serial;
 }
 

@@ -12,7 +12,7 @@ struct app_command {
     struct record_command record;
     const cl_event *wait_list;
     struct object_box source, target;
-    const struct kernel_argument *arguments; /* of a launch */
+    struct kernel_argument *arguments; /* of a launch */
     size_t argument_count;
 };
 
@@ -102,11 +102,19 @@ struct host_view {
     size_t users;            /* commands in flight */
     bool was_used;           /* one of them has completed */
     struct host_bytes bytes; /* as last seen */
+    struct {
+        bool is_attached;
+        int descriptor;     /* the shim's own */
+        size_t mapped_size; /* 0 if the memory is the app's */
+    } dma_buf;
 };
 
 /* Not yet open. NULL if memory ran out. */
 struct host_view *view_add(struct memory_object *object, struct box box, struct host_memory host,
                            cl_map_flags map_flags);
+/* For a view of a dma-buf, which is mapped unless the view has its memory. False if that ended the recording.
+ */
+bool view_attach_dma_buf(struct host_view *view, int descriptor);
 /* A view is freed when neither its object nor a call or a pending command holds it. Both take NULL. */
 struct host_view *view_hold(struct host_view *view);
 void view_let_go(struct host_view *view);

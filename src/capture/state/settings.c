@@ -13,7 +13,8 @@ static struct settings current;
 static const char *const cache_switches[][2] = {{"OPENCV_OPENCL_CACHE_ENABLE", "0"},
                                                 {"PYOPENCL_NO_CACHE", "1"},
                                                 {"DISABLE_COMPILER_CACHE", "1"},
-                                                {"CCACHE", "0"}};
+                                                {"CCACHE", "0"},
+                                                {"CLESPERANTO_NO_CACHE", "1"}};
 
 /* Reads the array itself: a shell replaces getenv and setenv with ones that fail before its main. */
 static const char *variable(const char *name)

@@ -190,6 +190,7 @@ thneed_status lay_out_memory(struct arena *arena, const struct frames *frames,
     const thneed_model *traced = &frames->trace->objects;
     *layout = (struct layout){frames,
                               {.app = traced->app,
+                               .hints = traced->hints,
                                .targets = traced->targets,
                                .programs = traced->programs,
                                .phase_count = phases.count},

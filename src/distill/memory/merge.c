@@ -290,6 +290,7 @@ thneed_status merge_layouts(struct arena *arena, const struct frames *frames, co
     struct merger merger = {arena, frames, parts, .merged = merged};
     const thneed_model *traced = &frames->trace->objects;
     *merged = (struct layout){frames, .objects = {.app = traced->app,
+                                                  .hints = traced->hints,
                                                   .targets = traced->targets,
                                                   .programs = traced->programs,
                                                   .schedule = timeline->schedule,

@@ -297,6 +297,7 @@ static void add_record(struct parser *parser, const struct record *record)
 {
     static const size_t sizes[] = {[RECORD_START] = sizeof(struct record_text),
                                    [RECORD_DEVICE] = sizeof(struct record_device),
+                                   [RECORD_HINT] = sizeof(struct record_hint),
                                    [RECORD_MEMORY] = sizeof(struct record_memory),
                                    [RECORD_PROGRAM] = sizeof(struct record_program),
                                    [RECORD_COMMAND] = sizeof(struct record_command),
@@ -323,6 +324,11 @@ static void add_record(struct parser *parser, const struct record *record)
         break;
     case RECORD_DEVICE:
         add_device(parser, fields);
+        break;
+    case RECORD_HINT:
+        if (require(parser, only_field < HINT_COUNT, "its hint is of no known kind"))
+            parser->trace->objects.hints.values[only_field] =
+                (uint32_t)((const struct record_hint *)fields)->value;
         break;
     case RECORD_MEMORY:
         add_memory(parser, fields);

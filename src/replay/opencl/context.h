@@ -6,10 +6,13 @@
 
 #include <pthread.h>
 
+enum { HINT_LIST_SIZE = 2 * HINT_COUNT + 1 };
+
 struct context {
     struct arena arena;
     struct device device;
     cl_context handle;
+    cl_ulong queue_hints[HINT_LIST_SIZE];
     bool shares_host_memory, is_cpu;
     bool has_images_over_buffers; /* in 2D */
 
@@ -26,12 +29,15 @@ struct context {
     struct context *next;
 };
 
-/* model, which may be NULL, only guides the choice of device. */
+/* model, which may be NULL, only guides the choice of device, and gives hints. */
 THNEED_CHECKED thneed_status context_create(const char *device, const thneed_model *model,
                                             struct context **context);
 void context_destroy(struct context *context);
 /* In the caller's handle, unless that is NULL. */
-THNEED_CHECKED thneed_status context_open(cl_device_id device, cl_context handle, struct context **context);
+THNEED_CHECKED thneed_status context_open(cl_device_id device, cl_context handle, const thneed_model *model,
+                                          struct context **context);
+/* In order, with the hints. */
+cl_command_queue context_create_queue(const struct context *context, cl_int *code);
 
 /* The context that a model's sessions on one device, and in one OpenCL context, have in common. */
 

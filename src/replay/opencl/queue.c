@@ -5,7 +5,7 @@ thneed_status queue_open(struct opencl_session *session)
     cl_command_queue queue = session->core.options.queue;
     cl_int code = queue ? clRetainCommandQueue(queue) : CL_SUCCESS;
     if (!queue)
-        queue = clCreateCommandQueue(session->context->handle, session->context->device.id, 0, &code);
+        queue = context_create_queue(session->context, &code);
     TRY_OPENCL(code, "create a queue");
     session->queue = queue;
     cl_command_queue_properties properties = 0;

@@ -44,7 +44,7 @@ static thneed_status find_or_open(const thneed_model *model, const thneed_sessio
             (handle ? (*found)->handle == handle : !(*found)->is_callers))
             return THNEED_OK;
     struct context *context;
-    TRY(context_open(device, handle, &context));
+    TRY(context_open(device, handle, model, &context));
     context->model = model;
     context->is_callers = handle != NULL;
     context->weights = NEW(&context->arena, struct storage, model->allocations.count);

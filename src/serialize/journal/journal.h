@@ -24,6 +24,7 @@ enum record_type {
     RECORD_GAP,
     RECORD_DIFFERENCE,
     RECORD_STAND_IN, /* record_data, with an earlier frame's bytes for those that were not kept */
+    RECORD_HINT,
     RECORD_TYPE_COUNT
 };
 
@@ -41,6 +42,10 @@ struct record_command_id {
 
 struct record_device {
     uint64_t platform_name, device_name, driver_version;
+};
+
+struct record_hint {
+    uint64_t kind, value;
 };
 
 struct record_memory {

@@ -115,6 +115,12 @@ static void read_target(struct reader *reader, const cJSON *json, void *item)
     target->submission = CHOICE(FIND("submission"), ways) == SUBMIT_GATED ? SUBMIT_GATED : SUBMIT_PLAIN;
 }
 
+static void read_hints(struct reader *reader, const cJSON *json, struct hints *hints)
+{
+    for (size_t i = 0; i < HINT_COUNT; i++)
+        hints->values[i] = (uint32_t)SIZE(FIND(hint_kinds[i].name));
+}
+
 static void read_unit(struct reader *reader, const cJSON *json, void *item)
 {
     struct unit *unit = item;
@@ -382,6 +388,9 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     model->is_optimized = json_flag(&reader->json, FIND("optimized"));
     READ_LIST(model->warnings, FIND("warnings"), read_text);
     READ_LIST(model->targets, FIND("targets"), read_target);
+    const cJSON *hints = FIND("hints");
+    if (hints)
+        read_hints(reader, hints, &model->hints);
     READ_LIST(model->programs, NEED("programs"), read_program);
     READ_LIST(model->allocations, NEED("allocations"), read_allocation);
     READ_LIST(model->views, NEED("views"), read_view);

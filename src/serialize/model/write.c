@@ -319,6 +319,17 @@ static void put_requirements(struct writer *writer, cJSON *json, const thneed_mo
         PUT_TEXT(features, NULL, FEATURE_NUMBERS);
 }
 
+static void put_hints(struct writer *writer, cJSON *json, const struct hints *hints)
+{
+    cJSON *given = NULL;
+    for (size_t i = 0; i < HINT_COUNT; i++) {
+        if (!hints->values[i])
+            continue;
+        given = given ? given : PUT_OBJECT(json, "hints");
+        PUT_SIZE(given, hint_kinds[i].name, hints->values[i]);
+    }
+}
+
 static void put_model(struct writer *writer, cJSON *json, const thneed_model *model)
 {
     put_requirements(writer, json, model);
@@ -328,6 +339,7 @@ static void put_model(struct writer *writer, cJSON *json, const thneed_model *mo
     cJSON *warnings = PUT_ARRAY(json, "warnings");
     EACH (warning, model->warnings)
         PUT_TEXT(warnings, NULL, *warning);
+    put_hints(writer, json, &model->hints);
     PUT_LIST(json, "inputs", model->inputs, put_port);
     PUT_LIST(json, "outputs", model->outputs, put_port);
     if (model->entries.count)

@@ -215,6 +215,7 @@ thneed_status cut_slice(struct arena *arena, const struct analysis *analysis, th
     struct cutter cutter = {arena, analysis, whole, .uses = NEW(arena, struct use, whole->views.count),
                             .is_constant = NEW(arena, bool, whole->allocations.count)};
     cutter.slice = (thneed_model){.app = whole->app,
+                                  .hints = whole->hints,
                                   .is_optimized = whole->is_optimized,
                                   .targets = whole->targets,
                                   .programs = whole->programs,

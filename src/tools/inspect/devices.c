@@ -62,7 +62,7 @@ static word_list image_formats(struct arena *arena, cl_device_id id)
 {
     word_list names = {0};
     struct context *context;
-    thneed_status status = context_open(id, NULL, &context);
+    thneed_status status = context_open(id, NULL, NULL, &context);
     if (status == THNEED_ERROR_MEMORY)
         exit_out_of_memory();
     if (status != THNEED_OK) {

@@ -119,3 +119,10 @@ bool device_lists(cl_device_info query, const char *word)
     static char text[1 << 14];
     return clGetDeviceInfo(device, query, sizeof text, text, NULL) == CL_SUCCESS && strstr(text, word);
 }
+
+void *find_extension(const char *name)
+{
+    void *function = clGetExtensionFunctionAddressForPlatform(platform, name);
+    need(function != NULL, name);
+    return function;
+}

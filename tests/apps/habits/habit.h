@@ -23,7 +23,7 @@ extern const Habit memory_habits[], image_habits[], image_view_habits[], transfe
     program_habits[], state_habits[], startup_habits[], feedback_habits[], host_step_habits[],
     unrecordable_habits[], irregular_habits[], ring_habits[], late_upload_habits[], workload_habits[],
     misleading_habits[], fine_print_habits[], late_change_habits[], conditional_habits[], entry_habits[],
-    number_habits[];
+    number_habits[], pointer_habits[], embedded_habits[];
 
 /* The smallest model: one input, one layer with weights, one output. */
 typedef struct {
@@ -53,5 +53,8 @@ void write_header(const char *directory, const char *name, const char *text);
 /* Like the rare kernels, apps branch on a frame of all ones. */
 bool is_rare(const void *bytes);
 bool device_lists(cl_device_info query, const char *word);
+/* Skips the app if the platform lacks it. */
+void *find_extension(const char *name);
+#define EXTENSION(type, name) (__extension__(type *) find_extension(name))
 
 #endif

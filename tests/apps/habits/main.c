@@ -29,6 +29,8 @@ static const struct {
     {"conditional", conditional_habits},
     {"entries", entry_habits},
     {"numbers", number_habits},
+    {"pointers", pointer_habits},
+    {"embedded", embedded_habits},
 };
 
 static void list_habits(void)

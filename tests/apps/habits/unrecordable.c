@@ -3,56 +3,6 @@
 
 #include "mock_layer.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#define EXTENSION(type, name) (__extension__(type) find_extension(name))
-
-static void *find_extension(const char *name)
-{
-    void *function = clGetExtensionFunctionAddressForPlatform(platform, name);
-    need(function != NULL, name);
-    return function;
-}
-
-static void need_svm(void)
-{
-    cl_device_svm_capabilities svm = 0;
-    cl_int status = clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
-    need(status == CL_SUCCESS && (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER), "fine-grained SVM");
-}
-
-/* The input arrives through `shared`, with no call to announce it. */
-static void run_from_pointer(void *shared, SetPointer set_pointer)
-{
-    Net net = new_net();
-    cl_kernel layer = BIND(kernel("blend"), net.out, net.in, net.weights);
-    CHECK(set_pointer(layer, 1, shared));
-    while (next_frame()) {
-        memcpy(shared, take(BLOCK), BLOCK);
-        launch(layer);
-        collect(net.out);
-    }
-}
-
-static void shared_virtual_memory(void)
-{
-    need_svm();
-    void *shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, BLOCK, 0);
-    if (!shared)
-        fail("clSVMAlloc failed");
-    run_from_pointer(shared, clSetKernelArgSVMPointer);
-    clSVMFree(context, shared);
-}
-
-static void unified_shared_memory(void)
-{
-    need_svm();
-    void *shared = CREATE(EXTENSION(HostAllocate, "clHostMemAllocINTEL"), context, NULL, BLOCK, 0);
-    run_from_pointer(shared, EXTENSION(SetPointer, "clSetKernelArgMemPointerINTEL"));
-    CHECK(EXTENSION(HostFree, "clMemFreeINTEL")(context, shared));
-}
-
 static void pipe_between_kernels(void)
 {
     Net net = new_net();
@@ -114,35 +64,10 @@ static void gl_buffer(void)
     }
 }
 
-static void run_with_import(cl_mem imported)
-{
-    Net net = new_net();
-    net.weights = keep(imported);
-    while (next_frame())
-        run_frame(net);
-}
-
-/* The mock never looks at the descriptor. */
-enum { DESCRIPTOR = 1000 };
-
-static void dma_buf_by_properties(void)
-{
-    const cl_mem_properties properties[] = {DMA_BUF_HANDLE, DESCRIPTOR, 0};
-    run_with_import(CREATE(clCreateBufferWithProperties, context, properties, 0, BLOCK, NULL));
-}
-
-static void dma_buf_by_arm_import(void)
-{
-    const cl_import_properties_arm properties[] = {CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_DMA_BUF_ARM, 0};
-    int descriptor = DESCRIPTOR;
-    run_with_import(
-        CREATE(EXTENSION(Import, "clImportMemoryARM"), context, 0, properties, &descriptor, BLOCK));
-}
-
 static void vendor_extension(void)
 {
     Net net = new_net();
-    Stamp stamp = EXTENSION(Stamp, "clEnqueueStampMOCK");
+    Stamp *stamp = EXTENSION(Stamp, "clEnqueueStampMOCK");
     while (next_frame()) {
         feed(net.in);
         CHECK(stamp(queue, net.in, 3, 0.5));
@@ -151,16 +76,10 @@ static void vendor_extension(void)
     }
 }
 
-/* With this flag the host pointer is that of a small descriptor, here with nothing behind it. */
 static void memory_by_vendor_flag(void)
 {
-    size_t page = (size_t)getpagesize();
-    uint8_t *pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE))
-        fail("cannot map a page");
     Net net = new_net();
-    net.weights = keep(create_buffer(CL_MEM_USE_HOST_PTR | CL_MEM_EXT_HOST_PTR_QCOM, BLOCK,
-                                     pages + page - sizeof(cl_mem_ion_host_ptr)));
+    net.weights = keep(create_buffer(FOREIGN_MEMORY, BLOCK, NULL));
     while (next_frame())
         run_frame(net);
 }
@@ -240,14 +159,12 @@ const Habit unrecordable_habits[] = {
     HABIT(map_behind_a_launch_that_fails),
     HABIT(reads_that_partly_overlap),
     HABIT(read_into_a_map_that_ends),
-    HABIT(shared_virtual_memory),
-    HABIT(unified_shared_memory),
+
     HABIT(pipe_between_kernels),
     HABIT(device_side_enqueue),
     HABIT(native_kernel),
     HABIT(gl_buffer),
-    HABIT(dma_buf_by_properties),
-    HABIT(dma_buf_by_arm_import),
+
     HABIT(vendor_extension),
     END_OF_HABITS,
 };
