@@ -123,19 +123,20 @@ test-full: export THNEED_TEST_THOROUGH := 1
 test-full: ## run every check in full; the other targets take a sample of the slow tests
 	for check in $(CHECKS); do $(MAKE) --no-print-directory $$check || exit; done
 
+# Outside the checkout, so that the download outlives make clean.
+DRIVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/thneed/drivers
 test-frameworks: PYTHON = .venv/bin/python
-test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads a pretrained model
+test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads trained models and Intel's runtime
 	@scripts/deps.sh frameworks
+	@scripts/drivers.sh "$(abspath $(DRIVERS))"
 	@$(REMAKE) test-programs
-	$(PYTEST) tests/frameworks
+	THNEED_TEST_DRIVERS="$(abspath $(DRIVERS))" $(PYTEST) tests/frameworks
 
 test-browser: deps ## test the page that thneed report writes, in headless Chromium
 	@scripts/deps.sh browser
 	@$(REMAKE) test-programs
 	$(PYTEST) tests/browser
 
-# Outside the checkout, so that the download outlives make clean.
-DRIVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/thneed/drivers
 test-drivers: deps ## test on PoCL 7 and Intel's CPU runtime; downloads them with micromamba
 	@scripts/deps.sh test
 	@scripts/drivers.sh "$(abspath $(DRIVERS))"

@@ -23,6 +23,7 @@ from drivers.moves import OCLGRIND, installed, only
 from model_file import ModelFile
 from openpilot.files import OpenpilotFile
 from optimize.models import NULL, Model, local_memory, sampler
+from varied_model import expected_outputs, varied_model
 
 RELEASE = Path(sys.argv[1]).resolve()
 FRAMES = 7
@@ -205,6 +206,11 @@ def state_from_data(folder):
     return file.write(path), *rest
 
 
+def entries_and_numbers(folder):
+    frames = random_frames(8)
+    return varied_model().file.write(folder / "model"), frames, expected_outputs(frames)
+
+
 def main():
     makers = {name: functools.partial(captured, name) for name in HABITS.split()}
     for make in (
@@ -218,6 +224,7 @@ def main():
         later_capture,
         generated_frames,
         state_from_data,
+        entries_and_numbers,
     ):
         makers[make.__name__] = make
     makers["optimized"] = functools.partial(optimized, RELEASE / "thneed")

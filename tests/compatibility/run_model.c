@@ -1,7 +1,7 @@
 /* run_model MODEL < INPUTS > OUTPUTS
  *
- * Runs any model, stages too, through the public API of the first release. Optional inputs keep their
- * defaults, loops are closed, and every output is written. */
+ * Runs any model, stages too, through the public API. Optional inputs keep their
+ * defaults, loops are closed, after a prompt of zeros if they need one, and every output is written. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <thneed.h>
@@ -23,11 +23,14 @@ static void check(thneed_status status)
     require(status == THNEED_OK, NULL);
 }
 
-static bool read_frame(const thneed_model *model, thneed_session *session)
+static bool read_frame(const thneed_model *model, thneed_session *session, bool is_first)
 {
     const thneed_port *port;
     for (size_t i = 0; (port = thneed_model_input(model, i)); i++) {
         require(i < MAX_PORTS && port->size <= MAX_PORT_SIZE, "the inputs are too large");
+        if (port->prompted)
+            check(thneed_session_set_input(session, port->name, is_first ? inputs[i] : NULL,
+                                           is_first ? port->size : 0));
         if (port->optional || port->fed_back)
             continue;
         if (fread(inputs[i], 1, port->size, stdin) != port->size)
@@ -56,7 +59,7 @@ int main(int count, char **arguments)
         require(i < MAX_PORTS && port->size <= MAX_PORT_SIZE, "the outputs are too large");
         check(thneed_session_set_output(session, port->name, outputs[i], port->size));
     }
-    while (read_frame(model, session)) {
+    for (bool is_first = true; read_frame(model, session, is_first); is_first = false) {
         for (size_t stage = 0; stage < thneed_model_stage_count(model); stage++)
             check(thneed_session_run_stage(session, stage));
         for (size_t i = 0; (port = thneed_model_output(model, i)); i++)

@@ -24,8 +24,8 @@ PLACES = """
 """
 TYPES = "int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64"
 IMAGE_TYPES = range(0x10F1, 0x10F7)
-# No file of version 1 requires a feature, and the default access is never written.
-UNUSED = {"requires", "read_write"}
+# The default access is never written.
+UNUSED = {"read_write"}
 
 
 def features(value, path=""):

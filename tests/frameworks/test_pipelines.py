@@ -27,6 +27,11 @@ def test_opencv_umat_from_python(tmp_path):
     )
 
 
+def test_opencv_background_subtraction(tmp_path):
+    command = [sys.executable, PIPELINES / "opencv_background.py"]
+    assert_exact(App(command, [64 * 64 * 3], [64 * 64], tmp_path, OPENCV))
+
+
 def test_opencv_get_umat_from_cpp(tmp_path):
     program = tmp_path / "get_umat"
     includes = support.run(["pkg-config", "--cflags", "opencv4"]).stdout.split()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import pytest
+from drivers.moves import installed
 from openpilot.commands import FORMS, assert_exports
 from optimize.models import optimize
 from support import BUILD, ROOT, assert_same_bytes, capture, replay, run, write_float_frames
@@ -47,6 +48,12 @@ def app_output(app, frames):
     return output.read_bytes()
 
 
+def capture_at_224(app, folder):
+    """Gives the model, and frames that it has not seen."""
+    captured, unseen = (write_float_frames(folder / f"{seed}.bin", 3 * 224 * 224, 5, seed) for seed in (1, 2))
+    return capture([*app, captured, folder / "captured.output"], folder / "model.thneed").model, unseen
+
+
 def float_rows(output, frame_count):
     return np.frombuffer(output, np.float32).reshape(frame_count, -1)
 
@@ -61,7 +68,16 @@ class Sample(NamedTuple):
 
 
 @pytest.fixture
-def sample(name, made_once):
+def real_images(monkeypatch):
+    """tinygrad lays its images over buffers, which PoCL cannot."""
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(installed("intel")))
+
+
+@pytest.fixture
+def sample(name, made_once, request):
+    if name == "image":
+        request.getfixturevalue("real_images")
+
     def make(folder):
         # For tinygrad more frames than were captured, so that state has to carry on past the recording's end.
         app, floats, counts = [*RUN_TINYGRAD, name], TINYGRAD_INPUT_FLOATS, (8, 21)
@@ -100,6 +116,38 @@ def test_export_for_openpilot_matches(sample):
         assert_exports(sample.model, sample.unseen, sample.expected, *options)
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("in_half_images", [False, True])
+@pytest.mark.parametrize("net", ["resnet18", "mobilenet-v2", "vit-tiny"])
+def test_trained_net_in_tinygrad(net, in_half_images, request, monkeypatch, tmp_path):
+    if in_half_images:
+        request.getfixturevalue("real_images")
+        monkeypatch.setenv("IMAGE", "2")
+        monkeypatch.setenv("FLOAT16", "1")
+    app = [sys.executable, SAMPLES / "tinygrad/run_onnx.py", onnx_net(f"pretrained-{net}")]
+    model, unseen = capture_at_224(app, tmp_path)
+    assert_same_bytes(replay(model, unseen), app_output(app, unseen))
+
+
+@pytest.mark.thorough
+def test_mobilenet_in_opencv_runs_with_its_steps(tmp_path):
+    app, step = [*RUN_OPENCV, "--side", 224, onnx_net("pretrained-mobilenet-v2")], tmp_path / "step.so"
+    model, unseen = capture_at_224(app, tmp_path)
+    run(["cc", "-shared", "-fPIC", "-I", ROOT / "include", SAMPLES / "opencv/add_step.c", "-o", step])
+    assert_same_bytes(replay(model, unseen, "--step", step), app_output(app, unseen))
+
+
+@pytest.mark.thorough
+def test_language_model_goes_on_from_an_unseen_prompt(tmp_path):
+    app = [sys.executable, SAMPLES / "tinygrad/run_gpt2.py", "--layers", 2]
+    recorded, unseen = tmp_path / "recorded.bin", tmp_path / "unseen.bin"
+    np.array([464, 2068, 7586, 21831, 18045], np.int32).tofile(recorded)
+    np.array([7454, 2402, 257, 640, 11, 612, 373], np.int32).tofile(unseen)
+    model = capture([*app, recorded, tmp_path / "tokens.bin"], tmp_path / "model.thneed").model
+    expected = app_output([*app, "--steps", 200], unseen)
+    assert_same_bytes(replay(model, unseen, "--close-loop", "--frames", 200), expected)
+
+
 def test_model_runner_replay_matches_on_the_whole_test_set(tmp_path):
     model = capture([MODEL_RUNNER], tmp_path / "model.thneed").model
     images, outputs = tmp_path / "images.bin", tmp_path / "replayed.bin"
@@ -136,7 +184,7 @@ def test_opencv_app_refuses_to_fall_back_to_the_cpu(tmp_path):
 
 
 @pytest.mark.thorough
-def test_tinygrad_image_variant_uses_images(tmp_path):
+def test_tinygrad_image_variant_uses_images(real_images, tmp_path):
     frame = write_float_frames(tmp_path / "frame.bin", TINYGRAD_INPUT_FLOATS, 1, seed=3)
     kernel_sources = run([*RUN_TINYGRAD, "image", frame, tmp_path / "output.bin"], {"DEBUG": 4}).stdout
     assert "read_imagef" in kernel_sources

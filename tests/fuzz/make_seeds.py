@@ -17,6 +17,7 @@ from fuzz.journals import BLOB, read_records
 from model_file import pack
 from openpilot.files import SNPE, TINYGRAD, OpenpilotFile
 from optimize.models import NULL, Model, local_memory, sampler
+from varied_model import varied_model
 
 INPUTS = Path(__file__).parent / "inputs"
 SMALL_WORDS = 248
@@ -85,7 +86,7 @@ def ports():
 
 
 def model_seeds():
-    for build in (launches, programs, images, transfers, ports):
+    for build in (launches, programs, images, transfers, ports, varied_model):
         header, end = build().header, 0
         for blob in header["blobs"]:
             blob["offset"], end = end, end + blob["size"]
