@@ -9,24 +9,31 @@ JOBS ?= $(shell nproc)
 
 OPENCL_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs OpenCL)
 CJSON_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson)
-LIBS = $(OPENCL_LIBS) $(CJSON_LIBS) -lm
+# Our own programs load OpenCL only if they come to need it.
+OWN_LIBS = $(CJSON_LIBS) -lm
+LIBS = $(OPENCL_LIBS) $(OWN_LIBS)
 # The toolbox loads HDF5 by this name when it meets such a file. Without the package, or with HDF5=, it refuses them.
 HDF5 ?= $(firstword $(foreach name,hdf5-serial hdf5,$(shell $(PKG_CONFIG) --exists $(name) && echo $(name))))
 HDF5_FOLDERS = $(patsubst -L%,%,$(shell $(PKG_CONFIG) --libs-only-L $(HDF5); $(PKG_CONFIG) --variable=libdir $(HDF5)))
 HDF5_SONAME := $(if $(HDF5),$(shell LC_ALL=C readelf --dynamic $(firstword $(wildcard $(HDF5_FOLDERS:=/libhdf5.so))) | \
 	sed -n 's/.*soname: \[\(.*\)\]/\1/p'))
 HDF5_FLAGS := $(if $(HDF5_SONAME),-DHDF5_SONAME='"$(HDF5_SONAME)"' $(shell $(PKG_CONFIG) --cflags $(HDF5)))
+# The compiler is a program of its own, and is built only where LLVM is.
+LLVM_CONFIG ?= llvm-config-19
+LLVM_FOLDER := $(shell $(LLVM_CONFIG) --bindir 2>/dev/null)
+LLVM_FLAGS := $(if $(LLVM_FOLDER),-isystem $(shell $(LLVM_CONFIG) --includedir) -DLLVM_FOLDER='"$(LLVM_FOLDER)"')
+COMPILER := $(if $(LLVM_FOLDER),$(BUILD)/thneed-compiler)
 # The 3.0 headers name every entry point for the shim. The runtime itself calls only OpenCL 1.2.
 SOURCE_FLAGS := -std=gnu11 -Iinclude -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCL_TARGET_OPENCL_VERSION=300 \
 	$(foreach version,1_0 1_1 1_2 2_0 2_1 2_2,-DCL_USE_DEPRECATED_OPENCL_$(version)_APIS) \
-	$(shell $(PKG_CONFIG) --silence-errors --cflags OpenCL libcjson) $(HDF5_FLAGS)
+	$(shell $(PKG_CONFIG) --silence-errors --cflags OpenCL libcjson) $(HDF5_FLAGS) $(LLVM_FLAGS)
 CODE_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 # Those that match one of the patterns, which count from src.
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter $(addprefix src/,$(1)),$(SOURCES)))
-LIBRARY := $(filter-out %/write.o,$(call objects,$(addprefix base/,arena.c bytes.c error.c mapped_file.c table.c) \
+LIBRARY := $(filter-out %/write.o,$(call objects,$(addprefix base/,arena.c bytes.c error.c half.c mapped_file.c table.c) \
 	graph/% replay/% $(addprefix serialize/,load.c memory_report.c json/% model/% openpilot/%)))
 SHIM := $(call objects,capture/% base/% $(addprefix graph/,fitting.c geometry.c variation.c) serialize/journal/write.c)
 # The programs take what they need of this.
@@ -35,7 +42,7 @@ REPLAY := $(call objects,cli/replay/%) $(ENGINE)
 TOOLBOX := $(call objects,cli/toolbox/%) $(ENGINE)
 DROP_INS := $(BUILD)/dropin/libOpenCL.so $(BUILD)/dropin/libOpenCL.so.1
 
-all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS)
+all: $(addprefix $(BUILD)/,libcapture.so replay thneed libthneed.so libthneed.a model_runner) $(DROP_INS) $(COMPILER)
 
 # The library spends its time in the driver and in hashing, so the rest of it is built for size.
 # Nothing unwinds through it, and without the tables for that, -g still gives debuggers their own.
@@ -50,6 +57,7 @@ $(BUILD)/objects/%.o: %.c Makefile
 	$(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(OBJECT_CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/src/kernel/emit_cl/tracer.o: kernels/tracer.cl
+$(BUILD)/objects/src/compile/front/library.o: $(wildcard kernels/builtins/*.cl)
 $(BUILD)/objects/src/tools/convert/copies.o: kernels/transfers.cl
 $(BUILD)/objects/src/tools/convert/images.o: kernels/row_images.cl
 $(BUILD)/objects/src/tools/report/page.o: $(wildcard src/tools/report/page/*)
@@ -69,7 +77,7 @@ $(DROP_INS): | $(BUILD)/libcapture.so
 # Code and constants share a segment, as they do by default on aarch64, which saves the padding between them.
 # It stays loaded, since a driver may call it back after the last session has gone, and so needs no start-up files.
 $(BUILD)/libthneed.so.0: $(LIBRARY)
-	$(LINK) -shared -Wl,-soname,$(@F),-z,noseparate-code,-z,nodelete -nostartfiles $^ $(LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(@F),-z,noseparate-code,-z,nodelete -nostartfiles $^ $(OWN_LIBS) -o $@
 
 $(BUILD)/libthneed.so: | $(BUILD)/libthneed.so.0
 	ln -sf libthneed.so.0 $@
@@ -83,15 +91,18 @@ $(BUILD)/libthneed.a: $(BUILD)/objects/libthneed.o
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(ENGINE): $(filter-out $(REPLAY) $(TOOLBOX) $(call objects,capture/%),$(call objects,%))
+$(ENGINE): $(filter-out $(REPLAY) $(TOOLBOX) $(call objects,capture/% compile/%),$(call objects,%))
 	$(RM) $@
 	$(AR) rcsT $@ $^
 
 $(BUILD)/replay: $(REPLAY)
-	$(LINK) $^ $(LIBS) -o $@
+	$(LINK) $^ $(OWN_LIBS) -o $@
 
 $(BUILD)/thneed: $(TOOLBOX)
-	$(LINK) $^ $(LIBS) -o $@
+	$(LINK) $^ $(OWN_LIBS) -o $@
+
+$(BUILD)/thneed-compiler: $(call objects,compile/%) $(ENGINE)
+	$(LINK) $^ $(OWN_LIBS) $(shell $(LLVM_CONFIG) --ldflags --libs 2>/dev/null) -o $@
 
 include samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk packaging/packaging.mk
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d) $(wildcard $(BUILD)/objects/tests/*/*.d)

@@ -129,7 +129,8 @@ typedef void thneed_log_callback(void *user_data, const char *message);
 typedef struct thneed_session_options {
     size_t struct_size; /* sizeof(thneed_session_options) */
     /* A device's number, counted across platforms from 0, or a part of its own or its platform's name.
-     * By default: one that the model has binaries for, else the first. */
+     * "native" is the model's machine code, without OpenCL. By default: that, if it suits this CPU and no
+     * OpenCL object is given; else a device that the model has binaries for; else the first. */
     const char *device;
     bool close_loops;         /* take each fed_back input from the previous frame's output */
     thneed_log_callback *log; /* told of slow paths, such as a rebuild from source */
@@ -150,6 +151,10 @@ typedef struct thneed_session_options {
      * $THNEED_DUMP_DIR, else in $TMPDIR or /tmp. no_dump or THNEED_DUMP=0 switches that off. */
     const char *dump_folder;
     bool no_dump;
+
+    /* For machine code: the caller's thread and those of the session. By default, the cores that the process
+     * may use. */
+    size_t threads;
 } thneed_session_options;
 
 /* options may be NULL. What the device lacks for this model is named here, not at the first run. */

@@ -2,7 +2,7 @@
 # Installs what is missing of the named sets of dependencies, and says so.
 set -eu
 
-build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev libhdf5-dev pocl-opencl-icd clang-15"
+build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev libhdf5-dev pocl-opencl-icd clang-15 clang-19 lld-19 llvm-19-dev"
 demo="python3 python3-numpy dataset-fashion-mnist"
 test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash python3-h5py libcmocka-dev oclgrind locales"
 frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libopencv-dev ffmpeg time ca-certificates"

@@ -46,7 +46,7 @@ static void report_absence(cl_int *code)
         report_absence(_Generic(p1, cl_int * : p1, default : NULL));                                         \
         return _Generic((result)0, cl_int : CL_INVALID_OPERATION, default : NULL);                           \
     }
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 
 EXPORT cl_int clUnloadCompiler(void)
 {
@@ -62,7 +62,7 @@ EXPORT void clSVMFree(cl_context context, void *pointer)
 /* By aliases, since an app's stubs may hold the names themselves. */
 #undef ENTRY
 #define ENTRY(result, name, ...) static __typeof__(name) own_##name __attribute__((alias(#name)));
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 ENTRY(void, clSVMFree, void)
 
 void *export_find(const char *wanted)
@@ -73,7 +73,7 @@ void *export_find(const char *wanted)
         const char *name;
         void *address;
     } exports[] = {
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
         ENTRY(void, clSVMFree, void)};
     for (size_t i = 0; i < sizeof exports / sizeof *exports; i++)
         if (strcmp(exports[i].name, wanted) == 0)

@@ -134,7 +134,7 @@ bool library_load(cl_icd_dispatch *table)
         return false;
     struct library library = take((struct library){handle, NULL});
 #define ENTRY(result, name, ...) table->name = (__typeof__(table->name))library_find(library, #name);
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
     ENTRY(cl_int, clUnloadCompiler, void)
     ENTRY(void, clSVMFree, cl_context, void *)
     const char *missing = find_missing_function(library);

@@ -133,8 +133,9 @@ static bool fit_stairs(const struct fitting *fitting, point_list points, struct 
                 return false;
             rest = scale % step;
         }
-    if (!(formula->scale = scale))
+    if (scale <= 0)
         return false;
+    formula->scale = scale;
     /* One step alone is no rule, unless it is to the next work-group. */
     if (fitting->is_size && scale <= LARGEST_DIVISOR &&
         (count_levels(points) > 2 || (size_t)scale == fitting->group)) {

@@ -128,3 +128,13 @@ size_t image_packed_size(const struct image_layout *image)
     struct box box = image_box(image);
     return box_size(&box, image);
 }
+
+const char *image_channels(const struct image_layout *image)
+{
+    /* From CL_R on */
+    static const char orders[][5] = {"0", "3", "01", "03", "", "0123", "2103", "3012", "0", "0",
+                                     "",  "",  "",   "0",  "", "",     "",     "",     "",  "3210"};
+    size_t order = image->channel_order - CL_R, type = image->channel_type;
+    bool is_packed = (type >= CL_UNORM_SHORT_565 && type <= CL_UNORM_INT_101010) || type > CL_FLOAT;
+    return order < COUNT_OF(orders) && *orders[order] && !is_packed ? orders[order] : NULL;
+}

@@ -20,6 +20,9 @@ struct box {
 
 /* 0 for a format that is not known. */
 size_t image_pixel_size(const struct image_layout *image);
+/* For each channel in memory, the digit of the color's component that it holds. NULL for packed channels,
+ * sRGB and the like. */
+const char *image_channels(const struct image_layout *image);
 /* The type of one channel as the host sees it. */
 thneed_type image_element_type(const struct image_layout *image);
 struct box image_box(const struct image_layout *image);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "graph/geometry.h"
 #include "graph/hints.h"
+#include "graph/machine_code.h"
 
 enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMISSION_COUNT };
 
@@ -182,6 +183,7 @@ struct thneed_model {
     LIST(struct target) targets;
     struct hints hints;
     LIST(struct program) programs;
+    LIST(struct machine_code) machine_code;
     LIST(struct allocation) allocations;
     LIST(struct view) views;
     LIST(index_list) rotations; /* after each frame, every listed allocation takes the next one's memory */
@@ -232,6 +234,8 @@ static inline bool target_is_unknown(const struct target *target)
 bool target_equal(const struct target *a, const struct target *b);
 /* NULL if it has none for that target. */
 struct binary *program_find_binary(const struct program *program, size_t target);
+/* Of all that machine code takes for granted. Weights and names are no part of it. */
+uint64_t model_fingerprint(const thneed_model *model);
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);
 

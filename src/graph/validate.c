@@ -150,7 +150,8 @@ static thneed_status check_values(const port_list *ports, const bytes_list *valu
 
 static thneed_status check_program(const thneed_model *model, const struct program *program)
 {
-    REQUIRE(program->units.count || program->binaries.count, "it has neither source nor binary");
+    REQUIRE(program->units.count || program->binaries.count || model->machine_code.count,
+            "it has neither source nor binary");
     REQUIRE(program->linked || program->units.count <= 1, "it has several units, but is not linked");
     EACH (unit, program->units)
         REQUIRE(unit->code.size > 0, "it has an empty unit");

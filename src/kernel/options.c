@@ -1,5 +1,7 @@
 #include "kernel/options.h"
 
+#include "kernel/text.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -57,4 +59,13 @@ bool relaxes_arithmetic(const char *options)
 {
     return options &&
            (strstr(options, "-math") || strstr(options, "-mad-") || strstr(options, "-signed-zero"));
+}
+
+bool changes_meaning(const char *option)
+{
+    static const char meaningful[] =
+        " -cl-single-precision-constant -cl-fast-relaxed-math -cl-mad-enable "
+        "-cl-finite-math-only -cl-unsafe-math-optimizations -cl-no-signed-zeros ";
+    return starts_with(option, "-D") || starts_with(option, "-U") || starts_with(option, "-cl-std=") ||
+           is_among(option, meaningful);
 }

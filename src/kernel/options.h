@@ -14,3 +14,5 @@ word_list split_options(struct arena *arena, const char *options);
 word_list read_options(struct arena *arena, const char *options);
 /* Whether the options let the compiler reorder or approximate arithmetic. */
 bool relaxes_arithmetic(const char *options);
+/* Of the options, only these reach clang, so a model cannot make that touch files. */
+bool changes_meaning(const char *option);

@@ -165,6 +165,7 @@ static thneed_status finish_model(const struct optimizer *optimizer, struct anal
     mark_read_only(arena, analyzed);
     update_bindings(arena, analyzed);
     analyzed->model.is_optimized = true;
+    analyzed->model.machine_code.count = 0; /* it was made of the programs as they were */
     return record_launch_hashes_apart(arena, optimizer->testbed->device.choice, &analyzed->model);
 }
 

@@ -1,4 +1,6 @@
 /* Hands a model to the back end that will run it. */
+#include "replay/core/session.h"
+#include "replay/cpu/backend.h"
 #include "replay/opencl/backend.h"
 
 #include <string.h>
@@ -27,5 +29,14 @@ thneed_status thneed_session_create(const thneed_model *model, const thneed_sess
     *session = NULL;
     thneed_session_options options;
     TRY(read_options(given, &options));
-    return opencl_session_open(model, &options, session);
+    bool names_objects = options.queue || options.context || options.device_id;
+    if (!names_objects && cpu_is_chosen(model, options.device))
+        return cpu_session_open(model, &options, session);
+    if (names_objects || options.device || !model->machine_code.count)
+        return opencl_session_open(model, &options, session);
+    TRY_WITHIN(opencl_session_open(model, &options, session),
+               "the model's machine code does not suit this CPU");
+    write_log(&options, "the model's machine code does not suit this CPU, so it runs on %s",
+              (*session)->device->device);
+    return THNEED_OK;
 }

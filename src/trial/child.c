@@ -1,5 +1,7 @@
 #include "trial/child.h"
 
+#include "replay/cpu/backend.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -42,8 +44,10 @@ static int be_child(const void *given)
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     FILE *reply = fdopen(assignment->child->reply, "w");
-    struct context *context;
-    thneed_status status = reply ? context_create(assignment->device, NULL, &context) : FAIL_MEMORY();
+    struct context *context = &(struct context){0};
+    thneed_status status = reply ? THNEED_OK : FAIL_MEMORY();
+    if (reply && !is_native_device(assignment->device))
+        status = context_create(assignment->device, NULL, &context);
     if (status == THNEED_OK) {
         context->arena.exhausted = end_child_out_of_memory;
         status = assignment->job(context, assignment->data, reply);

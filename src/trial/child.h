@@ -18,7 +18,7 @@ struct child {
     double timeout;
 };
 
-/* device is as for context_create. */
+/* device is as for a session. For machine code, the job's context has an arena and nothing else. */
 struct child child_start(const char *device, double timeout, child_job *job, const void *data);
 /* Gives what the job has written, also when it failed, crashed or ran out of time. */
 THNEED_CHECKED thneed_status child_finish(struct child *child, struct arena *arena, struct bytes *reply);

@@ -2,6 +2,7 @@
 
 #include "base/half.h"
 #include "base/number.h"
+#include "replay/cpu/backend.h"
 #include "replay/opencl/backend.h"
 #include "trial/child.h"
 
@@ -145,9 +146,12 @@ thneed_status feed_open(struct context *context, const thneed_model *model, size
                         enum perturbation perturbation, struct feed *feed)
 {
     *feed = (struct feed){NULL, perturbation, NEW(&context->arena, uint8_t *, model->inputs.count)};
-    TRY(session_create(context, model,
-                       target == NONE ? SUBMIT_PLAIN : model->targets.items[target].submission,
-                       &feed->session));
+    TRY(context->handle
+            ? session_create(context, model,
+                             target == NONE ? SUBMIT_PLAIN : model->targets.items[target].submission,
+                             &feed->session)
+            : cpu_session_open(model, &(thneed_session_options){0}, &feed->session));
+    feed->session->selection = ALL_ENTRIES;
     for (size_t i = 0; i < model->inputs.count; i++)
         feed->session->inputs[i] = feed->inputs[i] =
             NEW(&context->arena, uint8_t, model->inputs.items[i].info.size);

@@ -64,11 +64,11 @@ static int sum(const int *values, size_t count)
             count_events(#name, sum((int[]){MAP(GIVES_EVENT, __VA_ARGS__)}, COUNT(__VA_ARGS__)));            \
         return answer;                                                                                       \
     }
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 #undef ENTRY
 
 static void wrap_all(cl_icd_dispatch *table)
 {
 #define ENTRY(result, name, ...) table->name = fail_##name;
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 }

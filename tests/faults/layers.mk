@@ -5,7 +5,7 @@ TEST_PROGRAMS += $(FAULT_LAYERS)
 $(BUILD)/faulty/libfailing_layer.so: tests/faults/faults.c
 
 $(FAULT_LAYERS): $(BUILD)/faulty/lib%.so: tests/faults/%.c $(wildcard tests/faults/*.h) \
-		src/capture/hooks/entry_points.h tests/apps/layer_entry.h
+		src/base/opencl_entry_points.h tests/apps/layer_entry.h
 	@mkdir -p $(@D)
 	$(LINK) $(SOURCE_FLAGS) $(CODE_FLAGS) $(CPPFLAGS) $(WARNINGS) -DFAULT_MODULE='"$(@F)"' -shared \
 		-Wl,-Bsymbolic-functions $(filter %.c,$^) -o $@

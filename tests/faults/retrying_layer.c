@@ -12,11 +12,11 @@
         fputs("app: tries " #name " again\n", stderr);                                                       \
         return next->name(MAP(PASS, __VA_ARGS__));                                                           \
     }
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 #undef ENTRY
 
 static void wrap_all(cl_icd_dispatch *table)
 {
 #define ENTRY(result, name, ...) table->name = retry_##name;
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 }

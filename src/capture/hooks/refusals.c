@@ -14,7 +14,7 @@
             recorder_refuse("%s, through %s", feature_of_##name, #name);                                     \
         return result;                                                                                       \
     }
-#include "capture/hooks/entry_points.h"
+#include "base/opencl_entry_points.h"
 
 #define REFUSE(name, feature) (feature_of_##name = (feature), HOOK(name, refuse_##name))
 

@@ -16,7 +16,7 @@ static struct {
     struct arena arena;
     const char *model_path, *device, *entries, *step_path;
     word_list output_words;
-    size_t frame_limit;
+    size_t frame_limit, threads;
     bool close_loops, shows_version;
 
     thneed_model *model;
@@ -53,6 +53,8 @@ static const struct usage usage = {
            .is_set = &replay.close_loops},
           {"--frames N", "run N frames: the first of INPUT, or of a model that takes no input",
            .count = &replay.frame_limit},
+          {"--threads N", "for machine code; by default the cores that the process may use",
+           .count = &replay.threads},
           {"--version", "show the version", .is_set = &replay.shows_version}),
     "model.thneed input.bin -o out.bin\n         replay model.thneed input0=images.npy -o output0=scores.npy",
     .max_operands = NONE};
@@ -130,7 +132,8 @@ static thneed_status attach_steps(void)
 static thneed_status create_session(void)
 {
     thneed_session_options options = {sizeof options, .device = replay.device,
-                                      .close_loops = replay.close_loops, .log = report_log};
+                                      .close_loops = replay.close_loops, .log = report_log,
+                                      .threads = replay.threads};
     TRY(thneed_session_create(replay.model, &options, &replay.session));
     TRY(print_launches_if_asked(replay.session));
     TRY(port_files_attach(replay.input_ports, INPUTS, replay.session));

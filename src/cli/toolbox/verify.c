@@ -1,4 +1,5 @@
 #include "cli/toolbox/tool.h"
+#include "replay/cpu/backend.h"
 #include "tools/compare/compare.h"
 
 static const char *const response_names[] = {"not tried", "no", "yes", "not deterministic"};
@@ -14,6 +15,8 @@ static const struct difference *difference_at(size_t frame, const struct port *o
 static const char *explain_mismatch(const struct culprit *culprit)
 {
     const thneed_model *model = tool.model;
+    if (is_native_device(found.device.choice))
+        return "Machine code that was compiled with a tolerance needs that here too.";
     if (!culprit->has_hashes)
         return "The model has no record of its launches. thneed diff compares them on two devices, and "
                "thneed compile adds the record on a device that gives the recorded outputs.";

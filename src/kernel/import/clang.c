@@ -1,7 +1,6 @@
 #include "base/process.h"
 #include "kernel/import/import.h"
 #include "kernel/options.h"
-#include "kernel/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,18 +15,6 @@ const char *clang_command(void)
 {
     const char *command = getenv("THNEED_CLANG");
     return command && *command ? command : "clang-15";
-}
-
-/* Only what changes the meaning of a source gets through, so a model cannot make clang touch files. */
-static void add_options(struct arena *arena, word_list *command, word_list options)
-{
-    static const char meaningful[] =
-        " -cl-single-precision-constant -cl-fast-relaxed-math -cl-mad-enable "
-        "-cl-finite-math-only -cl-unsafe-math-optimizations -cl-no-signed-zeros ";
-    EACH (word, options)
-        if (starts_with(*word, "-D") || starts_with(*word, "-U") || starts_with(*word, "-cl-std=") ||
-            is_among(*word, meaningful))
-            *APPEND(arena, *command) = *word;
 }
 
 struct invocation {
@@ -98,7 +85,9 @@ static thneed_status compile(struct arena *arena, const char *macros, const stru
                             "-fno-unroll-loops -fno-vectorize -fno-slp-vectorize "
                             "-Xclang -opaque-pointers -mllvm -inline-threshold=100000");
     word_list options = read_options(arena, program_source_options(program));
-    add_options(arena, &command, options);
+    EACH (word, options)
+        if (changes_meaning(*word))
+            *APPEND(arena, command) = *word;
     struct bytes code = program->units.items[0].code;
     const char *source = arena_copy(arena, code.data, code.size), *errors;
     int status =

@@ -31,7 +31,8 @@ struct backend {
     thneed_status (*read)(thneed_session *session, struct location from, void *bytes, bool waits);
     thneed_status (*write)(thneed_session *session, struct location to, const void *bytes, bool waits);
 
-    /* Lets go of the caller's object at the port that transfers of this kind name. */
+    /* Lets go of the caller's object at the port that transfers of this kind name. NULL if the back end
+     * has no objects. */
     void (*unbind)(thneed_session *session, enum operation transfer, size_t port);
     /* Fills in all but the host's figures. */
     void (*describe)(const thneed_session *session, struct device_facts *facts);

@@ -140,5 +140,5 @@ thneed_status opencl_session_open(const thneed_model *model, const thneed_sessio
 
 cl_context thneed_session_context(const thneed_session *session)
 {
-    return session ? opencl_session(session)->context->handle : NULL;
+    return is_on_opencl(session) ? opencl_session(session)->context->handle : NULL;
 }

@@ -149,6 +149,8 @@ static thneed_status bind_by_name(thneed_session *session, enum operation transf
         port_set_memory(&port, NULL);
         return THNEED_OK;
     }
+    if (!is_on_opencl(session))
+        return FAIL(THNEED_ERROR_USAGE, NO_OBJECTS);
     struct object_facts facts = {0};
     TRY_WITHIN(query_object(object, &facts), "%s", name);
     bool is_image = facts.type != CL_MEM_OBJECT_BUFFER;

@@ -32,13 +32,10 @@ static cl_context create_handle(struct context *context, const struct hints *hin
     return handle ? handle : clCreateContext(properties, 1, &context->device.id, NULL, NULL, code);
 }
 
-/* An OpenCL 1.2 library lacks it. */
-#pragma weak clCreateCommandQueueWithProperties
-
 cl_command_queue context_create_queue(const struct context *context, cl_int *code)
 {
     cl_command_queue queue = NULL;
-    if (context->queue_hints[0] && clCreateCommandQueueWithProperties)
+    if (context->queue_hints[0])
         queue = clCreateCommandQueueWithProperties(context->handle, context->device.id, context->queue_hints,
                                                    code);
     return queue ? queue : clCreateCommandQueue(context->handle, context->device.id, 0, code);

@@ -99,7 +99,11 @@ static thneed_status enqueue_frame(thneed_session *core, size_t wait_count, cons
     struct opencl_session *session = opencl_session(core);
     if (done)
         *done = NULL;
+    if (!is_on_opencl(core) && (wait_count || done))
+        return FAIL(THNEED_ERROR_USAGE, NO_OBJECTS);
     TRY(session_prepare_frame(core));
+    if (!is_on_opencl(core))
+        return session_submit_stage(core, true);
     cl_int code = wait_count
                       ? clEnqueueBarrierWithWaitList(session->queue, (cl_uint)wait_count, wait_list, NULL)
                       : CL_SUCCESS;
@@ -118,5 +122,5 @@ thneed_status thneed_session_enqueue(thneed_session *session, size_t wait_count,
 
 cl_command_queue thneed_session_queue(const thneed_session *session)
 {
-    return session ? opencl_session(session)->queue : NULL;
+    return is_on_opencl(session) ? opencl_session(session)->queue : NULL;
 }

@@ -57,6 +57,14 @@ struct opencl_session {
     void *event_data;
 };
 
+/* A session of another back end has no objects. */
+static inline bool is_on_opencl(const thneed_session *session)
+{
+    return session && session->backend->unbind;
+}
+
+#define NO_OBJECTS "the session runs machine code, so it has no OpenCL objects: choose a device to get them"
+
 static inline struct opencl_session *opencl_session(const thneed_session *session)
 {
     return (struct opencl_session *)session;

@@ -1,18 +1,10 @@
+#include "replay/core/host_memory.h"
 #include "replay/opencl/context.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-enum {
-    MIN_MAPPED_SIZE = 16 * 1024, /* below this, a copy is cheaper than a mapping */
-    HUGE_PAGE_SIZE = 2 << 20,
-    /* Each takes two of the 65,530 mappings that Linux allows a process, so a file's smaller shares are
-       copied. */
-    MAX_FILE_MAPPINGS = 8192,
-};
+enum { MIN_MAPPED_SIZE = 16 * 1024 }; /* below this, a copy is cheaper than a mapping */
 
 const cl_mem_flags access_flags[] = {[ACCESS_READ_WRITE] = CL_MEM_READ_WRITE,
                                      [ACCESS_READ] = CL_MEM_READ_ONLY,
@@ -70,33 +62,10 @@ static thneed_status create_by_copy(struct context *context, const struct alloca
     return status;
 }
 
-/* The mapping is private, so a kernel's writes change neither the model nor another session. */
-static thneed_status place_range(const struct mapped_file *file, const struct range *range,
-                                 uint8_t *destination, size_t page)
-{
-    size_t in_file = (uintptr_t)range->data.data - (uintptr_t)file->bytes.data;
-    size_t mapped = range->size / page * page;
-    bool can_map = file->descriptor >= 0 && in_file < file->bytes.size && in_file % page == 0 &&
-                   range->offset % page == 0;
-    mapped = can_map && range->size >= file->bytes.size / MAX_FILE_MAPPINGS ? mapped : 0;
-    /* A failure may have unmapped what was there. */
-    if (mapped && mmap(destination, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file->descriptor,
-                       (off_t)in_file) == MAP_FAILED)
-        return FAIL(THNEED_ERROR_MEMORY, "cannot map its weights: %s", strerror(errno));
-    memcpy(destination + mapped, range->data.data + mapped, range->size - mapped);
-    return THNEED_OK;
-}
-
-struct mapping {
-    void *start;
-    size_t size;
-};
-
 static void CL_CALLBACK unmap(cl_mem unused, void *data)
 {
     (void)unused;
-    const struct mapping *mapping = data;
-    munmap(mapping->start, mapping->size);
+    mapping_destroy(data);
     free(data);
 }
 
@@ -104,24 +73,12 @@ static thneed_status create_by_mapping(struct context *context, const thneed_mod
                                        const struct allocation *allocation, struct storage *storage)
 {
     cl_mem *object = &storage->object;
-    /* A spare page at each end: kernels that read a little past a buffer get away with it in the app, too. */
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), size = round_up(allocation->size, page) + 2 * page;
-    struct mapping *mapping = malloc(sizeof *mapping);
-    uint8_t *start =
-        mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
-    if (start == MAP_FAILED) {
-        free(mapping);
+    struct mapping *mapping = calloc(1, sizeof *mapping);
+    if (!mapping)
         return FAIL_MEMORY();
-    }
-    *mapping = (struct mapping){start, size};
-    if (size >= HUGE_PAGE_SIZE)
-        madvise(start, size, MADV_HUGEPAGE);
-    thneed_status status = THNEED_OK;
-    EACH (range, allocation->ranges)
-        if (range->data.size && status == THNEED_OK)
-            status = place_range(&model->file, range, start + page + range->offset, page);
+    thneed_status status = mapping_create_for(model, allocation, mapping);
     if (status == THNEED_OK)
-        status = create_object(context, allocation, CL_MEM_USE_HOST_PTR, start + page, object);
+        status = create_object(context, allocation, CL_MEM_USE_HOST_PTR, mapping->bytes, object);
     /* A driver may still use the memory after the release, until it says that the object is gone. */
     cl_int code =
         status == THNEED_OK ? clSetMemObjectDestructorCallback(*object, unmap, mapping) : CL_SUCCESS;

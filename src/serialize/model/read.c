@@ -1,6 +1,7 @@
 #include "serialize/json/reader.h"
 #include "serialize/model/format.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -134,6 +135,15 @@ static void read_binary(struct reader *reader, const cJSON *json, void *item)
     struct binary *binary = item;
     binary->target = SIZE(NEED("target"));
     read_blob(reader, NEED("blob"), &binary->code);
+}
+
+static void read_machine_code(struct reader *reader, const cJSON *json, void *item)
+{
+    struct machine_code *code = item;
+    code->set = CHOICE(NEED("set"), instruction_set_names);
+    const char *digits = TEXT(NEED("fingerprint"));
+    code->fingerprint = digits ? strtoull(digits, NULL, 16) : 0;
+    read_blob(reader, NEED("blob"), &code->code);
 }
 
 static void read_program(struct reader *reader, const cJSON *json, void *item)
@@ -392,6 +402,7 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     if (hints)
         read_hints(reader, hints, &model->hints);
     READ_LIST(model->programs, NEED("programs"), read_program);
+    READ_LIST(model->machine_code, FIND("machine_code"), read_machine_code);
     READ_LIST(model->allocations, NEED("allocations"), read_allocation);
     READ_LIST(model->views, NEED("views"), read_view);
     READ_LIST(model->rotations, FIND("rotations"), read_rotation);

@@ -330,6 +330,23 @@ static void put_hints(struct writer *writer, cJSON *json, const struct hints *hi
     }
 }
 
+/* A tool that has changed the commands leaves it behind. */
+static void put_machine_code(struct writer *writer, cJSON *json, const thneed_model *model)
+{
+    cJSON *list = NULL;
+    EACH (code, model->machine_code) {
+        if (code->fingerprint != model_fingerprint(model))
+            continue;
+        char digits[17];
+        snprintf(digits, sizeof digits, "%016llx", (unsigned long long)code->fingerprint);
+        list = list ? list : PUT_ARRAY(json, "machine_code");
+        cJSON *entry = PUT_OBJECT(list, NULL);
+        PUT_TEXT(entry, "set", instruction_set_names[code->set]);
+        PUT_TEXT(entry, "fingerprint", digits);
+        put_blob(writer, entry, "blob", code->code);
+    }
+}
+
 static void put_model(struct writer *writer, cJSON *json, const thneed_model *model)
 {
     put_requirements(writer, json, model);
@@ -340,6 +357,7 @@ static void put_model(struct writer *writer, cJSON *json, const thneed_model *mo
     EACH (warning, model->warnings)
         PUT_TEXT(warnings, NULL, *warning);
     put_hints(writer, json, &model->hints);
+    put_machine_code(writer, json, model);
     PUT_LIST(json, "inputs", model->inputs, put_port);
     PUT_LIST(json, "outputs", model->outputs, put_port);
     if (model->entries.count)

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/messages.h"
+#include "replay/cpu/backend.h"
 #include "tools/compare/compare.h"
 #include "trial/child.h"
 #include "trial/feed.h"
@@ -12,7 +13,8 @@ static thneed_status replay_in_child(struct context *context, const void *data, 
 {
     const thneed_model *model = data;
     struct feed feed;
-    TRY(feed_open(context, model, device_find_target(&context->device, model), PERTURB_NOTHING, &feed));
+    TRY(feed_open(context, model, context->handle ? device_find_target(&context->device, model) : NONE,
+                  PERTURB_NOTHING, &feed));
     for (size_t frame = 0; frame < max_size(model->frames.count, 1); frame++)
         TRY_WITHIN(feed_run(&feed, frame, reply), "frame %zu", frame);
     return THNEED_OK;
@@ -72,7 +74,9 @@ static thneed_status blame_in_child(struct context *context, const void *data, F
 static thneed_status find_culprit(struct arena *arena, const thneed_model *model,
                                   struct verification *verification)
 {
-    if (!model->frames.items[verification->first_wrong_frame].hashes.size)
+    /* In machine code scratch shares its memory, so the bytes that a launch leaves alone are others. */
+    if (!model->frames.items[verification->first_wrong_frame].hashes.size ||
+        is_native_device(verification->device.choice))
         return THNEED_OK;
     thneed_model shorter = *model;
     shorter.frames.count = verification->first_wrong_frame + 1;
@@ -86,7 +90,12 @@ thneed_status verify_model(struct arena *arena, const thneed_model *model, const
                            double tolerance, struct verification *verification)
 {
     *verification = (struct verification){.first_wrong_frame = NONE, .culprit.command = NONE};
-    TRY(choose_device(arena, device, model, &verification->device));
+    const struct machine_code *code = cpu_find_code(model);
+    if (cpu_is_chosen(model, device))
+        verification->device =
+            (struct chosen_device){NATIVE_DEVICE, .target = cpu_target(code ? code->set : SET_AVX2)};
+    else
+        TRY(choose_device(arena, device, model, &verification->device));
     progress_show_step("replaying the recorded frames", 0, 0);
     TRY_WITHIN(compare_frames(arena, model, tolerance, verification), "replaying on %s",
                verification->device.target.device);

@@ -41,9 +41,13 @@ struct edits {
 THNEED_CHECKED thneed_status edit_model(thneed_model *model, const struct edits *edits);
 
 struct compile_options {
-    const char *output, *device;
+    const char *input, *output, *device;
     bool strips_sources, strips_other_binaries, strips_frames;
+    unsigned instruction_sets; /* a flag for each that machine code is wanted for; 0 for this CPU's best */
+    double tolerance;
 };
 
 /* Writes the model with the device's binaries, checks those by running them, and says what it wrote. */
 THNEED_CHECKED thneed_status compile_model(thneed_model *model, const struct compile_options *options);
+/* Likewise, with machine code. */
+THNEED_CHECKED thneed_status compile_for_cpu(thneed_model *model, const struct compile_options *options);

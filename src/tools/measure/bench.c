@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/number.h"
+#include "replay/cpu/backend.h"
 #include "replay/opencl/session.h"
 #include "tools/loading.h"
 #include "tools/measure/measure.h"
@@ -42,6 +43,11 @@ static thneed_status start_session(struct bench *bench)
 {
     double *times = bench->result->load, start = clock_seconds();
     thneed_session_options options = {sizeof options, .device = bench->request->device, .log = report_log};
+    if (cpu_is_chosen(bench->model, options.device)) {
+        TRY(open_session(bench->model, options, &bench->session));
+        times[LOAD_SESSION] = clock_seconds() - start;
+        return THNEED_OK;
+    }
     TRY(context_acquire(bench->model, &options, &bench->context));
     times[LOAD_DRIVER] = clock_seconds() - start;
 
@@ -111,7 +117,8 @@ static size_t device_memory(const thneed_session *session)
     EACH (allocation, session->model->allocations)
         size += allocation->size;
     EACH (view, session->model->views)
-        if (opencl_session(session)->views[INDEX_IN(session->model->views, view)].is_emulated)
+        if (is_on_opencl(session) &&
+            opencl_session(session)->views[INDEX_IN(session->model->views, view)].is_emulated)
             size += 2 * image_packed_size(&view->image); /* an image, and its rows on their way */
     return size;
 }
@@ -122,14 +129,18 @@ static thneed_status measure(struct bench *bench)
     input_frames_attach(bench->request->inputs, bench->session);
     TRY(time_frames(bench));
     struct benchmark *result = bench->result;
+    result->peak_resident = peak_resident();
+    result->device_memory = device_memory(bench->session);
+    result->device = *bench->session->device;
+    result->shares_host_memory = true;
+    if (!is_on_opencl(bench->session))
+        return THNEED_OK;
     const struct opencl_session *session = opencl_session(bench->session);
     struct device device;
     TRY(device_describe(bench->arena, session->context->device.id, &device));
     result->device = device.target;
     result->device.submission = session->emulates ? SUBMIT_PLAIN : session->submission;
     result->shares_host_memory = session->context->shares_host_memory;
-    result->peak_resident = peak_resident();
-    result->device_memory = device_memory(bench->session);
     return THNEED_OK;
 }
 

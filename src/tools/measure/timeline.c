@@ -1,8 +1,11 @@
+#include "base/clock.h"
 #include "base/number.h"
+#include "replay/cpu/backend.h"
 #include "replay/opencl/session.h"
 #include "serialize/model/format.h"
 #include "tools/loading.h"
 #include "tools/measure/measure.h"
+#include "trial/stepping.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,6 +25,7 @@ struct profiler {
     thneed_session *session;
     LIST(struct enqueued) enqueued; /* in the present frame */
     cl_ulong origin;                /* the start of the first profiled frame */
+    double host_origin;             /* likewise, for machine code */
 };
 
 static cl_event *make_event(void *data)
@@ -107,14 +111,39 @@ static thneed_status keep_frame(struct profiler *profiler)
     return THNEED_OK;
 }
 
+static thneed_status time_command(thneed_session *session, size_t command, void *data)
+{
+    struct timed_frame *frame = data;
+    double start = clock_seconds() - frame->start;
+    TRY(session_enqueue_command(session, command));
+    frame->span = clock_seconds() - frame->start;
+    frame->busy += frame->span - start;
+    frame->intervals[command] = (struct command_run){.start = start, .end = frame->span, .has_run = true};
+    return THNEED_OK;
+}
+
+/* Machine code is done when its call returns. */
+static thneed_status time_frame_on_host(struct profiler *profiler)
+{
+    struct timeline *timeline = profiler->timeline;
+    struct timed_frame *frame = APPEND(profiler->arena, timeline->frames);
+    frame->intervals = NEW(profiler->arena, struct command_run, timeline->model->commands.count);
+    frame->start = clock_seconds();
+    profiler->host_origin = timeline->frames.count == 1 ? frame->start : profiler->host_origin;
+    TRY(walk_frame(profiler->session, time_command, frame));
+    frame->start -= profiler->host_origin;
+    return THNEED_OK;
+}
+
 static thneed_status run_frames(struct profiler *profiler, size_t wanted, bool keeps)
 {
     size_t count = round_up(wanted, profiler->timeline->model->phase_count);
     for (size_t frame = 0; frame < count; frame++) {
         progress_show_step(keeps ? "profiling" : "warming up", frame, count);
         TRY(input_frames_next_without_end(profiler->request->inputs));
-        TRY(session_run_all_stages(profiler->session));
-        if (keeps)
+        TRY(keeps && !profiler->queue ? time_frame_on_host(profiler)
+                                      : session_run_all_stages(profiler->session));
+        if (keeps && profiler->queue)
             TRY(keep_frame(profiler));
         release_events(profiler);
     }
@@ -189,8 +218,15 @@ static thneed_status measure(struct profiler *profiler)
 {
     const struct timing_request *request = profiler->request;
     progress_show_step("loading", 0, 0);
-    TRY(open_profiled_session(profiler));
-    TRY(describe_session(profiler));
+    if (cpu_is_chosen(profiler->timeline->model, request->device)) {
+        TRY(open_session(profiler->timeline->model, (thneed_session_options){.device = NATIVE_DEVICE},
+                         &profiler->session));
+        input_frames_attach(request->inputs, profiler->session);
+        profiler->timeline->device = *profiler->session->device;
+    } else {
+        TRY(open_profiled_session(profiler));
+        TRY(describe_session(profiler));
+    }
     TRY(run_frames(profiler, request->warm_up_frames, false));
     TRY(run_frames(profiler, request->frames, true));
     find_medians(profiler->arena, profiler->timeline);

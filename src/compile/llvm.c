@@ -1,0 +1,112 @@
+#include "compile/llvm.h"
+
+#include "base/messages.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct arena memory = {.exhausted = exit_out_of_memory};
+LLVMBuilderRef builder;
+
+value_list list_instructions(LLVMValueRef function)
+{
+    value_list all = {0};
+    EACH_BLOCK (block, function)
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            *APPEND(&memory, all) = at;
+    return all;
+}
+
+const char *name_of(LLVMValueRef value)
+{
+    return LLVMGetValueName2(value, &(size_t){0});
+}
+
+const char *callee_name(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) ? name_of(LLVMGetCalledValue(instruction)) : "";
+}
+
+bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+size_t size_of(LLVMModuleRef module, LLVMTypeRef type)
+{
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type);
+}
+
+LLVMValueRef build_offset(LLVMValueRef pointer, LLVMValueRef bytes)
+{
+    return LLVMBuildGEP2(builder, LLVMInt8Type(), pointer, &bytes, 1, "");
+}
+
+LLVMValueRef build_load(LLVMTypeRef type, LLVMValueRef pointer, size_t offset)
+{
+    LLVMValueRef load = LLVMBuildLoad2(builder, type, build_offset(pointer, number(offset)), "");
+    LLVMSetAlignment(load, 1);
+    return load;
+}
+
+LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *arguments, size_t count)
+{
+    LLVMValueRef call =
+        LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, (unsigned)count, "");
+    LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
+    return call;
+}
+
+LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef *overloads, size_t overload_count,
+                             LLVMValueRef *arguments, size_t count)
+{
+    LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    return build_call(LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)),
+                                                  overloads, overload_count),
+                      arguments, count);
+}
+
+LLVMBasicBlockRef new_block(void)
+{
+    return LLVMAppendBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)), "");
+}
+
+void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement)
+{
+    LLVMReplaceAllUsesWith(instruction, replacement);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+unsigned attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+    LLVMAddAttributeAtIndex(function, index,
+                            LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), 0));
+}
+
+void make_inline(LLVMValueRef function)
+{
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("optnone"));
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline"));
+    add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+}
+
+void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopVectorization(options, machine != NULL);
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, machine != NULL);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, machine != NULL);
+    LLVMErrorRef error = LLVMRunPasses(module, passes, machine, options);
+    if (error) {
+        report("LLVM cannot run %s: %s", passes, LLVMGetErrorMessage(error));
+        abort();
+    }
+    LLVMDisposePassBuilderOptions(options);
+}
