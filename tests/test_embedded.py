@@ -8,7 +8,6 @@ from test_refusals import assert_refused
 LAYER = {"OPENCL_LAYERS": APPS / "libembedded_layer.so"}
 REFUSED = {
     "kernel_that_follows_pointers": "follows pointers",
-    "svm_atomics": "SVM atomics",
     "unaligned_addresses_inside_svm": "from byte 3084.*needs a multiple",
     "opaque_import": "no dma-buf",
     "recording_that_relies_on_an_old_update": "updated in other places",

@@ -21,6 +21,7 @@ BUILDS_ON = {
     "kernel": ["graph"],
     "analysis": ["trial", "kernel"],
     "optimize": ["analysis"],
+    "compile": ["serialize", "kernel"],
     "tools": ["analysis"],
     "cli": ["distill", "optimize", "tools"],
 }

@@ -54,7 +54,7 @@ INLINE uint decode(const Image *image, uint bits)
 {
     int unused = 32 - 8 * image->channel_size, whole = is_signed(image) ? (int)(bits << unused) >> unused : bits;
     if (image->type == CLK_HALF_FLOAT) return AS(uint, (float)AS(half, (ushort)bits));
-    float real = (float)whole / (float)largest(image);
+    float real = (float)whole * (1 / (float)largest(image));
     return is_normalized(image) ? AS(uint, real < -1 ? -1.0f : real) : whole;
 }
 
@@ -128,7 +128,7 @@ INLINE uint4 sample_real(const Image *image, size_t sampler, float4 place, int a
         int4 step = (int4)(corner & 1, corner >> 1 & 1, corner >> 2, 0);
         float weight = 1;
         UNROLLED for (int i = 0; i < axes; i++) weight *= step[i] ? share[i] : 1 - share[i];
-        sum = __builtin_elementwise_fma((float4)weight, AS(float4, sample_whole(image, sampler, at + step, axes, one)), sum);
+        sum += weight * AS(float4, sample_whole(image, sampler, at + step, axes, one));
     }
     return AS(uint4, sum);
 }

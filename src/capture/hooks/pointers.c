@@ -95,10 +95,8 @@ static cl_int set_execution_info(cl_kernel kernel, cl_kernel_exec_info name, siz
 
 static void *svm_allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
-    void *base = driver.clSVMAlloc(context, flags, size, alignment);
-    if (base && flags & CL_MEM_SVM_ATOMICS)
-        recorder_refuse("SVM atomics, by which the host talks to a kernel while it runs");
-    return allocated(base, size, flags, flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    return allocated(driver.clSVMAlloc(context, flags, size, alignment), size, flags,
+                     flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
 }
 
 static void svm_free(cl_context context, void *base)

@@ -81,6 +81,23 @@ static thneed_status build_scalar(const struct item *item, LLVMValueRef kernel, 
     return THNEED_OK;
 }
 
+/* Without argument info, a capture cannot tell a NULL pointer from local memory of a pointer's size. */
+static bool takes_local_memory(LLVMValueRef kernel, unsigned index)
+{
+    enum { LOCAL_SPACE = 3 };
+    static const char key[] = "kernel_arg_addr_space";
+    size_t count;
+    LLVMValueRef *spaces = NEW(&memory, LLVMValueRef, LLVMCountParams(kernel));
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel, &count);
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == LLVMGetMDKindID(key, sizeof key - 1))
+            LLVMGetMDNodeOperands(
+                LLVMMetadataAsValue(LLVMGetGlobalContext(), LLVMValueMetadataEntriesGetMetadata(entries, i)),
+                spaces);
+    LLVMDisposeValueMetadataEntries(entries);
+    return spaces[index] && LLVMConstIntGetZExtValue(spaces[index]) == LOCAL_SPACE;
+}
+
 static thneed_status build_argument(struct item *item, const thneed_model *model, LLVMValueRef kernel,
                                     unsigned index, LLVMValueRef *value)
 {
@@ -94,9 +111,9 @@ static thneed_status build_argument(struct item *item, const thneed_model *model
                             value);
     if (LLVMTypeOf(LLVMGetParam(kernel, index)) != POINTER)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "it is no scalar, as the kernel's is");
-    if (argument->kind == ARGUMENT_LOCAL)
+    if (argument->kind == ARGUMENT_LOCAL && takes_local_memory(kernel, index))
         *value = build_local_memory(item, argument->local_size);
-    else if (argument->kind == ARGUMENT_NULL)
+    else if (argument->kind == ARGUMENT_NULL || argument->kind == ARGUMENT_LOCAL)
         *value = LLVMConstNull(POINTER);
     else if (argument->kind == ARGUMENT_SAMPLER)
         *value = LLVMConstIntToPtr(number(sampler_bits(argument->sampler)), POINTER);

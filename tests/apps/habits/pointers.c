@@ -53,7 +53,7 @@ static void buffers_over_svm(void)
 /* The input arrives with no call to announce it. */
 static void fine_grained_svm(void)
 {
-    uint8_t *in = allocate(CL_MEM_SVM_FINE_GRAIN_BUFFER, BLOCK),
+    uint8_t *in = allocate(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, BLOCK),
             *out = allocate(CL_MEM_SVM_FINE_GRAIN_BUFFER, BLOCK),
             *table = allocate(CL_MEM_SVM_FINE_GRAIN_BUFFER, BLOCK);
     fill_noise(table, BLOCK, 1);
@@ -151,12 +151,6 @@ static void kernel_that_follows_pointers(void)
     clSVMFree(context, reached);
 }
 
-static void svm_atomics(void)
-{
-    clSVMFree(context, allocate(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, BLOCK));
-    run_plainly();
-}
-
 const Habit pointer_habits[] = {
     HABIT(buffers_over_svm),
     HABIT(fine_grained_svm),
@@ -165,6 +159,6 @@ const Habit pointer_habits[] = {
     HABIT(svm_for_each_frame),
     HABIT(unified_shared_memory),
     HABIT(kernel_that_follows_pointers),
-    HABIT(svm_atomics),
+
     END_OF_HABITS,
 };
