@@ -78,6 +78,18 @@ void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement)
     LLVMInstructionEraseFromParent(instruction);
 }
 
+void limit_freedom(LLVMValueRef operation, LLVMFastMathFlags flags)
+{
+    if (flags == LLVMGetFastMathFlags(operation))
+        return;
+    LLVMPositionBuilderBefore(builder, operation);
+    LLVMValueRef limited = LLVMBuildBinOp(builder, LLVMGetInstructionOpcode(operation),
+                                          LLVMGetOperand(operation, 0), LLVMGetOperand(operation, 1), "");
+    if (LLVMIsAInstruction(limited))
+        LLVMSetFastMathFlags(limited, flags);
+    replace_instruction(operation, limited);
+}
+
 unsigned attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));

@@ -50,6 +50,9 @@ LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef *overloads, size_t ov
 LLVMBasicBlockRef new_block(void);
 void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement);
 
+/* Replaces an operation on floats by one with just those flags. */
+void limit_freedom(LLVMValueRef operation, LLVMFastMathFlags flags);
+
 unsigned attribute_kind(const char *name);
 void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 /* Has it go into its callers, and then away. */

@@ -8,7 +8,8 @@ extern const char *const instruction_set_names[INSTRUCTION_SET_COUNT];
 
 /* Whether a product and a sum are rounded once or twice is the driver's choice. */
 enum fusing {
-    FUSE_AS_WRITTEN, /* within an expression, and anywhere if the options allow it */
+    FUSE_AS_WRITTEN, /* within an expression, and as the options for relaxed arithmetic allow, which the
+                        others ignore */
     FUSE_NEVER,
     FUSE_ALWAYS,
     FUSING_COUNT

@@ -1,5 +1,7 @@
 #include "tools/loading.h"
 
+#include "replay/cpu/backend.h"
+
 #include "kernel/import/import.h"
 #include "trial/feed.h"
 
@@ -40,7 +42,8 @@ thneed_status check_has_no_host_step(const thneed_model *model, const char *path
 thneed_status analyze_with_notes(struct arena *arena, const thneed_model *model, const char *device,
                                  struct analysis *analysis)
 {
-    TRY(analyze_model(arena, model, device, analysis));
+    /* Tracers run on OpenCL. */
+    TRY(analyze_model(arena, model, is_native_device(device) ? NULL : device, analysis));
     size_t count = analysis->observed_count;
     if (count)
         report("%zu launch%s could not be traced, so what %s was found by watching a few frames. Tracing "

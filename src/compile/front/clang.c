@@ -71,17 +71,8 @@ thneed_status read_source(struct bytes source, const char *options, enum fusing 
     }
     word_list given = read_options(&memory, options);
     EACH (word, given)
-        if (changes_meaning(*word) && !relaxes_arithmetic(*word))
+        if (changes_meaning(*word) && (fusing == FUSE_AS_WRITTEN || !relaxes_arithmetic(*word)))
             *APPEND(&memory, command) = *word;
-    /* Of what relaxed arithmetic allows, sums keep their order, and infinities and NaNs their meaning. */
-    bool is_unsafe = options && (strstr(options, "-relaxed-math") || strstr(options, "-unsafe-math"));
-    const char *relaxations[] = {
-        is_unsafe ? "-freciprocal-math" : NULL, is_unsafe ? "-fno-signed-zeros" : NULL,
-        is_unsafe && fusing != FUSE_NEVER ? "-ffp-contract=fast" : NULL,
-        options && strstr(options, "-relaxed-math") ? "-D__FAST_RELAXED_MATH__" : NULL};
-    for (size_t i = 0; i < COUNT_OF(relaxations); i++)
-        if (relaxations[i])
-            *APPEND(&memory, command) = relaxations[i];
     struct bytes bitcode;
     TRY(run_llvm_tool(command, source, &bitcode));
     if (LLVMParseBitcode2(

@@ -1,6 +1,7 @@
 #include "base/embed.h"
 #include "base/file.h"
 #include "compile/front/front.h"
+#include "kernel/options.h"
 
 #include <glob.h>
 #include <llvm-c/BitReader.h>
@@ -49,8 +50,12 @@ static thneed_status link_into(LLVMModuleRef module, LLVMModuleRef other)
                                            : THNEED_OK;
 }
 
-static void settle_module(LLVMModuleRef module, enum fusing fusing)
+/* Where the options let it reorder sums, LLVM does that here as it does in a driver, which knows no
+ * arguments. */
+static void settle_rounding(LLVMModuleRef module, enum fusing fusing, bool is_relaxed)
 {
+    if (is_relaxed && fusing == FUSE_AS_WRITTEN)
+        run_passes(module, "always-inline,function(sroa,early-cse,simplifycfg,reassociate)", NULL);
     EACH_FUNCTION (function, module)
         EACH_INSTRUCTION (at, function) {
             LLVMPositionBuilderBefore(builder, *at);
@@ -59,8 +64,9 @@ static void settle_module(LLVMModuleRef module, enum fusing fusing)
                                                        LLVMBuildFMul(builder, LLVMGetOperand(*at, 0),
                                                                      LLVMGetOperand(*at, 1), ""),
                                                        LLVMGetOperand(*at, 2), ""));
-            else if (fusing == FUSE_ALWAYS && LLVMCanValueUseFastMathFlags(*at))
-                LLVMSetFastMathFlags(*at, LLVMFastMathAllowContract);
+            else if (LLVMIsABinaryOperator(*at) && LLVMCanValueUseFastMathFlags(*at))
+                limit_freedom(*at, (fusing == FUSE_ALWAYS ? LLVMFastMathAllowContract : 0) |
+                                       (LLVMGetFastMathFlags(*at) & ~LLVMFastMathAllowReassoc));
         }
 }
 
@@ -122,7 +128,7 @@ thneed_status read_program(struct library library, const struct program *program
 {
     LLVMModuleRef halves;
     TRY(read_units(program, fusing, module));
-    settle_module(*module, fusing);
+    settle_rounding(*module, fusing, relaxes_arithmetic(program_source_options(program)));
     TRY(link_into(*module, library.own));
     if (lacks_half_builtins(*module, library)) {
         TRY(read_source(bytes_of_text(half_builtins), "", FUSE_AS_WRITTEN, false, &halves));

@@ -64,23 +64,33 @@ static thneed_status isolate(LLVMModuleRef module, const char *name, LLVMValueRe
     return THNEED_OK;
 }
 
-static bool calls_any(LLVMModuleRef module, const char *const *parts, size_t count)
+/* From an Itanium name. */
+static const char *readable(const char *name)
 {
+    char *rest = NULL;
+    int length = has_prefix(name, "_Z") ? (int)strtol(name + 2, &rest, 10) : 0;
+    return length ? arena_format(&memory, "%.*s", length, rest) : name;
+}
+
+static bool asks_of_groups(LLVMModuleRef module)
+{
+    static const char *const telling[] = {"get_local_", "get_group_id", "get_num_groups",
+                                          "get_enqueued_local", "async_work_group"};
+    bool asks = false;
     EACH_FUNCTION (function, module)
-        for (size_t i = 0; i < count; i++)
-            if (strstr(name_of(function), parts[i]))
-                return true;
-    return false;
+        if (!has_prefix(readable(name_of(function)), "get_global_"))
+            EACH_INSTRUCTION (at, function)
+                for (size_t i = 0; i < COUNT_OF(telling); i++)
+                    asks |= strstr(callee_name(*at), telling[i]) != NULL;
+    return asks;
 }
 
 /* Where the kernel cannot tell its group, each work-item is one, so that a dimension is one axis. */
 static thneed_status lay_out_axes(struct item *item)
 {
-    static const char *const telling[] = {"get_local_", "get_group_id", "get_num_groups",
-                                          "get_enqueued_local", "async_work_group"};
     const struct command *command = item->variant->command;
     const struct launch *launch = &command->launch;
-    bool has_groups = item->cooperates || calls_any(item->module, telling, COUNT_OF(telling));
+    bool has_groups = item->cooperates || asks_of_groups(item->module);
     for (size_t axis = 0; axis < MAX_AXES; axis++) {
         item->axes[axis].extent = 1;
         item->order[axis] = axis;
@@ -141,24 +151,6 @@ static void give_geometry(struct item *item)
     }
 }
 
-static void promise_ranges(const struct item *item)
-{
-    for (unsigned axis = 0; axis < MAX_AXES; axis++)
-        if (item->axes[axis].extent)
-            LLVMAddAttributeAtIndex(
-                item->function, axis + 1,
-                LLVMCreateConstantRangeAttribute(LLVMGetGlobalContext(), attribute_kind("range"), 64,
-                                                 &(uint64_t){0}, &(uint64_t){item->axes[axis].extent}));
-}
-
-/* From an Itanium name. */
-static const char *readable(const char *name)
-{
-    char *rest = NULL;
-    int length = has_prefix(name, "_Z") ? (int)strtol(name + 2, &rest, 10) : 0;
-    return length ? arena_format(&memory, "%.*s", length, rest) : name;
-}
-
 static thneed_status check_calls(const struct item *item)
 {
     EACH_INSTRUCTION (at, item->function) {
@@ -195,8 +187,7 @@ thneed_status item_create(LLVMModuleRef program, const thneed_model *model, cons
                "globaldce,function(sroa,early-cse,sccp,simplifycfg,sroa,instsimplify,scalarizer,early-cse,"
                "simplifycfg)",
                NULL);
-    split_axes(item);
-    promise_ranges(item);
+    simplify_axes(item);
     promise_no_overlaps(item);
     run_passes(item->module, "default<O2>,function(scalarizer,early-cse,dce)", NULL);
     fuse_products(item->function);

@@ -44,7 +44,8 @@ THNEED_CHECKED thneed_status build_kernel_call(struct item *item, const thneed_m
 /* Gives the place of so many more bytes of local memory. */
 LLVMValueRef build_local_memory(struct item *item, size_t size);
 THNEED_CHECKED thneed_status place_local_variables(struct item *item);
-/* Gives an id that the kernel divides an axis for each digit, so that indexes become sums of axes. */
-void split_axes(struct item *item);
+/* Gives an id that the kernel divides an axis for each digit, so that indexes become sums of axes, and cuts
+ * off the ends of axes where it does nothing. */
+void simplify_axes(struct item *item);
 /* Leaves no choice about roundings to later passes. */
 void fuse_products(LLVMValueRef function);

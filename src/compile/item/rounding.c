@@ -42,11 +42,7 @@ void fuse_products(LLVMValueRef function)
                 replace_by_fma(*at, right, negated_if(subtracts, LLVMGetOperand(right, 0)), left);
         }
     }
-    /* Flags cannot be taken off, so the rest are made anew. */
-    EACH_INSTRUCTION (at, function) {
-        LLVMPositionBuilderBefore(builder, *at);
-        if (LLVMIsABinaryOperator(*at) && LLVMCanValueUseFastMathFlags(*at) && LLVMGetFastMathFlags(*at))
-            replace_instruction(*at, LLVMBuildBinOp(builder, LLVMGetInstructionOpcode(*at),
-                                                    LLVMGetOperand(*at, 0), LLVMGetOperand(*at, 1), ""));
-    }
+    EACH_INSTRUCTION (at, function)
+        if (LLVMIsABinaryOperator(*at) && LLVMCanValueUseFastMathFlags(*at))
+            limit_freedom(*at, LLVMFastMathNone);
 }

@@ -1,5 +1,6 @@
 #include "tools/compare/diff.h"
 
+#include "replay/cpu/backend.h"
 #include "tools/loading.h"
 #include "trial/feed.h"
 
@@ -112,7 +113,7 @@ static thneed_status load_sides(struct side *sides)
 static thneed_status open_sides(struct arena *arena, struct side *sides)
 {
     /* A wrong name shows before the long work. */
-    if (sides[0].device != sides[1].device)
+    if (sides[0].device != sides[1].device && !is_native_device(sides[1].device))
         TRY(choose_device(arena, sides[1].device, sides[1].model, &(struct chosen_device){0}));
     for (struct side *side = sides; side < sides + SIDES; side++) {
         side->analysis = sides[0].analysis;

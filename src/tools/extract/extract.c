@@ -184,7 +184,7 @@ static thneed_status extract_slice(struct job *job)
     TRY(cut_slice(job->arena, &job->analysis, job->session, job->launches, &slice));
     TRY(model_validate(&slice));
     struct context *context;
-    TRY(context_open(opencl_session(job->session)->context->device.id, NULL, NULL, &context));
+    TRY(context_create(is_on_opencl(job->session) ? job->request->device : NULL, job->model, &context));
     thneed_status status = record_launch_hashes(job->arena, context, &slice);
     context_destroy(context);
     TRY_WITHIN(status, "running the launches by themselves");
