@@ -19,7 +19,14 @@ def replay(app, model, folder, step=STEP, env=None):
 
 @pytest.mark.parametrize(
     "name",
-    ["mean_returns_as_scalar", "layer_on_the_host", "layer_in_a_map", "two_host_steps", "look_alike_stages"],
+    [
+        "mean_returns_as_scalar",
+        "layer_on_the_host",
+        "layer_in_a_map",
+        "layer_in_two_maps",
+        "two_host_steps",
+        "look_alike_stages",
+    ],
 )
 def test_step_gives_the_apps_bytes(name, captured):
     app = captured(name)

@@ -122,6 +122,22 @@ static bool takes_data_of_its_own(const struct joiner *joiner, size_t kind)
            (new_bytes > MOST_GROWTH * read_bytes || (has_same_kernels && sizes[0] != sizes[1]));
 }
 
+bool is_one_chain(struct runs *runs, struct span places)
+{
+    struct joiner joiner = {runs, list_runs_by_kind(runs), .predecessors = find_predecessors(runs)};
+    bool *was_seen = NEW(runs->trace->arena, bool, runs->kind_count);
+    size_t beginnings = 0;
+    EACH (run, runs->list) {
+        if (LAST(run->places) < places.start || LAST(run->places) >= places.end)
+            continue;
+        if (was_seen[run->kind] || joiner.predecessors[LAST(joiner.by_kind[run->kind])] == NONE)
+            return false;
+        was_seen[run->kind] = true;
+        beginnings += takes_data_of_its_own(&joiner, run->kind);
+    }
+    return beginnings <= 1;
+}
+
 /* The kind that each of these runs comes right after, and that nothing else does; else NONE. */
 static size_t find_leader(const struct joiner *joiner, size_t kind)
 {

@@ -165,11 +165,9 @@ bool find_entries(const struct trace *trace, struct entry_search search, struct 
     return runs.first_kind == NONE || timeline->schedule.frames.count;
 }
 
-static size_t count_fed_runs(const struct trace *trace, const struct period *period, bool by_objects,
-                             size_t *kinds)
+static size_t count_fed_runs(const struct trace *trace, const struct period *period, size_t *kinds)
 {
-    struct runs runs =
-        find_runs_of_pieces(trace, (struct entry_search){period->reads, .by_objects = by_objects});
+    struct runs runs = find_runs_of_pieces(trace, (struct entry_search){.reads = period->reads});
     join_kinds(&runs);
     const index_list *by_kind = list_runs_by_kind(&runs);
     const size_t *predecessors = find_predecessors(&runs);
@@ -189,11 +187,12 @@ static size_t count_fed_runs(const struct trace *trace, const struct period *per
 /* Layers that are alike but for their weights, with host steps between them, recur too. */
 bool folds_frames(const struct trace *trace, const struct period *period)
 {
-    size_t reads = 0, kinds = 0, kinds_by_objects = 0;
+    size_t reads = 0, kinds = 0;
     for (size_t place = period->end - period->length; place < period->end; place++)
         reads += reads_back(operation_at(trace, place), period->reads);
-    if (reads < 2 || count_fed_runs(trace, period, false, &kinds) < 2 || kinds < 2)
+    if (reads < 2 || count_fed_runs(trace, period, &kinds) < 2 || kinds < 2)
         return false;
-    count_fed_runs(trace, period, true, &kinds_by_objects);
-    return kinds_by_objects != 1;
+    struct runs by_objects =
+        find_runs_of_pieces(trace, (struct entry_search){period->reads, .by_objects = true});
+    return !is_one_chain(&by_objects, (struct span){period->end - period->length, period->end});
 }

@@ -126,6 +126,9 @@ static void add_write(struct attacher *attacher, size_t number)
             return;
     EACH (waiting, attacher->writes) {
         const struct event *earlier = write_of(attacher, waiting);
+        /* It stands for both, so it has changed all that either did. */
+        if (covers(attacher, write, earlier) && !is_unchanged(earlier))
+            write->previous = covers(attacher, earlier, write) ? earlier->previous : (struct bytes){0};
         if (covers(attacher, write, earlier) ||
             (is_unchanged(earlier) && earlier->crossing == CROSSING_SHARED))
             intervals_remove(&root->waiting, *waiting);

@@ -49,6 +49,19 @@ static void compute_in_map(Net net)
     scramble(net.out, net.out, 1);
 }
 
+/* The second map changes less than the first. */
+static void compute_in_two_maps(Net net)
+{
+    infer(net);
+    for (size_t round = 0; round < 2; round++) {
+        uint8_t *mapped = map_block(net.out, CL_MAP_READ | CL_MAP_WRITE, 0);
+        for (size_t i = round ? HALF : 0; i < BLOCK; i++)
+            mapped[i] = (uint8_t)(round ? mapped[i] + 1 : mapped[i] * 5 + (i < HALF));
+        unmap(net.out, mapped);
+    }
+    scramble(net.out, net.out, 1);
+}
+
 /* All but one byte return unchanged, which must not pass for a device copy. */
 static void patch_one_byte(Net net)
 {
@@ -82,6 +95,11 @@ static void layer_in_a_map(void)
     run_with_step(compute_in_map);
 }
 
+static void layer_in_two_maps(void)
+{
+    run_with_step(compute_in_two_maps);
+}
+
 static void one_byte_patched(void)
 {
     run_with_step(patch_one_byte);
@@ -110,6 +128,8 @@ static void look_alike_stages(void)
 }
 
 const Habit host_step_habits[] = {
-    HABIT(mean_returns_as_scalar), HABIT(layer_on_the_host), HABIT(layer_in_a_map), HABIT(one_byte_patched),
-    HABIT(two_host_steps),         HABIT(look_alike_stages), END_OF_HABITS,
+    HABIT(mean_returns_as_scalar), HABIT(layer_on_the_host),
+    HABIT(layer_in_a_map),         HABIT(layer_in_two_maps),
+    HABIT(one_byte_patched),       HABIT(two_host_steps),
+    HABIT(look_alike_stages),      END_OF_HABITS,
 };
