@@ -127,7 +127,7 @@ CHECKS := test lint cross-aarch64 test-shipping test-browser test-strict test-th
 test: deps ## run the tests that need no framework
 	@scripts/deps.sh test
 	@$(REMAKE) test-programs
-	$(PYTEST) $(addprefix --ignore=tests/,browser drivers frameworks shipping)
+	$(PYTEST) $(addprefix --ignore=tests/,aarch64 browser drivers frameworks shipping)
 
 # One after another, since each uses every core.
 test-full: export THNEED_TEST_THOROUGH := 1

@@ -78,7 +78,16 @@ def full_size_case(build: Path, framework: str, net: str) -> Case:
 
 def full_size_cases(build: Path) -> list[Case]:
     nets = {"opencv": ("resnet18", "mobilenet-v2"), "tinygrad": ("resnet18", "mobilenet-v2", "vit-tiny")}
-    return [full_size_case(build, framework, net) for framework in nets for net in nets[framework]]
+    matrix_bytes = 512 * 512 * FLOAT_BYTES
+    gemm = Case(
+        "clblast-gemm-512",
+        (sys.executable, BENCH / "clblast_gemm.py"),
+        matrix_bytes,
+        matrix_bytes,
+        steady_frames=4,
+        has_float_input=True,
+    )
+    return [*(full_size_case(build, framework, net) for framework in nets for net in nets[framework]), gemm]
 
 
 def all_cases(build: Path) -> list[Case]:

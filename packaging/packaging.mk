@@ -7,7 +7,7 @@ DESTINATION = $(DESTDIR)$(PREFIX)
 # Not lib/thneed, which the shim would take for the program beside it.
 DROP_IN_FOLDER = $(DESTINATION)/lib/thneed-dropin
 MANUALS := $(notdir $(wildcard man/*))
-INSTALLED := bin/replay bin/thneed include/thneed.h \
+INSTALLED := bin/replay bin/thneed bin/thneed-compiler include/thneed.h \
 	$(addprefix lib/,libcapture.so libthneed.a libthneed.so libthneed.so.0 libthneed.so.$(VERSION) \
 		pkgconfig/thneed.pc thneed-dropin/libOpenCL.so thneed-dropin/libOpenCL.so.1) \
 	$(foreach page,$(MANUALS),share/man/man$(subst .,,$(suffix $(page)))/$(page))
@@ -15,8 +15,8 @@ INSTALLED := bin/replay bin/thneed include/thneed.h \
 # Outside /usr/lib, the dynamic linker knows a library by its bare name only from its cache.
 REFRESH_CACHE = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH="$$PATH:/sbin" $(LDCONFIG); fi
 
-install: $(addprefix $(BUILD)/,replay thneed libcapture.so libthneed.so.0 libthneed.a) ## install under PREFIX (/usr/local), inside DESTDIR if given
-	$(INSTALL) -D -t "$(DESTINATION)/bin" $(BUILD)/replay $(BUILD)/thneed
+install: $(addprefix $(BUILD)/,replay thneed libcapture.so libthneed.so.0 libthneed.a) $(COMPILER) ## install under PREFIX (/usr/local), inside DESTDIR if given
+	$(INSTALL) -D -t "$(DESTINATION)/bin" $(BUILD)/replay $(BUILD)/thneed $(COMPILER)
 	$(INSTALL) -D -m 644 -t "$(DESTINATION)/include" include/thneed.h
 	$(INSTALL) -D -m 644 -t "$(DESTINATION)/lib" $(BUILD)/libcapture.so $(BUILD)/libthneed.a
 	$(INSTALL) -m 644 $(BUILD)/libthneed.so.0 "$(DESTINATION)/lib/libthneed.so.$(VERSION)"
@@ -40,8 +40,10 @@ deb: deps ## build a Debian package in the build folder
 	@scripts/deps.sh deb
 	@JOBS=$(JOBS) packaging/deb.sh $(BUILD) $(VERSION)
 
-cross-aarch64: deps ## cross-build everything into aarch64/ in the build folder
+cross-aarch64: deps ## cross-build into aarch64/ in the build folder, and run machine code with that under qemu
 	@scripts/deps.sh cross
 	@JOBS=$(JOBS) scripts/cross.sh $(BUILD)/aarch64
+	@$(REMAKE) test-programs
+	$(PYTEST) tests/aarch64
 
 .PHONY: install uninstall deb cross-aarch64

@@ -50,4 +50,9 @@ fashion_mnist score app.bin
 printf 'replay: '
 fashion_mnist score replay.bin
 show_and_run cmp app.bin replay.bin
+
+heading "Compile the model, and run it with the driver hidden"
+show_and_run thneed compile model.thneed --target cpu -o native.thneed
+show_and_run OCL_ICD_VENDORS=/nonexistent replay native.thneed input.bin -o native.bin
+show_and_run cmp app.bin native.bin
 echo "All $image_count predictions agree, byte for byte. The files are in $build/demo."

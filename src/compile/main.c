@@ -54,10 +54,6 @@ static thneed_status compile_variant(LLVMModuleRef program, size_t index)
 {
     struct item item;
     TRY(item_create(program, job.plan.model, &job.plan.variants.items[index], &item));
-    if (getenv("THNEED_DUMP"))
-        LLVMPrintModuleToFile(item.module,
-                              arena_format(&memory, "/tmp/w/ir/%s.ll", item.variant->command->launch.kernel),
-                              &(char *){0});
     struct tiled tiled = tile_item(&item, &job.machine->processor);
     if (getenv("THNEED_DEBUG"))
         tell_of_tile(&item, &tiled);

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "cli/toolbox/tool.h"
+#include "replay/cpu/backend.h"
 #include "serialize/model/format.h"
 #include "tools/measure/measure.h"
 
@@ -77,7 +78,8 @@ static void print_text(const struct grid *start, const struct grid *latency, dou
     grid_print_apart(latency);
     print_blank_line();
     print_line("throughput     %.*f frames a second, one at a time", rate < 10 ? 3 : 1, rate);
-    print_line("peak resident  %s, with the driver", SIZE(result.peak_resident));
+    print_line("peak resident  %s%s", SIZE(result.peak_resident),
+               is_native_device(result.device.device) ? "" : ", with the driver");
     print_line("device memory  %s for the model's objects%s", SIZE(result.device_memory),
                result.shares_host_memory ? ", which lie in host memory here" : "");
 }

@@ -117,7 +117,12 @@ static void print_targets(const thneed_model *model)
               TEXT("%zu of %zu", outline.binary_counts[index], model->programs.count),
               submission_names[target->submission]);
     print_table(&grid);
-    if (model->targets.count == 0 && model->programs.count) {
+    if (model->machine_code.count)
+        print_blank_line();
+    EACH (code, model->machine_code)
+        print_line("It has %s of machine code for %s.", SIZE(code->code.size),
+                   instruction_set_names[code->set]);
+    if (model->targets.count == 0 && model->programs.count && !model->machine_code.count) {
         print_blank_line();
         print_line("It has no binaries, so every device builds it from source.");
     }

@@ -130,6 +130,9 @@ void put_info(const struct outline *given)
     put_ports(PUT_ARRAY(root, "outputs"), tool.model, &tool.model->outputs);
     put_memory(root);
     put_targets(PUT_ARRAY(root, "targets"));
+    cJSON *sets = PUT_ARRAY(root, "machine_code");
+    EACH (code, tool.model->machine_code)
+        PUT_TEXT(sets, NULL, instruction_set_names[code->set]);
     put_programs(PUT_ARRAY(root, "programs"));
     cJSON *kernels = PUT_ARRAY(root, "kernels");
     EACH (kernel, outline.kernels) {

@@ -125,14 +125,14 @@ static bool takes_data_of_its_own(const struct joiner *joiner, size_t kind)
 bool is_one_chain(struct runs *runs, struct span places)
 {
     struct joiner joiner = {runs, list_runs_by_kind(runs), .predecessors = find_predecessors(runs)};
-    bool *was_seen = NEW(runs->trace->arena, bool, runs->kind_count);
-    size_t beginnings = 0;
+    size_t beginnings = 0, *last_ends = NEW(runs->trace->arena, size_t, runs->kind_count);
     EACH (run, runs->list) {
-        if (LAST(run->places) < places.start || LAST(run->places) >= places.end)
+        size_t end = LAST(run->places), since = end - last_ends[run->kind];
+        last_ends[run->kind] = end;
+        if (end < places.start || end >= places.end)
             continue;
-        if (was_seen[run->kind] || joiner.predecessors[LAST(joiner.by_kind[run->kind])] == NONE)
+        if (since != span_size(places) || joiner.predecessors[LAST(joiner.by_kind[run->kind])] == NONE)
             return false;
-        was_seen[run->kind] = true;
         beginnings += takes_data_of_its_own(&joiner, run->kind);
     }
     return beginnings <= 1;

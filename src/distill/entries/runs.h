@@ -41,7 +41,7 @@ piece_list cut_into_pieces_of_work(const struct trace *trace, struct entry_searc
 struct runs find_runs_of_pieces(const struct trace *trace, struct entry_search search);
 /* Joins kinds that always follow each other, unless the later takes data of its own. */
 void join_kinds(struct runs *runs);
-/* Whether the runs that end in those places are all of different kinds, and only one takes data of its own.
+/* Whether each kind that ends in those places comes once in so many, and only one takes data of its own.
  */
 bool is_one_chain(struct runs *runs, struct span places);
 /* Gives the app's first frame a kind of its own. False if there is none to be found. */
