@@ -43,8 +43,8 @@ def symbols(kind):
 
 @functools.cache
 def uses():
-    """Pairs of files. The shim's exports are the driver's own names, which others link to the loader for."""
-    home = {name: path for path, name in symbols("defined") if not re.match("cl[A-Z]", name)}
+    """Pairs of files. The shim exports names that others take from the loader or the C library."""
+    home = {name: path for path, name in symbols("defined") if not re.match("cl[A-Z]|dlsym$", name)}
     linked = {(path, home[name]) for path, name in symbols("undefined") if name in home}
     included = {
         (path, PurePath(header))

@@ -1,4 +1,6 @@
 /* cl_khr_fp16, which PoCL's library lacks. Functions of halves are those of floats, rounded once more. */
+/* Else the first overload here would hide the builtin's others. */
+#include <opencl-c.h>
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define BUILTIN __attribute__((overloadable))
 #define VECTORS(FOR, ...) FOR(2, __VA_ARGS__) FOR(3, __VA_ARGS__) FOR(4, __VA_ARGS__) FOR(8, __VA_ARGS__) FOR(16, __VA_ARGS__)

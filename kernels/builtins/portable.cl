@@ -5,7 +5,8 @@
 #define AS(type, value) __builtin_astype(value, type)
 
 /* The first work-item of a group makes the whole copy. */
-BUILTIN void wait_group_events(int count, event_t *events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+void wait_for_copies(int count, void *events) __asm__("_Z17wait_group_eventsiPU9CLgeneric9ocl_event");
+void wait_for_copies(int count, void *events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 void *sampler_of_bits(int bits) __asm__("__translate_sampler_initializer");
 void *sampler_of_bits(int bits) { return (void *)(size_t)bits; }

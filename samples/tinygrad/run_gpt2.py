@@ -45,7 +45,7 @@ class LanguageModel:
             part.transpose(0, 1)
             for part in (parts[0], cache[0, : position + count], cache[1, : position + count])
         )
-        mixed = query.scaled_dot_product_attention(keys, values, is_causal=count > 1)
+        mixed = query.scaled_dot_product_attention(keys, values, is_causal=bool(count > 1))
         return self.dense(mixed.transpose(0, 1).reshape(count, WIDTH), f"h.{layer}.attn.c_proj")
 
     def __call__(self, tokens: Tensor | UOp, position: UOp | int) -> Tensor:

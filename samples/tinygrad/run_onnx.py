@@ -25,6 +25,7 @@ def main() -> None:
 
     @TinyJit
     def net(frame: Tensor) -> Tensor:
+        result: Tensor
         (result,) = runner({name: frame}).values()
         return result.float().realize()
 

@@ -1,5 +1,5 @@
 /* The way in through dlsym, for an app that opens its OpenCL library by itself, where that has no layers. */
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/extension.h"
 #include "capture/state/recording.h"
 #include "capture/ways_in.h"
 

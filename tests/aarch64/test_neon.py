@@ -1,4 +1,4 @@
-"""Machine code for NEON, in the cross-built replay under qemu-user, gives the bytes that OpenCL gives here."""
+"""Machine code for NEON, in the cross-built replay under qemu-user, gives the bytes that it gives here."""
 
 import pytest
 import support

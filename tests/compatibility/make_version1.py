@@ -211,6 +211,25 @@ def entries_and_numbers(folder):
     return varied_model().file.write(folder / "model"), frames, expected_outputs(frames)
 
 
+def machine_code(folder):
+    path, *rest = small(folder)
+    support.run(
+        [
+            support.THNEED,
+            "compile",
+            path,
+            "--target",
+            "cpu",
+            "--isa",
+            "avx2,avx512,neon",
+            "--strip",
+            "-o",
+            path,
+        ]
+    )
+    return path, *rest
+
+
 def main():
     makers = {name: functools.partial(captured, name) for name in HABITS.split()}
     for make in (
@@ -225,6 +244,7 @@ def main():
         generated_frames,
         state_from_data,
         entries_and_numbers,
+        machine_code,
     ):
         makers[make.__name__] = make
     makers["optimized"] = functools.partial(optimized, RELEASE / "thneed")

@@ -1,4 +1,4 @@
-"""Seeded random kernels in which neighbouring work-items part ways, meet at barriers and stride through memory."""
+"""Seeded random kernels whose work-items part ways, meet at barriers and stride through memory."""
 
 import random
 
@@ -14,6 +14,8 @@ SHAPES = [
     ((21, 6), (7, 3)),
     ((96,), (96,)),
 ]
+GROUP = """int peers = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    int me = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);"""
 
 
 class Kernel:
@@ -23,13 +25,13 @@ class Kernel:
         self.cooperates = self.local and chance.random() < 0.5
         self.items = int(np.prod(self.size))
         body = "".join(self.statement(0, True) for _ in range(5))
-        self.source = f"""kernel void {name}(global uint *y, global const uint *x, uint salt, local uint *shared)
+        self.source = f"""kernel void {name}(
+            global uint *y, global const uint *x, uint salt, local uint *shared)
         {{
             int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2);
             int item = (k * get_global_size(1) + j) * get_global_size(0) + i;
             uint a = x[item], b = salt, c = 3, own[4] = {{1, 2, 3, 4}};
-            {"int peers = get_local_size(0) * get_local_size(1) * get_local_size(2);" * bool(self.cooperates)}
-            {"int me = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);" * bool(self.cooperates)}
+            {GROUP if self.cooperates else ""}
             y[3 * item] = y[3 * item + 1] = y[3 * item + 2] = 0;
             {body}
             y[3 * item] += a + 5 * b + 7 * c + own[a & 3];
@@ -50,7 +52,7 @@ class Kernel:
                 f"x[(uint)({index})]",
                 f"vload4(0, x + {index}).{self.chance.choice('xyzw')} + vload2(0, x + {index}).y",
                 f"as_uint(as_uchar4(x[{index}]).wxzy + ((global const uchar *)x)[{index}])",
-                f"(i > 2 ? x[(uint)i - 3] : 9)",
+                "(i > 2 ? x[(uint)i - 3] : 9)",
                 f"x[a % {WORDS}]",
                 "a / (b | 1)",
                 "own[b & 3]",
@@ -90,15 +92,16 @@ class Kernel:
             return f"if ({self.condition(counters)}) {block()}" + (
                 f" else {block()}" if kind == "else" else ""
             )
-        if kind == "loop":
-            return f"for (int {counter} = 0; {counter} < 2 + (x[9] & 3); {counter}++) {block(is_together, [counter])}"
-        if kind == "uneven loop":
-            return f"for (int {counter} = 0, end = {chance.choice(['a & 3', 'i % 4', 'j'])}; {counter} < end; {counter}++) {block(False, [counter])}"
+        if kind in ("loop", "uneven loop"):
+            end = "2 + (x[9] & 3)" if kind == "loop" else chance.choice(["a & 3", "i % 4", "j"])
+            body = block(is_together and kind == "loop", [counter])
+            return f"for (int {counter} = 0, end = {end}; {counter} < end; {counter}++) {body}"
         if kind == "barrier":
-            wait = "barrier(CLK_LOCAL_MEM_FENCE);"
-            return f"shared[me] = {variable}; {wait} c += shared[{chance.choice(['peers - 1 - me', '0', 'a % peers'])}]; {wait}"
+            wait, peer = "barrier(CLK_LOCAL_MEM_FENCE);", chance.choice(["peers - 1 - me", "0", "a % peers"])
+            return f"shared[me] = {variable}; {wait} c += shared[{peer}]; {wait}"
         if kind == "leave":
-            return f"if ({self.condition(counters)}) {chance.choice(['break', 'continue', 'return']) if counters else 'return'};"
+            way = chance.choice(["break", "continue", "return"]) if counters else "return"
+            return f"if ({self.condition(counters)}) {way};"
         target = {
             "assign": variable,
             "store": f"y[3 * item + {chance.choice([1, 2])}]",

@@ -58,8 +58,9 @@ def test_random_frame(seed, tmp_path):
     check(model, tmp_path)
 
 
-UNARY = """acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp2 exp10 expm1 fabs floor lgamma log log2
-    log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc degrees sign native_exp native_recip half_log"""
+UNARY = """acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp2 exp10 expm1 fabs floor
+    lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc degrees sign
+    native_exp native_recip half_log"""
 BINARY = "atan2 copysign fdim fmax fmin fmod hypot pow powr remainder nextafter maxmag step"
 TERNARY = "fma mad mix smoothstep"
 
@@ -75,7 +76,8 @@ def test_mathematical_builtins(kind, tmp_path):
     ]
     source = "".join(
         f"""kernel void k{number}(global {kind} *y, global const {kind} *x)
-        {{ int i = get_global_id(0); {kind} a = x[i], b = x[i + 1], c = x[i + 2], r = {call}; y[i] = isnan(r) ? 0 : r; }}\n"""
+        {{ int i = get_global_id(0); {kind} a = x[i], b = x[i + 1], c = x[i + 2], r = {call};
+           y[i] = isnan(r) ? 0 : r; }}\n"""
         for number, call in enumerate(calls)
     )
     model, dtype, width = (
@@ -89,3 +91,35 @@ def test_mathematical_builtins(kind, tmp_path):
         model.launch(f"k{number}", 32, y, x)
         model.output(y)
     check(model, tmp_path, plant=plant_edge_values)
+
+
+OTHER_BUILTINS = [
+    "y[i] = rotate(a, b) + mul_hi(a, b) + mad24(a & 255, b & 255, a) + hadd(a, b);",
+    "y[i] = clz(a) + popcount(b) + add_sat(a, b) + select(a, b, a & 1);",
+    "y[i] = as_uint(convert_uchar4_sat_rte(f * 99)) + convert_int_rtn(f.x) + as_uint(convert_float_rtz(a));",
+    "y[i] = as_uint(dot(f, f.wzyx) + length(f) + normalize(f).y + cross(f, f.yzwx).z);",
+    "y[i] = any(isless(f, f.yzwx)) + 2 * all(signbit(f)) + as_uint(shuffle(f, (uint4)(a, b, 1, 0)).y);",
+    "vstore_half2_rtz(f.xy, i, (global half *)y);",
+    """ushort4 h; vstore_half4_rtp(f * 1e-3f, 0, (half *)&h);
+       y[i] = h.x + h.w + as_uint(vload_half4(0, (half *)&h).z);""",
+    "float4 whole; int4 power; y[i] = as_uint(fract(f, &whole).x + whole.y + frexp(f, &power).z) + power.w;",
+    """local uint sum; if (get_local_id(0) == 0) sum = 0; barrier(CLK_LOCAL_MEM_FENCE);
+       atomic_add(&sum, a); barrier(CLK_LOCAL_MEM_FENCE); y[i] = sum;""",
+    """local uint row[16]; event_t done = async_work_group_copy(row, x + 16 * get_group_id(0), 16, 0);
+       wait_group_events(1, &done); y[i] = row[15 - get_local_id(0)];""",
+]
+
+
+def test_other_builtins(tmp_path):
+    source = "".join(
+        f"""kernel void k{number}(global uint *y, global const uint *x, global const float4 *reals)
+        {{ int i = get_global_id(0); uint a = x[i], b = x[63 - i]; float4 f = reals[i]; {body} }}\n"""
+        for number, body in enumerate(OTHER_BUILTINS)
+    )
+    model = Model(source)
+    x, reals = model.input(np.uint32, 64), model.input(np.float32, 256)
+    for number in range(len(OTHER_BUILTINS)):
+        y = model.scratch(np.uint32, 64)
+        model.launch(f"k{number}", 64, y, x, reals, local=16)
+        model.output(y)
+    check(model, tmp_path)

@@ -1,6 +1,6 @@
 /* cl_khr_command_buffer. It is provisional: the calls here have kept their parameters through its versions,
  * while those for copies and fills have not, and are refused like any unknown function. */
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/extension.h"
 #include "capture/hooks/tapes.h"
 #include "capture/state/recording.h"
 

@@ -1,7 +1,7 @@
 #include "capture/hooks/imports.h"
 
 #include "capture/hooks/call.h"
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/extension.h"
 #include "capture/state/recording.h"
 
 /* Spelled out, since headers of different ages lack some. */

@@ -1,6 +1,6 @@
 #include "capture/state/pointers.h"
 
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/extension.h"
 #include "capture/hooks/halves.h"
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"

@@ -1,4 +1,4 @@
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/extension.h"
 #include "capture/hooks/hooks.h"
 #include "capture/state/recording.h"
 #include "graph/hints.h"

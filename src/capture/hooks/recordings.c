@@ -1,5 +1,5 @@
 /* cl_qcom_recordable_queues. While a recording is open, its queue takes launches without running them. */
-#include "capture/hooks/extensions.h"
+#include "capture/hooks/extension.h"
 #include "capture/hooks/halves.h"
 #include "capture/hooks/tapes.h"
 #include "capture/state/recording.h"

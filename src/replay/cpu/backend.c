@@ -187,7 +187,7 @@ thneed_status cpu_session_open(const thneed_model *model, const thneed_session_o
     if (!session)
         return FAIL_MEMORY();
     session->target = cpu_target(code->set);
-    session->code.descriptor = -1;
+
     session->core.model = model;
     session->core.options = *options;
     session->core.backend = &cpu_backend;

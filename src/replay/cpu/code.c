@@ -60,23 +60,35 @@ struct target cpu_target(enum instruction_set set)
     return (struct target){"thneed", NATIVE_DEVICE, .driver = instruction_set_names[set]};
 }
 
+/* The loader knows an object by its path, and descriptors come round again. So the path spells out the inode.
+ */
+static void *open_by_descriptor(int descriptor, ino_t inode)
+{
+    char path[192] = "/proc/self/fd", *end = path + strlen(path);
+    for (; inode; inode /= 2)
+        end = stpcpy(end, inode % 2 ? "/." : "/");
+    snprintf(end, sizeof path - (size_t)(end - path), "/%d", descriptor);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 thneed_status code_load(struct bytes code, struct loaded_code *loaded)
 {
-    char path[32];
-    loaded->descriptor = memfd_create("thneed-code", MFD_CLOEXEC);
-    if (loaded->descriptor < 0 || write(loaded->descriptor, code.data, code.size) != (ssize_t)code.size)
-        return FAIL(THNEED_ERROR_IO, "cannot load the machine code: %s", strerror(errno));
-    snprintf(path, sizeof path, "/proc/self/fd/%d", loaded->descriptor);
-    loaded->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    struct stat file;
+    int descriptor = memfd_create("thneed-code", MFD_CLOEXEC);
+    bool is_written = descriptor >= 0 && write(descriptor, code.data, code.size) == (ssize_t)code.size &&
+                      fstat(descriptor, &file) == 0;
+    loaded->handle = is_written ? open_by_descriptor(descriptor, file.st_ino) : NULL;
     loaded->table = loaded->handle ? dlsym(loaded->handle, ROUTINE_TABLE) : NULL;
-    return loaded->table ? THNEED_OK
-                         : FAIL(THNEED_ERROR_UNSUPPORTED, "cannot load the machine code: %s", dlerror());
+    thneed_status status = loaded->table ? THNEED_OK
+                                         : FAIL(THNEED_ERROR_IO, "cannot load the machine code: %s",
+                                                is_written ? dlerror() : strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
 }
 
 void code_unload(struct loaded_code *loaded)
 {
     if (loaded->handle)
         dlclose(loaded->handle);
-    if (loaded->descriptor >= 0)
-        close(loaded->descriptor);
 }

@@ -8,7 +8,6 @@ struct cpu_session {
     thneed_session core;
     struct target target;
     struct loaded_code {
-        int descriptor; /* open for as long as it is loaded, since its number is the loader's name for it */
         void *handle;
         const struct routine_table *table;
     } code;
