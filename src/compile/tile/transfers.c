@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* In cycles, on a core that does two vector operations in one. */
-static const double LOAD = 0.5, STORE = 1, SHUFFLE = 0.6, GATHER_LANE = 1.3, SCATTER_LANE = 2.5;
+static const double LOAD = 0.5, STORE = 1, SHUFFLE = 1, GATHER_LANE = 3, SCATTER_LANE = 4;
 
 static int compare_places(const void *one, const void *other)
 {
