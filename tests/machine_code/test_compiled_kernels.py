@@ -18,6 +18,8 @@ SETS = [("--isa", "avx2"), ()] if os.uname().machine == "x86_64" else [()]
 REFUSED = dict.fromkeys(
     ["header_looked_for", "binary_only"], "launch 0 (apply) cannot be compiled: its program is a binary"
 )
+# PoCL 3 reads some images of one channel otherwise than OpenCL says.
+REFUSED["every_image_format"] = "gives other bytes in output0"
 
 
 @pytest.mark.sampled(one_in=8)

@@ -29,7 +29,7 @@ static bool address_space(cl_kernel kernel, cl_uint index, cl_kernel_arg_address
 
 static bool takes_image(cl_kernel kernel, cl_uint index)
 {
-    cl_kernel_arg_access_qualifier access;
+    cl_kernel_arg_access_qualifier access = 0;
     return !argument_info(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access) ||
            access != CL_KERNEL_ARG_ACCESS_NONE;
 }
@@ -37,7 +37,7 @@ static bool takes_image(cl_kernel kernel, cl_uint index)
 /* Sets the code if the argument is no longer what the app made it. */
 static bool takes_buffer(cl_kernel kernel, cl_uint index, cl_mem handle, cl_int *code)
 {
-    cl_kernel_arg_address_qualifier space;
+    cl_kernel_arg_address_qualifier space = 0;
     if (address_space(kernel, index, &space))
         return space != CL_KERNEL_ARG_ADDRESS_PRIVATE;
     /* Without argument info: only a pointer can be set to nothing. */
@@ -85,7 +85,7 @@ static struct kernel_argument classify(cl_kernel kernel, cl_uint index, struct b
 
 static struct kernel_argument classify_absent(cl_kernel kernel, cl_uint index, size_t size)
 {
-    cl_kernel_arg_address_qualifier space;
+    cl_kernel_arg_address_qualifier space = 0;
     bool is_null = address_space(kernel, index, &space) && space != CL_KERNEL_ARG_ADDRESS_LOCAL;
     return (struct kernel_argument){is_null ? RECORDED_NULL : RECORDED_LOCAL, .word = is_null ? 0 : size};
 }

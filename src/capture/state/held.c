@@ -29,9 +29,9 @@ static struct numbering {
 static uint8_t *extend(struct buffer *buffer, size_t size)
 {
     if (buffer->size + size > buffer->capacity) {
-        uint8_t *bytes = recorder_check(realloc(buffer->bytes, 2 * (buffer->size + size)));
+        uint8_t *bytes = realloc(buffer->bytes, 2 * (buffer->size + size));
         if (!bytes)
-            return NULL;
+            return recorder_check(NULL);
         *buffer = (struct buffer){bytes, buffer->size, 2 * (buffer->size + size)};
     }
     buffer->size += size;

@@ -10,8 +10,8 @@ static struct registry kernels, functions;
 
 static const void *function_key(uint64_t program, const char *name)
 {
-    return (const void *)(uintptr_t)hash_bytes(program,
-                                               bytes_of_text(name)); /* NOLINT(performance-no-int-to-ptr) */
+    uintptr_t key = hash_bytes(program, bytes_of_text(name));
+    return (const void *)key; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 struct kernel_function *function_find(uint64_t program, const char *name)

@@ -21,7 +21,7 @@ static thneed_status build_image(const struct image_layout *image, LLVMValueRef 
     if (!channels)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "an image has packed or sRGB channels (order %#zx, type %#zx)",
                     image->channel_order, image->channel_type);
-    size_t count = strlen(channels), components = 0, pitches[3];
+    size_t count = max_size(strlen(channels), 1), components = 0, pitches[3];
     for (size_t i = 0; i < count; i++)
         components |= (size_t)(channels[i] - '0') << 4 * i;
     image_pitches(image, pitches);

@@ -35,7 +35,7 @@ static LLVMValueRef build_division(LLVMOpcode opcode, LLVMValueRef dividend, LLV
  * value for unsigned, and promises nothing. */
 static LLVMValueRef build_first(const struct widener *widener, const struct node *node, size_t copy)
 {
-    LLVMValueRef operands[2];
+    LLVMValueRef operands[2] = {0};
     for (unsigned i = 0; i < min_size(node->operand_count, 2); i++)
         operands[i] = first_of(widener, LLVMGetOperand(node->value, i), copy);
     LLVMTypeRef type = LLVMTypeOf(node->value);

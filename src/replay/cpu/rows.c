@@ -72,7 +72,7 @@ void rows_fill(struct rows to, const struct image_layout *image, struct bytes pa
     uint8_t pixel[FILL_COLOR_SIZE];
     const char *channels = image->type ? image_channels(image) : NULL;
     if (channels) {
-        size_t size = image_pixel_size(image) / strlen(channels);
+        size_t size = thneed_type_size(image_element_type(image));
         for (size_t i = 0; channels[i]; i++) {
             uint32_t bits = encode_channel(image->channel_type, size,
                                            pattern.data + sizeof bits * (size_t)(channels[i] - '0'));

@@ -8,11 +8,14 @@
 /* One that the process has already comes first, as it would for a program that is linked with it. */
 static void *find(void *_Atomic *known, const char *name)
 {
-    if (!*known && !(*known = dlsym(RTLD_DEFAULT, name)) &&
-        (dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_GLOBAL) ||
-         dlopen("libOpenCL.so", RTLD_LAZY | RTLD_GLOBAL)))
-        *known = dlsym(RTLD_DEFAULT, name);
-    return *known;
+    void *function = *known;
+    if (function)
+        return function;
+    function = dlsym(RTLD_DEFAULT, name);
+    if (!function && (dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_GLOBAL) ||
+                      dlopen("libOpenCL.so", RTLD_LAZY | RTLD_GLOBAL)))
+        function = dlsym(RTLD_DEFAULT, name);
+    return *known = function;
 }
 
 enum { NO_PLATFORM = -1001 };
