@@ -116,9 +116,6 @@ def test_unwritten_padding(tmp_path):
 
 def test_non_deterministic_kernel_gets_the_size_of_the_difference(tmp_path):
     app = habit("non_deterministic_kernel", tmp_path)
-    frames = app.random_frames()
-    if app.run(frames).output == app.run(frames).output:
-        pytest.skip("buffers have the same address in every run")
     assert re.search(r"by up to \d.*\[nondeterminism]", refusal(app))
     accept(app, "nondeterminism")
     # Only a frame's first word is not deterministic.

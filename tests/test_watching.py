@@ -137,7 +137,8 @@ def test_app_whose_frames_differ_keeps_its_model(name, tmp_path):
     assert app.model.exists(), stderr
     # A pair of frames that was not recorded, or a count that was never so high, has the app recorded again.
     assert len(lines_with(WITHDREW, stderr)) <= 2 * ("detections" in name), stderr
-    assert app.journal.stat().st_size < 6000 * BLOCK
+    # With empty caches, PoCL compiles for each size of a launch for as long as this app runs.
+    assert app.journal.stat().st_size < 6000 * BLOCK or name == "launch_over_the_detections"
     if name != "second_net_by_the_data":
         assert_replays(app)
 

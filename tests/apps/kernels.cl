@@ -87,12 +87,6 @@ kernel void write_through_const(global const uint *state, global const uint *in)
     ((global uint *)state)[i] = hash(state[i]) + in[i];
 }
 
-/* Addresses differ from process to process: unlike a race, this never gives the same result by luck. */
-kernel void leak_address(global uint *out, global const uint *in)
-{
-    uint i = get_global_id(0);
-    out[i] = hash(in[i]) + (i ? 0 : (uint)((size_t)out >> 4));
-}
 
 kernel void use_local(global uint *out, constant uint *in, local uint *tile, local uchar *bytes)
 {

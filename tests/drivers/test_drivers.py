@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 import support
-from apps.runner import habit, lines_with
+from apps.runner import habit
 from drivers import moves
 from drivers.moves import REBUILT, assert_moves_to, assert_refused_on, assert_replays_on, only
 
@@ -83,11 +83,14 @@ def test_replays_exactly_from_its_binaries(driver, name, captured_on):
     assert REBUILT not in assert_replays_on(DRIVERS[driver], app)
 
 
-def test_intels_unified_shared_memory_is_refused_by_name(tmp_path):
-    app = habit("unified_shared_memory", tmp_path, only(DRIVERS["intel"]))
-    [refusal] = lines_with(support.NO_MODEL, app.record())
-    assert "INTEL" in refusal or "USM" in refusal
-    assert not app.model.exists()
+@pytest.mark.parametrize(
+    ("driver", "name"),
+    [("intel", "unified_shared_memory"), ("intel", "addresses_inside_svm"), ("pocl7", "command_buffer")],
+)
+def test_extension_of_a_real_driver(driver, name, tmp_path):
+    app = habit(name, tmp_path, only(DRIVERS[driver]))
+    app.capture()
+    assert_replays_on(DRIVERS["pocl3"], app)
 
 
 @pytest.mark.sampled(one_in=6)

@@ -13,7 +13,8 @@ RUNTIME_NEEDS = {"libc", "libm", "libOpenCL", "libcjson"}
 def declared_functions():
     # Preprocessed, so that a function that lacks THNEED_API is still found, and one in a comment is not.
     names = set(re.findall(r"(\w+)\(", support.run(["cc", "-E", "-P", HEADER]).stdout))
-    return {name for name in names if name.startswith("thneed_")} - {"thneed_log_callback", "thneed_observer"}
+    users = {"thneed_log_callback", "thneed_observer", "thneed_host_step"}
+    return {name for name in names if name.startswith("thneed_")} - users
 
 
 def dynamic_entries(tag, library):

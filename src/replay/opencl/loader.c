@@ -15,7 +15,8 @@ static void *find(void *_Atomic *known, const char *name)
     if (!function && (dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_GLOBAL) ||
                       dlopen("libOpenCL.so", RTLD_LAZY | RTLD_GLOBAL)))
         function = dlsym(RTLD_DEFAULT, name);
-    return *known = function;
+    *known = function;
+    return function;
 }
 
 enum { NO_PLATFORM = -1001 };

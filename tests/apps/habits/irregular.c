@@ -85,10 +85,18 @@ static void branch_that_picks_weights(void)
     }
 }
 
+/* Unlike a race, this never gives the same result by luck. */
 static void non_deterministic_kernel(void)
 {
     Net net = new_net();
-    run_frames(BIND(kernel("leak_address"), net.out, net.in), net.out, net.in);
+    cl_program program = build(program_from("kernel void leak_time(global uint *out, global const uint *in) {"
+                                            "uint i = get_global_id(0); out[i] = in[i] * 3 + (i ? 0 : "
+                                            "(uint)__builtin_readcyclecounter()); }"),
+                               NULL);
+    cl_kernel layer = CREATE(clCreateKernel, program, "leak_time");
+    run_frames(BIND(layer, net.out, net.in), net.out, net.in);
+    CHECK(clReleaseKernel(layer));
+    CHECK(clReleaseProgram(program));
 }
 
 static cl_command_queue open_second_device(void)
