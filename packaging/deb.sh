@@ -53,7 +53,9 @@ write_control() (
     echo "activate-noawait ldconfig" >"$root/DEBIAN/triggers"
     (cd "$root" && find usr -type f | LC_ALL=C sort | xargs md5sum >DEBIAN/md5sums)
     cd "$work"
-    dpkg-shlibdeps debian/thneed/usr/bin/* debian/thneed/usr/lib/*.so
+    # A board that only runs models should not have to take LLVM.
+    dpkg-shlibdeps debian/thneed/usr/bin/replay debian/thneed/usr/bin/thneed debian/thneed/usr/lib/*.so \
+        -dRecommends debian/thneed/usr/bin/thneed-compiler
     dpkg-gencontrol -Pdebian/thneed -Vhdf5:Recommends="$(hdf5_package debian/thneed/usr/bin/thneed)"
 )
 

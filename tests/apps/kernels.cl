@@ -87,7 +87,6 @@ kernel void write_through_const(global const uint *state, global const uint *in)
     ((global uint *)state)[i] = hash(state[i]) + in[i];
 }
 
-
 kernel void use_local(global uint *out, constant uint *in, local uint *tile, local uchar *bytes)
 {
     uint i = get_global_id(0), lane = get_local_id(0), last = get_local_size(0) - 1;

@@ -17,6 +17,8 @@ VERSION = support.run([support.THNEED, "--version"]).stdout.split()[1]
 FILES = {
     "bin/replay",
     "bin/thneed",
+    "bin/thneed-compiler",
+    "share/man/man1/thneed-compiler.1",
     "include/thneed.h",
     "lib/libcapture.so",
     "lib/libthneed.a",
@@ -146,7 +148,7 @@ def test_only_roots_real_installation_runs_ldconfig(staged, tmp_path):
 
 def test_package_depends_on_the_libraries_that_it_uses(shipped):
     depends = support.run(["dpkg-deb", "--field", shipped / "thneed.deb", "Depends"]).stdout
-    assert {entry.split()[0] for entry in depends.split(",")} == {"libc6", "libcjson1", "ocl-icd-libopencl1"}
+    assert {entry.split()[0] for entry in depends.split(",")} == {"libc6", "libcjson1"}
 
 
 def test_package_recommends_hdf5(shipped):
