@@ -65,7 +65,7 @@ def test_captured_app(name, tmp_path):
 @pytest.mark.parametrize("limit", ["16G", "100K"], ids=["to_the_end", "stopped_in_the_midst"])
 def test_captured_crowd(limit, tmp_path):
     app = crowd(tmp_path)
-    stderr = app.record(app.random_frames(40), {"THNEED_JOURNAL_LIMIT": limit})
+    stderr = app.record(app.random_frames(40), {"THNEED_JOURNAL_LIMIT": limit, "THNEED_FRAMES": 1000})
     assert not re.search("stopped early|makes no sense|cannot be recorded", stderr)
     assert ("size limit" in stderr) == (limit != "16G")
 
