@@ -57,3 +57,8 @@ def test_replay_gives_the_apps_hints(tmp_path):
         "embedded layer: priority 4",
     ]
     assert support.run(command, LAYER | {"EMBEDDED_DENIES_HINTS": 1}).stdout == given.stdout
+
+
+def test_binary_caches_are_switched_off_unless_the_user_says_otherwise(tmp_path):
+    env = support.capture_env(tmp_path / "model.thneed", {"PYOPENCL_NO_CACHE": "0"})
+    assert support.run(["printenv", "CLESPERANTO_NO_CACHE", "PYOPENCL_NO_CACHE"], env).stdout == "1\n0\n"

@@ -107,6 +107,12 @@ def test_images_over_buffers_are_emulated(destination, name, captured_on):
     assert_moves_to(DRIVERS[destination], captured_on("intel", name))
 
 
+def test_image_that_the_driver_takes_is_not_emulated(captured_on):
+    app = captured_on("intel", "image_of_one_row_over_buffer")
+    assert "copied for each use" not in assert_replays_on(DRIVERS["intel"], app)
+    assert "copied for each use" in assert_replays_on(DRIVERS["pocl3"], app)
+
+
 @pytest.mark.parametrize(("origin", "destination"), list(permutations(NEWER)))
 def test_intermediate_language_moves(origin, destination, captured_on):
     assert_moves_to(DRIVERS[destination], captured_on(origin, "intermediate_language"))
