@@ -15,8 +15,12 @@ static cl_int describe_device(cl_device_id device, cl_device_info query, size_t 
                               size_t *size_out)
 {
     char list[8192] = "cl_qcom_perf_hint cl_khr_priority_hints ";
-    if (query != CL_DEVICE_EXTENSIONS)
-        return next->clGetDeviceInfo(device, query, size, value, size_out);
+    if (query != CL_DEVICE_EXTENSIONS) {
+        cl_int answered = next->clGetDeviceInfo(device, query, size, value, size_out);
+        if (query == CL_DEVICE_IMAGE_PITCH_ALIGNMENT && value && answered == CL_SUCCESS)
+            *(cl_uint *)value *= sizeof(cl_float4); /* in bytes of the widest pixel */
+        return answered;
+    }
     cl_int status =
         next->clGetDeviceInfo(device, query, sizeof list - strlen(list), list + strlen(list), NULL);
     if (value)

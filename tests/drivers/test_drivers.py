@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 import support
-from apps.runner import habit
+from apps.runner import APPS, habit
 from drivers import moves
 from drivers.moves import REBUILT, assert_moves_to, assert_refused_on, assert_replays_on, only
 
@@ -108,8 +108,11 @@ def test_images_over_buffers_are_emulated(destination, name, captured_on):
 
 
 def test_image_that_the_driver_takes_is_not_emulated(captured_on):
-    app = captured_on("intel", "image_of_one_row_over_buffer")
-    assert "copied for each use" not in assert_replays_on(DRIVERS["intel"], app)
+    """Although the layer states the pitch's alignment in bytes, as Adreno does."""
+    app = captured_on("intel", OVER_BUFFERS[0])
+    env = only(DRIVERS["intel"]) | {"OPENCL_LAYERS": APPS / "libembedded_layer.so"}
+    log = support.run([support.REPLAY, app.model, app.save(app.unseen_frames())], env).stderr
+    assert "copied for each use" not in log
     assert "copied for each use" in assert_replays_on(DRIVERS["pocl3"], app)
 
 

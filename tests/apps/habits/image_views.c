@@ -62,21 +62,6 @@ static void image_2d_over_buffer(void)
     }
 }
 
-/* Its pitch is no multiple of the stated alignment, which Intel's runtime waives for one row. */
-static void image_of_one_row_over_buffer(void)
-{
-    enum { WIDTH = 5 };
-    smallest_pitch();
-    Net net = new_net();
-    cl_mem image = keep(plane_over(net.in, WIDTH, 1, WIDTH * sizeof(cl_uint)));
-    while (next_frame()) {
-        feed(net.in);
-        infer(net);
-        launch(set_uint(BIND(image_kernel("fold_2d"), net.out, image), 2, 2));
-        collect(net.out);
-    }
-}
-
 /* As tinygrad does it: each launch gets a new image of another shape over the same buffer. */
 static void image_2d_views_per_frame(void)
 {
@@ -95,6 +80,9 @@ static void image_2d_views_per_frame(void)
 }
 
 const Habit image_view_habits[] = {
-    HABIT(image_1d_over_buffer),         HABIT(several_views_of_one_buffer), HABIT(image_2d_over_buffer),
-    HABIT(image_of_one_row_over_buffer), HABIT(image_2d_views_per_frame),    END_OF_HABITS,
+    HABIT(image_1d_over_buffer),
+    HABIT(several_views_of_one_buffer),
+    HABIT(image_2d_over_buffer),
+    HABIT(image_2d_views_per_frame),
+    END_OF_HABITS,
 };
