@@ -28,11 +28,6 @@ const char *callee_name(LLVMValueRef instruction)
     return LLVMIsACallInst(instruction) ? name_of(LLVMGetCalledValue(instruction)) : "";
 }
 
-bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 size_t size_of(LLVMModuleRef module, LLVMTypeRef type)
 {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type);

@@ -2,7 +2,7 @@
  * process of its own, so nothing is freed. */
 #pragma once
 
-#include "base/arena.h"
+#include "kernel/text.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
@@ -33,7 +33,7 @@ value_list list_instructions(LLVMValueRef function);
 const char *name_of(LLVMValueRef value);
 /* Empty unless the instruction is a call. */
 const char *callee_name(LLVMValueRef instruction);
-bool has_prefix(const char *text, const char *prefix);
+
 size_t size_of(LLVMModuleRef module, LLVMTypeRef type);
 
 static inline LLVMValueRef number(size_t value)

@@ -1,11 +1,11 @@
 /* thneed-compiler MODEL SET FUSING FOLDER OUTPUT: writes a model's machine code. thneed compile runs it, with
  * the numbers of an instruction set and of a way to fuse, and an empty folder. */
+#include "base/cores.h"
 #include "base/messages.h"
 #include "base/process.h"
 #include "compile/emit/emit.h"
 #include "compile/front/front.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,11 +95,9 @@ static int work(const void *unused)
 
 static void run_workers(void)
 {
-    cpu_set_t cores;
+
     struct process workers[MAX_WORKERS];
-    size_t count = sched_getaffinity(0, sizeof cores, &cores) == 0
-                       ? min_size((size_t)CPU_COUNT(&cores), MAX_WORKERS)
-                       : 1;
+    size_t count = min_size(count_cores(), MAX_WORKERS);
     for (worker = 0; worker < count; worker++)
         workers[worker] = process_start(work, NULL, (struct process_options){0});
     for (size_t i = 0; i < count; i++)

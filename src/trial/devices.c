@@ -1,10 +1,9 @@
 #include "trial/devices.h"
 
+#include "base/cores.h"
 #include "trial/binaries.h"
 #include "trial/child.h"
 #include "trial/feed.h"
-
-#include <sched.h>
 
 struct request {
     const char *choice;
@@ -50,16 +49,10 @@ thneed_status choose_device(struct arena *arena, const char *choice, const thnee
 enum { MAX_PROCESSORS = 8 };
 static const double BUILD_TIMEOUT = 5;
 
-static size_t count_processors(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
-}
-
 thneed_status testbed_open(struct arena *arena, const char *choice, thneed_model *model,
                            struct testbed *testbed)
 {
-    *testbed = (struct testbed){.processors = min_size(count_processors(), MAX_PROCESSORS)};
+    *testbed = (struct testbed){.processors = min_size(count_cores(), MAX_PROCESSORS)};
     TRY(choose_device(arena, choice, model, &testbed->device));
     struct device device = {.target = testbed->device.target};
     if (device_find_target(&device, model) == NONE)

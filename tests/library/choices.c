@@ -1,8 +1,6 @@
 /* choices MODEL: entry points, lengths and counters, on the model of varied_model.py. */
 #include "rig.h"
 
-#define TEST(name) static void name(__attribute__((unused)) void **unused)
-
 static uint8_t token, input[8] = {10, 2, 12, 13, 14, 15, 16, 17}, excerpt[8];
 static uint32_t results[4];
 

@@ -3,8 +3,6 @@
 
 #include <time.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 enum { BLOCK = 1024, MEGABYTE = 1 << 20, PATIENCE_MILLISECONDS = 20000 };
 
 static void count_lines(void *count, const char *message)

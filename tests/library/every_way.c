@@ -3,8 +3,6 @@
 
 #include <pthread.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 TEST(from_memory_that_is_then_freed)
 {
     struct file file = read_file(rig.path);

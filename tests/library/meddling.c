@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 enum { SIZE = 1 << 16 };
 
 static uint8_t sevens[SIZE], zeros[SIZE], result[SIZE];

@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 static struct file original, other;
 
 static void write_file(const char *path, struct file content)

@@ -26,6 +26,7 @@
             fail_msg("\"%s\" lacks \"%s\"", thneed_last_error(), words);                                     \
     } while (0)
 
+#define TEST(name) static void name(__attribute__((unused)) void **unused)
 #define CL(call) assert_int_equal(call, CL_SUCCESS)
 #define OPTIONS(...)                                                                                         \
     (&(thneed_session_options){sizeof(thneed_session_options), .close_loops = rig.has_loop, __VA_ARGS__})

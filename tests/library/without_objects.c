@@ -1,8 +1,6 @@
 /* without_objects MODEL INPUT EXPECTED: a session that runs machine code. */
 #include "rig.h"
 
-#define TEST(name) static void name(__attribute__((unused)) void **unused)
-
 TEST(state_passes_to_opencl_and_back)
 {
     thneed_session *sessions[] = {new_session(OPTIONS(.threads = 2)), new_session(OPTIONS(.device = "0"))};

@@ -20,7 +20,7 @@ GROUP = """int peers = get_local_size(0) * get_local_size(1) * get_local_size(2)
 
 class Kernel:
     def __init__(self, name, chance):
-        self.chance, self.loops = chance, 0
+        self.chance = chance
         self.size, self.local = chance.choice(SHAPES)
         self.cooperates = self.local and chance.random() < 0.5
         self.items = int(np.prod(self.size))

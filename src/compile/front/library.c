@@ -59,7 +59,7 @@ static void settle_rounding(LLVMModuleRef module, enum fusing fusing, bool is_re
     EACH_FUNCTION (function, module)
         EACH_INSTRUCTION (at, function) {
             LLVMPositionBuilderBefore(builder, *at);
-            if (fusing == FUSE_NEVER && has_prefix(callee_name(*at), "llvm.fmuladd"))
+            if (fusing == FUSE_NEVER && starts_with(callee_name(*at), "llvm.fmuladd"))
                 replace_instruction(*at, LLVMBuildFAdd(builder,
                                                        LLVMBuildFMul(builder, LLVMGetOperand(*at, 0),
                                                                      LLVMGetOperand(*at, 1), ""),
@@ -75,7 +75,7 @@ static void take_pocls_names(LLVMModuleRef module, LLVMModuleRef pocl)
 {
     EACH_FUNCTION (function, module) {
         char *rest;
-        if (!LLVMIsDeclaration(function) || !has_prefix(name_of(function), "_Z"))
+        if (!LLVMIsDeclaration(function) || !starts_with(name_of(function), "_Z"))
             continue;
         size_t length = strtoul(name_of(function) + 2, &rest, 10);
         const char *name = arena_format(&memory, "_Z%zu_cl_%s", length + 4, rest);
@@ -89,7 +89,7 @@ static void take_pocls_names(LLVMModuleRef module, LLVMModuleRef pocl)
 static void replace_x86_intrinsics(LLVMModuleRef module)
 {
     EACH_FUNCTION (function, module) {
-        LLVMValueRef portable = has_prefix(name_of(function), "llvm.x86.")
+        LLVMValueRef portable = starts_with(name_of(function), "llvm.x86.")
                                     ? LLVMGetNamedFunction(module, name_of(function) + strlen("llvm."))
                                     : NULL;
         if (portable)

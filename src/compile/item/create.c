@@ -55,7 +55,7 @@ static thneed_status isolate(LLVMModuleRef module, const char *name, LLVMValueRe
             LLVMRemoveEnumAttributeAtIndex(function, i, attribute_kind("noalias"));
     }
     for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-        if (!LLVMIsDeclaration(global) && !has_prefix(name_of(global), "llvm."))
+        if (!LLVMIsDeclaration(global) && !starts_with(name_of(global), "llvm."))
             LLVMSetLinkage(global, LLVMInternalLinkage);
     LLVMSetLinkage(*kernel, LLVMExternalLinkage);
     run_passes(module, "globaldce", NULL);
@@ -68,7 +68,7 @@ static thneed_status isolate(LLVMModuleRef module, const char *name, LLVMValueRe
 static const char *readable(const char *name)
 {
     char *rest = NULL;
-    int length = has_prefix(name, "_Z") ? (int)strtol(name + 2, &rest, 10) : 0;
+    int length = starts_with(name, "_Z") ? (int)strtol(name + 2, &rest, 10) : 0;
     return length ? arena_format(&memory, "%.*s", length, rest) : name;
 }
 
@@ -78,7 +78,7 @@ static bool asks_of_groups(LLVMModuleRef module)
                                           "get_enqueued_local", "async_work_group"};
     bool asks = false;
     EACH_FUNCTION (function, module)
-        if (!has_prefix(readable(name_of(function)), "get_global_"))
+        if (!starts_with(readable(name_of(function)), "get_global_"))
             EACH_INSTRUCTION (at, function)
                 for (size_t i = 0; i < COUNT_OF(telling); i++)
                     asks |= strstr(callee_name(*at), telling[i]) != NULL;
@@ -122,15 +122,15 @@ static LLVMValueRef build_geometry(const struct item *item, const char *name)
         return number(command->launch.dimensions);
     if (i >= 3)
         return NULL;
-    if (has_prefix(name, "_global_offset_"))
+    if (starts_with(name, "_global_offset_"))
         return command_varies(command, FIELD_OFFSET, i)
                    ? build_load(I64, call, offsetof(struct routine_call, offset) + i * sizeof(size_t))
                    : number(i < command->launch.dimensions ? command->launch.offset[i] : 0);
-    return has_prefix(name, "_local_id_")     ? build_id(item, i)
-           : has_prefix(name, "_group_id_")   ? build_id(item, 3 + i)
-           : has_prefix(name, "_local_size_") ? number(item->group_size[i])
-           : has_prefix(name, "_num_groups_") ? build_extent(item, 3 + i, call)
-                                              : NULL;
+    return starts_with(name, "_local_id_")     ? build_id(item, i)
+           : starts_with(name, "_group_id_")   ? build_id(item, 3 + i)
+           : starts_with(name, "_local_size_") ? number(item->group_size[i])
+           : starts_with(name, "_num_groups_") ? build_extent(item, 3 + i, call)
+                                               : NULL;
 }
 
 /* Each becomes a variable of the function's, since the builtins also choose among their addresses. */
@@ -156,7 +156,7 @@ static thneed_status check_calls(const struct item *item)
     EACH_INSTRUCTION (at, item->function) {
         const char *name = callee_name(*at);
         if (!LLVMIsACallInst(*at) || strcmp(name, BARRIER) == 0 ||
-            (has_prefix(name, "llvm.") && !has_prefix(name, "llvm.x86.")))
+            (starts_with(name, "llvm.") && !starts_with(name, "llvm.x86.")))
             continue;
         if (!LLVMIsAFunction(LLVMGetCalledValue(*at)))
             return FAIL(THNEED_ERROR_UNSUPPORTED, "it has inline assembly, or calls through a pointer");

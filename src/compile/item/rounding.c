@@ -32,7 +32,7 @@ void fuse_products(LLVMValueRef function)
     EACH_INSTRUCTION (at, function) {
         LLVMPositionBuilderBefore(builder, *at);
         bool subtracts = may_contract(*at, LLVMFSub);
-        if (has_prefix(callee_name(*at), "llvm.fmuladd")) {
+        if (starts_with(callee_name(*at), "llvm.fmuladd")) {
             replace_by_fma(*at, *at, LLVMGetOperand(*at, 0), LLVMGetOperand(*at, 2));
         } else if (subtracts || may_contract(*at, LLVMFAdd)) {
             LLVMValueRef left = LLVMGetOperand(*at, 0), right = LLVMGetOperand(*at, 1);

@@ -18,7 +18,7 @@ const char *lanewise_intrinsic(LLVMValueRef call)
         "llvm.sadd.sat", "llvm.uadd.sat", "llvm.ssub.sat",   "llvm.usub.sat", "llvm.is.fpclass"};
     const char *name = callee_name(call);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (has_prefix(name, names[i]) && name[strlen(names[i])] == '.')
+        if (starts_with(name, names[i]) && name[strlen(names[i])] == '.')
             return names[i];
     return NULL;
 }
@@ -26,8 +26,8 @@ const char *lanewise_intrinsic(LLVMValueRef call)
 bool is_remark(LLVMValueRef instruction)
 {
     const char *name = callee_name(instruction);
-    return has_prefix(name, "llvm.lifetime") || has_prefix(name, "llvm.assume") ||
-           has_prefix(name, "llvm.experimental.noalias");
+    return starts_with(name, "llvm.lifetime") || starts_with(name, "llvm.assume") ||
+           starts_with(name, "llvm.experimental.noalias");
 }
 
 struct shape operand_shape(const struct flow *flow, const struct node *node, size_t operand)

@@ -55,12 +55,20 @@ LLVMValueRef build_clone(const struct widener *widener, const struct node *node,
     return clone;
 }
 
+LLVMValueRef used_lanes(const struct flow *flow)
+{
+    LLVMValueRef used[MAX_LANES];
+    for (size_t lane = 0; lane < flow->width; lane++)
+        used[lane] = LLVMConstInt(I1, lane < lanes_used(&flow->tile), false);
+    return LLVMConstVector(used, (unsigned)flow->width);
+}
+
 LLVMValueRef mask_of(const struct widener *widener, size_t block, unsigned copies, size_t copy)
 {
     const struct flow *flow = widener->flow;
     size_t level = flow->blocks.items[block].level;
     unsigned own = flow->blocks.items[level].mask_copies;
-    LLVMValueRef mask = NULL, used[MAX_LANES];
+    LLVMValueRef mask = NULL;
     for (size_t other = 0; is_masked(flow, block) && other < widener->copy_count; other++) {
         if (first_like(widener, own, other) != other ||
             first_like(widener, copies & own, other) != first_like(widener, copies & own, copy))
@@ -68,9 +76,8 @@ LLVMValueRef mask_of(const struct widener *widener, size_t block, unsigned copie
         LLVMValueRef more = widener->masks[level * widener->copy_count + other];
         mask = mask ? LLVMBuildOr(builder, mask, more, "") : more;
     }
-    for (size_t lane = 0; lane < flow->width; lane++)
-        used[lane] = LLVMConstInt(I1, lane < lanes_used(&flow->tile), false);
-    return mask ? mask : LLVMConstVector(used, (unsigned)flow->width);
+
+    return mask ? mask : used_lanes(flow);
 }
 
 LLVMValueRef build_any(const struct widener *widener, LLVMValueRef mask)

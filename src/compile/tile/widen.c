@@ -189,16 +189,13 @@ static void mask_tail(struct widener *widener)
 {
     const struct flow *flow = widener->flow;
     size_t axis = flow->tile.lanes[0].axis;
-    LLVMValueRef used[MAX_LANES],
-        extent = build_extent(flow->item, axis, LLVMGetParam(widener->function, PARAMETER_CALL));
-    for (size_t lane = 0; lane < flow->width; lane++)
-        used[lane] = LLVMConstInt(I1, lane < lanes_used(&flow->tile), false);
+    LLVMValueRef extent = build_extent(flow->item, axis, LLVMGetParam(widener->function, PARAMETER_CALL));
+
     EACH_COPY (copy, widener, flow->blocks.items->mask_copies) {
         LLVMValueRef is_inside =
             LLVMBuildICmp(builder, LLVMIntULT, lanes_of(widener, flow->nodes.items[axis].value, copy, 0),
                           build_splat(widener, extent), "");
-        widener->masks[copy] =
-            LLVMBuildAnd(builder, is_inside, LLVMConstVector(used, (unsigned)flow->width), "");
+        widener->masks[copy] = LLVMBuildAnd(builder, is_inside, used_lanes(flow), "");
     }
 }
 

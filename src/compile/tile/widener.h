@@ -42,6 +42,8 @@ LLVMValueRef build_shuffle(const struct widener *widener, LLVMValueRef one, LLVM
 /* The same instruction on the first lanes' values. */
 LLVMValueRef build_clone(const struct widener *widener, const struct node *node, size_t copy);
 
+/* As a constant mask. */
+LLVMValueRef used_lanes(const struct flow *flow);
 /* The lanes that run the block, in any copy that shares values with this one under the flags. */
 LLVMValueRef mask_of(const struct widener *widener, size_t block, unsigned copies, size_t copy);
 LLVMValueRef build_any(const struct widener *widener, LLVMValueRef mask);

@@ -1,12 +1,12 @@
 #include "replay/cpu/pool.h"
 
+#include "base/cores.h"
 #include "replay/core/host_memory.h"
 
 #include <fenv.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -121,12 +121,12 @@ static int start_thread(struct worker *worker)
 
 thneed_status pool_create(size_t thread_count, size_t scratch_size, struct pool **made)
 {
-    cpu_set_t cores;
+
     if (thread_count > MAX_THREADS)
         return FAIL(THNEED_ERROR_USAGE, "%zu threads are too many, expected at most %d", thread_count,
                     MAX_THREADS);
     if (!thread_count)
-        thread_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+        thread_count = count_cores();
     size_t size = round_up(sizeof **made + thread_count * sizeof(struct worker), CACHE_LINE);
     struct pool *pool = *made = aligned_alloc(CACHE_LINE, size);
     if (!pool)

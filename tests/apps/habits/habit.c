@@ -126,3 +126,13 @@ void *find_extension(const char *name)
     need(function != NULL, name);
     return function;
 }
+
+void run_each_frame(void (*layer)(Net))
+{
+    Net net = new_net();
+    while (next_frame()) {
+        feed(net.in);
+        layer(net);
+        collect(net.out);
+    }
+}

@@ -34,6 +34,8 @@ Net new_net(void);
 void infer(Net net);
 /* One frame, with blocking transfers. */
 void run_frame(Net net);
+/* Every frame: feeds a new net, runs the layer on it, and collects. */
+void run_each_frame(void (*layer)(Net));
 /* Every frame: feeds `in`, launches a kernel whose arguments are set, and collects `out`. */
 void run_frames(cl_kernel bound, cl_mem out, cl_mem in);
 

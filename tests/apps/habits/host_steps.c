@@ -1,16 +1,6 @@
 /* Frames in whose middle the CPU computes something. */
 #include "habit.h"
 
-static void run_with_step(void (*step)(Net))
-{
-    Net net = new_net();
-    while (next_frame()) {
-        feed(net.in);
-        step(net);
-        collect(net.out);
-    }
-}
-
 static cl_uint read_total(Net net)
 {
     cl_uint sum;
@@ -82,32 +72,32 @@ static void compute_twice(Net net)
 
 static void mean_returns_as_scalar(void)
 {
-    run_with_step(pass_mean_on);
+    run_each_frame(pass_mean_on);
 }
 
 static void layer_on_the_host(void)
 {
-    run_with_step(compute_between_transfers);
+    run_each_frame(compute_between_transfers);
 }
 
 static void layer_in_a_map(void)
 {
-    run_with_step(compute_in_map);
+    run_each_frame(compute_in_map);
 }
 
 static void layer_in_two_maps(void)
 {
-    run_with_step(compute_in_two_maps);
+    run_each_frame(compute_in_two_maps);
 }
 
 static void one_byte_patched(void)
 {
-    run_with_step(patch_one_byte);
+    run_each_frame(patch_one_byte);
 }
 
 static void two_host_steps(void)
 {
-    run_with_step(compute_twice);
+    run_each_frame(compute_twice);
 }
 
 /* Both halves are write, launch, read. Only their weights show that the frame is not half as long. */

@@ -4,16 +4,6 @@
 
 #define WORD sizeof(cl_uint)
 
-static void run_with(void (*layer)(Net))
-{
-    Net net = new_net();
-    while (next_frame()) {
-        feed(net.in);
-        layer(net);
-        collect(net.out);
-    }
-}
-
 #define LAYER(name, ...)                                                                                     \
     static void name##_layer(Net net)                                                                        \
     {                                                                                                        \
@@ -21,7 +11,7 @@ static void run_with(void (*layer)(Net))
     }                                                                                                        \
     static void name(void)                                                                                   \
     {                                                                                                        \
-        run_with(name##_layer);                                                                              \
+        run_each_frame(name##_layer);                                                                        \
     }
 
 static void shade(Net net, float amount)
