@@ -2,14 +2,14 @@
 # Installs what is missing of the named sets of dependencies, and says so.
 set -eu
 
-build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev libhdf5-dev pocl-opencl-icd clang-15 clang-19 lld-19 llvm-19-dev"
+build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev libhdf5-dev pocl-opencl-icd clang-19 lld-19 llvm-19-dev"
 demo="python3 python3-numpy dataset-fashion-mnist"
 test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash python3-h5py libcmocka-dev oclgrind locales"
 frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libclblast1 libopencv-dev ffmpeg time ca-certificates"
 scale="python3 python3-numpy time"
 lint="python3-venv clang-format clang-tidy shellcheck"
 browser="chromium fonts-dejavu-core"
-fuzz="python3 libclang-common-15-dev llvm-15"
+fuzz="python3 clang-15 libclang-common-15-dev llvm-15"
 deb="dpkg-dev"
 shipping="git lintian man-db"
 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"

@@ -1,6 +1,7 @@
 #include "compile/llvm.h"
 
 #include "base/messages.h"
+#include "base/table.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
@@ -116,4 +117,56 @@ void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef m
         abort();
     }
     LLVMDisposePassBuilderOptions(options);
+}
+
+struct address_step address_step(LLVMModuleRef module, LLVMValueRef address, unsigned operand)
+{
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+    struct address_step step = {0, size_of(module, type)};
+    for (unsigned i = 2; i <= operand; i++) {
+        bool is_field = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+        unsigned field = is_field ? (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(address, i)) : 0;
+        step.offset = is_field ? LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), type, field) : 0;
+        type = is_field ? LLVMStructGetTypeAtIndex(type, field) : LLVMGetElementType(type);
+        step.scale = is_field ? 0 : size_of(module, type);
+    }
+    return step;
+}
+
+value_list function_metadata(LLVMValueRef function, const char *kind)
+{
+    value_list operands = {0};
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+    for (unsigned i = 0; i < count; i++) {
+        if (LLVMValueMetadataEntriesGetKind(entries, i) != LLVMGetMDKindID(kind, (unsigned)strlen(kind)))
+            continue;
+        LLVMValueRef node =
+            LLVMMetadataAsValue(LLVMGetGlobalContext(), LLVMValueMetadataEntriesGetMetadata(entries, i));
+        operands.count = LLVMGetMDNodeNumOperands(node);
+        operands.items = NEW(&memory, LLVMValueRef, operands.count + 1);
+        LLVMGetMDNodeOperands(node, operands.items);
+    }
+    LLVMDisposeValueMetadataEntries(entries);
+    return operands;
+}
+
+static void visit_block(LLVMBasicBlockRef block, struct table *seen, block_list *finished)
+{
+    if (table_get(seen, (uintptr_t)block) != NONE)
+        return;
+    table_set(seen, &memory, (uintptr_t)block, 0);
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = LLVMGetNumSuccessors(end); i-- > 0;)
+        visit_block(LLVMGetSuccessor(end, i), seen, finished);
+    *APPEND(&memory, *finished) = block;
+}
+
+block_list order_blocks(LLVMValueRef function)
+{
+    block_list finished = {0}, ordered = {0};
+    visit_block(LLVMGetEntryBasicBlock(function), &(struct table){0}, &finished);
+    for (size_t i = finished.count; i-- > 0;)
+        *APPEND(&memory, ordered) = finished.items[i];
+    return ordered;
 }

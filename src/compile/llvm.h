@@ -59,3 +59,14 @@ void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *
 void make_inline(LLVMValueRef function);
 /* Without a machine, loops are neither vectorized nor partly unrolled. */
 void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine);
+
+/* What one index of a getelementptr adds: so many bytes, and so many for each of its units. */
+struct address_step {
+    size_t offset, scale;
+};
+struct address_step address_step(LLVMModuleRef module, LLVMValueRef address, unsigned operand);
+/* The operands of a function's metadata of that kind. Without any, there are no items. */
+value_list function_metadata(LLVMValueRef function, const char *kind);
+/* Each after those that lead to it, but for a loop's way back. */
+typedef LIST(LLVMBasicBlockRef) block_list;
+block_list order_blocks(LLVMValueRef function);

@@ -1,108 +1,15 @@
-/* thneed-compiler MODEL SET FUSING FOLDER OUTPUT: writes a model's machine code. thneed compile runs it, with
- * the numbers of an instruction set and of a way to fuse, and an empty folder. */
-#include "base/cores.h"
+/* The toolbox runs this program, which is all that links LLVM:
+ *   macros                              lists those that clang predefines
+ *   kernels OPTION...                   describes the kernels of the source on its input
+ *   model MODEL SET FUSING FOLDER OUTPUT   writes machine code; the set and the fusing are numbers */
+#include "base/file.h"
 #include "base/messages.h"
-#include "base/process.h"
-#include "compile/emit/emit.h"
 #include "compile/front/front.h"
+#include "compile/import/import.h"
+#include "compile/job.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-
-enum { MAX_WORKERS = 64 };
-
-static struct {
-    struct plan plan;
-    struct library library;
-    const struct machine *machine;
-    enum fusing fusing;
-    const char *folder;
-    /* In memory that all the processes share */
-    struct board {
-        atomic_size_t next_program, variants_done;
-        atomic_bool has_failed;
-        size_t present[MAX_WORKERS]; /* each worker's variant */
-    } * board;
-} job;
-
-static size_t worker, program_index;
-
-static void refuse(size_t variant, const char *reason)
-{
-    const struct command *command = job.plan.variants.items[variant].command;
-    if (!atomic_exchange(&job.board->has_failed, true))
-        report("launch %zu (%s) cannot be compiled: %s",
-               model_launch_number(job.plan.model, INDEX_IN(job.plan.model->commands, command)),
-               command->launch.kernel, reason);
-}
-
-static void tell_of_tile(const struct item *item, const struct tiled *tiled)
-{
-    const struct part *lanes = tiled->tile.lanes, *copies = tiled->tile.copies;
-    const char *extents = "";
-    for (size_t i = 0; i < MAX_AXES; i++)
-        if (item->axes[i].extent != 1)
-            extents = arena_format(&memory, "%s %zu:%zu", extents, i, item->axes[i].extent);
-    report("%s has the axes%s; lanes %zu:%zu %zu:%zu, copies %zu:%zu %zu:%zu; %.0f cycles a tile",
-           item->variant->command->launch.kernel, extents, lanes[0].axis, lanes[0].count, lanes[1].axis,
-           lanes[1].count, copies[0].axis, copies[0].count, copies[1].axis, copies[1].count, tiled->cycles);
-}
-
-static thneed_status compile_variant(LLVMModuleRef program, size_t index)
-{
-    struct item item;
-    TRY(item_create(program, job.plan.model, &job.plan.variants.items[index], &item));
-    struct tiled tiled = tile_item(&item, &job.machine->processor);
-    if (getenv("THNEED_DEBUG"))
-        tell_of_tile(&item, &tiled);
-    add_routine(&item, &tiled, routine_name(index));
-    TRY(write_object(item.module, job.machine, job.folder, routine_name(index)));
-    LLVMDisposeModule(item.module);
-    progress_show_step("compiling", ++job.board->variants_done, job.plan.variants.count);
-    return THNEED_OK;
-}
-
-static int compile_program(const void *unused)
-{
-    (void)unused;
-    LLVMModuleRef module = NULL;
-    ENUMERATE (index, variant, job.plan.variants) {
-        if (variant->command->launch.program != program_index || job.board->has_failed)
-            continue;
-        job.board->present[worker] = index;
-        if ((!module && read_program(job.library, &job.plan.model->programs.items[program_index], job.fusing,
-                                     &module) != THNEED_OK) ||
-            compile_variant(module, index) != THNEED_OK)
-            refuse(index, thneed_last_error());
-    }
-    return EXIT_SUCCESS;
-}
-
-/* Each program has a process, which gets a fresh copy of the library, and which LLVM may end. */
-static int work(const void *unused)
-{
-    while ((program_index = job.board->next_program++) < job.plan.model->programs.count &&
-           !job.board->has_failed) {
-        struct process_end end =
-            process_run(compile_program, unused, (struct process_options){.may_crash = true});
-        if (end.kind != PROCESS_EXITED || end.code != EXIT_SUCCESS)
-            refuse(job.board->present[worker], "the compiler crashes, or has too little memory");
-    }
-    return EXIT_SUCCESS;
-}
-
-static void run_workers(void)
-{
-
-    struct process workers[MAX_WORKERS];
-    size_t count = min_size(count_cores(), MAX_WORKERS);
-    for (worker = 0; worker < count; worker++)
-        workers[worker] = process_start(work, NULL, (struct process_options){0});
-    for (size_t i = 0; i < count; i++)
-        process_wait(workers[i]);
-}
+#include <unistd.h>
 
 static void ignore_warning(LLVMDiagnosticInfoRef diagnostic, void *unused)
 {
@@ -111,43 +18,50 @@ static void ignore_warning(LLVMDiagnosticInfoRef diagnostic, void *unused)
         report("%s", LLVMGetDiagInfoDescription(diagnostic));
 }
 
-static thneed_status compile(const char *path, const char *output)
+static thneed_status print_macros(void)
 {
-    static thneed_model *model;
-    TRY(thneed_model_load(path, &model));
-    job.plan.model = model;
-    plan_variants(&memory, &job.plan);
-    plan_places(&memory, &job.plan);
-    job.board = mmap(NULL, sizeof *job.board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (job.board == MAP_FAILED)
-        return FAIL_MEMORY();
-    progress_show_step("compiling", 0, job.plan.variants.count);
-    TRY(library_open(&job.library));
-    run_workers();
-    progress_clear();
-    return job.board->has_failed ? THNEED_OK : link_routines(&job.plan, job.machine, job.folder, output);
+    struct bytes macros;
+    TRY(list_portable_macros(&macros));
+    fwrite(macros.data, 1, macros.size, stdout);
+    return THNEED_OK;
+}
+
+static thneed_status print_kernels(word_list options)
+{
+    struct bytes source;
+    LLVMModuleRef module;
+    TRY(file_take_contents(&memory, dup(STDIN_FILENO), &source));
+    TRY(read_portable_source(source, options, &module));
+    write_kernels(module, stdout);
+    return THNEED_OK;
+}
+
+static int finish(thneed_status status)
+{
+    if (status != THNEED_OK)
+        report("error: %s", thneed_last_error());
+    return status != THNEED_OK || fflush(stdout) != 0 || ferror(stdout);
+}
+
+static int run(size_t count, const char **words)
+{
+    if (count == 1 && strcmp(*words, "macros") == 0)
+        return finish(print_macros());
+    if (count >= 1 && strcmp(*words, "kernels") == 0)
+        return finish(print_kernels((word_list){words + 1, count - 1, 0}));
+    size_t set = count == 6 && strcmp(*words, "model") == 0 ? strtoul(words[2], NULL, 10) : NONE;
+    size_t fusing = set < INSTRUCTION_SET_COUNT ? strtoul(words[3], NULL, 10) : NONE;
+    if (fusing < FUSING_COUNT)
+        return !write_machine_code(words[1], (enum instruction_set)set, (enum fusing)fusing, words[4],
+                                   words[5]);
+    report("thneed-compiler is for thneed to run");
+    return 2;
 }
 
 int main(int count, char **words)
 {
     program_name = "thneed compile";
-    size_t set = count == 6 ? strtoul(words[2], NULL, 10) : NONE,
-           fusing = count == 6 ? strtoul(words[3], NULL, 10) : NONE;
-    if (set >= INSTRUCTION_SET_COUNT || fusing >= FUSING_COUNT) {
-        report("thneed-compiler is for thneed compile --target cpu to run");
-        return 2;
-    }
-    job.machine = &machines[set];
-    job.fusing = (enum fusing)fusing;
-    job.folder = words[4];
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
     LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), ignore_warning, NULL);
     builder = LLVMCreateBuilder();
-    thneed_status status = compile(words[1], words[5]);
-    if (status != THNEED_OK)
-        report("%s", thneed_last_error());
-    _Exit(status != THNEED_OK || job.board->has_failed);
+    _Exit(run((size_t)count - 1, (const char **)words + 1));
 }

@@ -108,10 +108,9 @@ static struct pass_outcome run_pass(const struct optimizer *optimizer, const str
 /* For the passes that follow, and with a word on the launches that they cannot work on. */
 static void analyze(const struct optimizer *optimizer, struct analyzed_model *analyzed, double budget)
 {
-    if (!clang_runs(optimizer->arena, &optimizer->kernels->clang)) {
-        report(
-            "%s does not run, so only the passes that need no source apply. Install it, or set THNEED_CLANG",
-            clang_command());
+    if (front_end_problem(optimizer->arena, &optimizer->kernels->front_end)) {
+        report("%s, so only the passes that need no source apply. Install clang 19, or set THNEED_CLANG",
+               optimizer->kernels->front_end.problem);
         return;
     }
     struct tracing tracing = {optimizer->arena,    optimizer->testbed,  optimizer->kernels,

@@ -2,7 +2,6 @@
 
 #include "replay/cpu/backend.h"
 
-#include "kernel/import/import.h"
 #include "trial/feed.h"
 
 thneed_status load_model(const char *path, thneed_model **model)
@@ -47,8 +46,8 @@ thneed_status analyze_with_notes(struct arena *arena, const thneed_model *model,
     size_t count = analysis->observed_count;
     if (count)
         report("%zu launch%s could not be traced, so what %s was found by watching a few frames. Tracing "
-               "needs %s, and source that it can read",
-               count, count == 1 ? "" : "es", count == 1 ? "it writes" : "they write", clang_command());
+               "needs clang 19, and source that it can read",
+               count, count == 1 ? "" : "es", count == 1 ? "it writes" : "they write");
     if (count && analysis->saw_changes_only)
         report("warning: the model fails with other bytes in its buffers, so a tensor lacks the elements "
                "that were not seen to change");

@@ -1,12 +1,12 @@
 #include "tools/record.h"
 
+#include "base/command.h"
 #include "base/messages.h"
 #include "base/process.h"
 #include "serialize/journal/output_stamp.h"
 
 #include <errno.h>
 #include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,13 +26,13 @@ static void pass_signal_on(int signal_number)
 static const char *find_shim(struct arena *arena)
 {
     static const char *const places[] = {"libcapture.so", "../lib/libcapture.so"};
-    char self[PATH_MAX], *folder = realpath("/proc/self/exe", self) ? dirname(self) : ".";
+
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *path = arena_format(arena, "%s/%s", folder, places[i]);
+        const char *path = beside_program(arena, places[i]);
         if (access(path, R_OK) == 0)
             return path;
     }
-    report("cannot find libcapture.so, expected it in %s or in ../lib", folder);
+    report("cannot find libcapture.so, expected it in %s or in ../lib", beside_program(arena, ""));
     return NULL;
 }
 

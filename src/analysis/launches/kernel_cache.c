@@ -3,13 +3,13 @@
 static const struct kernel *read_or_explain(struct kernel_cache *cache, const struct program *program,
                                             const char *name)
 {
-    const char *module;
-    if (clang_compile(cache->arena, &cache->clang, program, &module) != THNEED_OK) {
+    struct bytes kernels;
+    if (import_program(cache->arena, &cache->front_end, program, &kernels) != THNEED_OK) {
         explain(cache->reporter, "%s: %s", name, thneed_last_error());
         return NULL;
     }
     struct kernel *kernel = NEW(cache->arena, struct kernel, 1);
-    if (ir_read_kernel(cache->arena, module, name, kernel) != THNEED_OK) {
+    if (import_kernel(cache->arena, kernels, name, kernel) != THNEED_OK) {
         explain(cache->reporter, "%s cannot be analyzed: %s", name, thneed_last_error());
         return NULL;
     }

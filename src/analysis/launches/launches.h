@@ -23,7 +23,7 @@ struct kernel_cache {
     struct arena *arena; /* ends the process when it is exhausted */
     const struct reporter *reporter;
 
-    struct clang_cache clang;
+    struct front_end front_end;
     LIST(const struct kernel *) kernels; /* NULL for one that cannot be read */
     struct table by_program_and_name;
 };

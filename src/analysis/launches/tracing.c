@@ -114,7 +114,7 @@ static group_list find_groups(const struct tracing *tracing, const struct analyz
 
 void trace_launches(const struct tracing *tracing, struct analyzed_model *analyzed)
 {
-    if (!clang_runs(tracing->arena, &tracing->kernels->clang))
+    if (front_end_problem(tracing->arena, &tracing->kernels->front_end))
         return;
     const struct testbed *testbed = tracing->testbed;
     group_list groups = find_groups(tracing, analyzed);

@@ -1,5 +1,6 @@
+#include "base/command.h"
 #include "compile/emit/emit.h"
-#include "compile/front/front.h"
+
 #include "kernel/options.h"
 
 #include <llvm-c/Analysis.h>
@@ -88,8 +89,9 @@ thneed_status link_routines(const struct plan *plan, const struct machine *machi
 {
     TRY(write_object(make_table(plan), machine, folder, "table"));
     word_list command = split_options(&memory, "ld.lld -shared -z noexecstack -o");
+    command.items[0] = LLVM_FOLDER "/ld.lld";
     *APPEND(&memory, command) = output;
     for (size_t i = 0; i <= plan->variants.count; i++)
         *APPEND(&memory, command) = object_path(folder, i < plan->variants.count ? routine_name(i) : "table");
-    return run_llvm_tool(command, (struct bytes){0}, &(struct bytes){0});
+    return command_run(&memory, command, (struct bytes){0}, &(struct bytes){0});
 }

@@ -4,8 +4,10 @@
 #include "compile/llvm.h"
 #include "graph/model.h"
 
-/* Runs a program of LLVM's with that input. A failure's message is its first error. */
-THNEED_CHECKED thneed_status run_llvm_tool(word_list command, struct bytes input, struct bytes *output);
+/* For the analyses: as SPIR, which has the address spaces and no device's builtins. */
+THNEED_CHECKED thneed_status list_portable_macros(struct bytes *macros);
+THNEED_CHECKED thneed_status read_portable_source(struct bytes source, word_list options,
+                                                  LLVMModuleRef *module);
 /* OpenCL C, with options as a driver takes them. */
 THNEED_CHECKED thneed_status read_source(struct bytes source, const char *options, enum fusing fusing,
                                          bool optimizes, LLVMModuleRef *module);

@@ -85,17 +85,8 @@ static thneed_status build_scalar(const struct item *item, LLVMValueRef kernel, 
 static bool takes_local_memory(LLVMValueRef kernel, unsigned index)
 {
     enum { LOCAL_SPACE = 3 };
-    static const char key[] = "kernel_arg_addr_space";
-    size_t count;
-    LLVMValueRef *spaces = NEW(&memory, LLVMValueRef, LLVMCountParams(kernel));
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel, &count);
-    for (unsigned i = 0; i < count; i++)
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == LLVMGetMDKindID(key, sizeof key - 1))
-            LLVMGetMDNodeOperands(
-                LLVMMetadataAsValue(LLVMGetGlobalContext(), LLVMValueMetadataEntriesGetMetadata(entries, i)),
-                spaces);
-    LLVMDisposeValueMetadataEntries(entries);
-    return spaces[index] && LLVMConstIntGetZExtValue(spaces[index]) == LOCAL_SPACE;
+    value_list spaces = function_metadata(kernel, "kernel_arg_addr_space");
+    return index < spaces.count && LLVMConstIntGetZExtValue(spaces.items[index]) == LOCAL_SPACE;
 }
 
 static thneed_status build_argument(struct item *item, const thneed_model *model, LLVMValueRef kernel,

@@ -4,17 +4,6 @@
 
 enum { USUAL_TRIPS = 16 };
 
-static void visit(struct flow *flow, LLVMBasicBlockRef block, value_list *finished)
-{
-    if (flow_index(flow, block) != NONE)
-        return;
-    table_set(&flow->indexes, &memory, (uintptr_t)block, 0);
-    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-    for (unsigned i = LLVMGetNumSuccessors(end); i-- > 0;)
-        visit(flow, LLVMGetSuccessor(end, i), finished);
-    *APPEND(&memory, *finished) = end;
-}
-
 static void add_node(struct flow *flow, LLVMValueRef value, size_t block)
 {
     table_set(&flow->indexes, &memory, (uintptr_t)value, flow->nodes.count);
@@ -118,12 +107,11 @@ static double estimate_trips(const struct flow *flow, const struct block *header
 void flow_create(const struct item *item, struct flow *flow)
 {
     *flow = (struct flow){item, .is_structured = true};
-    value_list ends = {0};
-    visit(flow, LLVMGetEntryBasicBlock(item->function), &ends);
+    block_list blocks = order_blocks(item->function);
     for (unsigned i = 0; i < LLVMCountParams(item->function); i++)
         add_node(flow, LLVMGetParam(item->function, i), 0);
-    for (size_t i = ends.count; i-- > 0;)
-        add_block(flow, LLVMGetInstructionParent(ends.items[i]));
+    EACH (block, blocks)
+        add_block(flow, *block);
     EACH (node, flow->nodes) {
         node->operand_count =
             node->opcode && !LLVMIsATerminatorInst(node->value) ? (size_t)LLVMGetNumOperands(node->value) : 0;

@@ -173,11 +173,11 @@ struct proof prove_from_code(struct arena *arena, struct context *context, struc
     ENUMERATE (index, command, analyzed.model.commands)
         untraced += command->operation == OP_LAUNCH && command->phase <= 1 && !command->varying.count &&
                     !analyzed.effects.items[index].is_traced;
-    if (kernels && !clang_runs(kernels->arena, &kernels->clang))
+    if (kernels && front_end_problem(kernels->arena, &kernels->front_end))
         add_remark(notes,
-                   "%s does not run. It is needed to prove that memory is scratch, so all that changes "
+                   "%s. It is needed to prove that memory is scratch, so all that changes "
                    "counts as state",
-                   clang_command());
+                   kernels->front_end.problem);
     else if (untraced)
         add_remark(notes, "%zu launch%s cannot be analyzed, so what changes there counts as state", untraced,
                    untraced == 1 ? "" : "es");

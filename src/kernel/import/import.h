@@ -5,25 +5,34 @@
 #include "graph/model.h"
 #include "kernel/ir/ir.h"
 
-/* From a program's source to LLVM's text form, by running clang. */
-struct compilation {
-    const char *module, *problem; /* one of the two */
+/* thneed-compiler, which is a program of its own since it links LLVM. */
+THNEED_CHECKED thneed_status find_compiler(struct arena *arena, const char **path);
+
+struct imported {
+    struct bytes kernels;
+    const char *problem;
 };
 
-/* Starts as zeros. With it, each program goes through clang once, even one that fails. */
-struct clang_cache {
-    bool was_probed;
-    const char *macros; /* that clang predefines; NULL if it does not run */
-    LIST(struct compilation) compilations;
+/* Starts as zeros. With it, each program goes through the compiler once, even one that fails. */
+struct front_end {
+    const char *macros, *problem; /* that clang predefines, or why it does not run */
+    LIST(struct imported) programs;
     struct table by_program;
 };
 
-/* THNEED_CLANG, or else clang-15. */
-const char *clang_command(void);
-bool clang_runs(struct arena *arena, struct clang_cache *cache);
+/* NULL if the compiler runs. */
+const char *front_end_problem(struct arena *arena, struct front_end *front_end);
 /* Fails for a program that has no single source, or whose code depends on the driver that builds it. */
-THNEED_CHECKED thneed_status clang_compile(struct arena *arena, struct clang_cache *cache,
-                                           const struct program *program, const char **module);
+THNEED_CHECKED thneed_status import_program(struct arena *arena, struct front_end *front_end,
+                                            const struct program *program, struct bytes *kernels);
+/* Fails, with the reason, on whatever it does not fully understand. */
+THNEED_CHECKED thneed_status import_kernel(struct arena *arena, struct bytes kernels, const char *name,
+                                           struct kernel *kernel);
+
+/* How the compiler hands a kernel over, or what stands in the way of that. */
+void pack_kernel(FILE *out, struct kernel *kernel, const char *problem);
+/* Gives that problem, or NULL. */
+const char *unpack_kernel(struct arena *arena, struct bytes kernels, const char *name, struct kernel *kernel);
 
 /* What is proven of a source as clang sees it would not hold where a driver's macros lead to other code. */
 struct guard {
@@ -34,8 +43,3 @@ struct guard {
 
 /* The same lines, but such that they fail to compile if they depend on the driver. */
 const char *guard_source(const struct guard *guard, const char *source);
-
-/* A kernel's signature and blocks, out of a module in LLVM's text form.
- * Fails, with the reason, on whatever it does not fully understand. */
-THNEED_CHECKED thneed_status ir_read_kernel(struct arena *arena, const char *module, const char *name,
-                                            struct kernel *kernel);

@@ -8,19 +8,17 @@
 /* Numbered as in SPIR. */
 enum space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
 
-enum type_kind { TYPE_VOID, TYPE_INTEGER, TYPE_FLOAT, TYPE_POINTER, TYPE_ARRAY, TYPE_STRUCT };
+enum type_kind { TYPE_VOID, TYPE_INTEGER, TYPE_FLOAT, TYPE_POINTER, TYPE_AGGREGATE };
 
 struct ir_type {
     enum type_kind kind;
     unsigned bits, length; /* a vector has its elements' kind and bits, and a length above 1 */
     enum space space;
-    size_t size, alignment;
-    size_t offset;              /* as a struct's field */
-    LIST(struct ir_type) parts; /* a struct's fields, or the element of an array or a vector */
+    size_t size;
 };
 
 enum opcode {
-    IR_UNDEFINED, /* named, but not yet read */
+    IR_UNDEFINED, /* used, but not yet read */
     IR_PARAMETER,
     IR_CONSTANT,
     IR_GLOBAL, /* somewhere in a table or a local variable */

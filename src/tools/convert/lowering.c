@@ -24,9 +24,9 @@ thneed_status read_launched_kernel(struct lowering *lowering, const struct launc
                                    struct kernel *kernel)
 {
     const struct program *program = &lowering->original->programs.items[launch->program];
-    const char *module;
-    TRY(clang_compile(lowering->arena, &lowering->clang, program, &module));
-    TRY(ir_read_kernel(lowering->arena, module, launch->kernel, kernel));
+    struct bytes kernels;
+    TRY(import_program(lowering->arena, &lowering->front_end, program, &kernels));
+    TRY(import_kernel(lowering->arena, kernels, launch->kernel, kernel));
     if (kernel->parameters.count != launch->arguments.count)
         return FAIL_TO_LOWER("its kernel has %zu parameters", kernel->parameters.count);
     return THNEED_OK;

@@ -13,7 +13,7 @@ struct lowering {
     size_t launch;             /* the number of the original's that is being lowered */
     index_list first_launches; /* for each program */
 
-    struct clang_cache clang;
+    struct front_end front_end;
 };
 
 #define FAIL_TO_LOWER(...) FAIL(THNEED_ERROR_UNSUPPORTED, __VA_ARGS__)

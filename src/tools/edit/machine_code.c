@@ -1,7 +1,8 @@
-/* thneed compile --target cpu. The compiler is a program of its own, since it links LLVM. */
+/* thneed compile --target cpu. */
 #include "base/messages.h"
 
 #include "base/process.h"
+#include "kernel/import/import.h"
 #include "replay/cpu/backend.h"
 #include "serialize/model/format.h"
 #include "tools/edit/edit.h"
@@ -9,8 +10,6 @@
 
 #include <errno.h>
 #include <ftw.h>
-#include <libgen.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,17 +25,6 @@ struct job {
     struct pending_file output;
 };
 
-static thneed_status find_compiler(struct job *job)
-{
-    char self[PATH_MAX];
-    job->compiler = arena_format(job->arena, "%s/thneed-compiler",
-                                 realpath("/proc/self/exe", self) ? dirname(self) : ".");
-    return access(job->compiler, X_OK) == 0
-               ? THNEED_OK
-               : FAIL(THNEED_ERROR_UNSUPPORTED,
-                      "there is no %s, which is built only where LLVM 19 is installed", job->compiler);
-}
-
 static int become_compiler(const void *words)
 {
     execv(*(char *const *)words, words);
@@ -50,6 +38,7 @@ static thneed_status generate(struct job *job, enum instruction_set set, enum fu
     struct arena *arena = job->arena;
     const char *output = arena_format(arena, "%s/code.so", job->folder);
     const char *words[] = {job->compiler,
+                           "model",
                            job->model_path,
                            arena_format(arena, "%d", set),
                            arena_format(arena, "%d", fusing),
@@ -175,7 +164,7 @@ static void strip(thneed_model *model, const struct compile_options *options)
 static thneed_status compile(struct job *job)
 {
     const char *summary;
-    TRY(find_compiler(job));
+    TRY(find_compiler(job->arena, &job->compiler));
     TRY(pending_file_open_regular(job->options->output, &job->output));
     /* The copy in memory, whatever has become of the file. */
     job->model_path = job->model->file.descriptor < 0

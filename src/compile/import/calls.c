@@ -1,11 +1,11 @@
-#include "kernel/import/reader.h"
-#include "kernel/text.h"
+/* What OpenCL's builtins and LLVM's intrinsics mean. */
+#include "compile/import/reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 /* Takes one type off an Itanium mangling. NULL for images, samplers and the like. */
-static const char *demangle_type(struct ir_reader *reader, const char **at, const char **first_vector)
+static const char *demangle_type(const char **at, const char **first_vector)
 {
     static const char letters[] = "cahstijlmfd";
     static const char *const names[] = {"char", "char", "uchar", "short", "ushort", "int",
@@ -16,8 +16,8 @@ static const char *demangle_type(struct ir_reader *reader, const char **at, cons
     if (starts_with(*at, "Dv")) {
         unsigned long length = strtoul(*at + 2, &end, 10);
         *at = end + (*end == '_');
-        const char *element = demangle_type(reader, at, first_vector);
-        const char *vector = element ? arena_format(reader->arena, "%s%lu", element, length) : NULL;
+        const char *element = demangle_type(at, first_vector);
+        const char *vector = element ? arena_format(&memory, "%s%lu", element, length) : NULL;
         *first_vector = *first_vector ? *first_vector : vector;
         return vector;
     }
@@ -35,18 +35,18 @@ static const char *demangle_type(struct ir_reader *reader, const char **at, cons
     return letter ? names[letter - letters] : NULL;
 }
 
-static void demangle(struct ir_reader *reader, struct value *call, const char *symbol)
+static void demangle(struct value *call, const char *symbol)
 {
     char *name;
     size_t length = strtoul(symbol + 2, &name, 10);
     length = strnlen(name, length);
-    call->name = arena_copy(reader->arena, name, length);
+    call->name = arena_copy(&memory, name, length);
     const char *at = name + length, *first_vector = NULL;
     while (call->operand_types.count < call->operands.count)
-        *APPEND(reader->arena, call->operand_types) = demangle_type(reader, &at, &first_vector);
+        *APPEND(&memory, call->operand_types) = demangle_type(&at, &first_vector);
 }
 
-static bool resolve_intrinsic(struct ir_reader *reader, struct value *call, const char *name)
+static bool resolve_intrinsic(struct value *call, const char *name)
 {
     static const struct {
         const char *start, *builtin;
@@ -76,8 +76,7 @@ static bool resolve_intrinsic(struct ir_reader *reader, struct value *call, cons
             call->name = known[i].builtin;
             call->operands.count = known[i].operand_count;
             while (call->operand_types.count < call->operands.count)
-                *APPEND(reader->arena, call->operand_types) =
-                    type_name(reader->arena, call->type, known[i].is_signed);
+                *APPEND(&memory, call->operand_types) = type_name(&memory, call->type, known[i].is_signed);
         }
     return !starts_with(name, "lifetime.");
 }
@@ -91,10 +90,10 @@ static void resolve_vector_access(struct ir_reader *reader, struct value *call)
     call->alignment = is_half ? 2 : type.bits / 8;
     call->size = type.length * call->alignment;
     struct value *address = ir_new_value(reader, IR_ADDRESS, (*pointer)->type);
-    *APPEND(reader->arena, address->operands) = *pointer;
-    *APPEND(reader->arena, address->operands) = *index;
-    *APPEND(reader->arena, address->numbers) = 1;
-    *APPEND(reader->arena, address->numbers) = strstr(call->name, "a_half3") ? 8 : call->size;
+    *APPEND(&memory, address->operands) = *pointer;
+    *APPEND(&memory, address->operands) = *index;
+    *APPEND(&memory, address->numbers) = 1;
+    *APPEND(&memory, address->numbers) = strstr(call->name, "a_half3") ? 8 : call->size;
     ir_place(reader, address);
     if (is_half) {
         *index = ir_integer(reader, 64, 0);
@@ -140,14 +139,15 @@ static enum call_kind classify(struct ir_reader *reader, const struct value *cal
     reader->kernel->has_barriers |= strstr(name, "barrier") != NULL;
     /* A wrapper can stand in for the queries above, but not for these. */
     if (starts_with(name, "get_") && !strstr(name, "sub_group"))
-        ir_refuse(reader, arena_format(reader->arena, "a call of %s", name));
+        ir_refuse(reader, arena_format(&memory, "a call of %s", name));
     return is_pure ? CALL_PURE : CALL_OTHER;
 }
 
-bool ir_resolve_call(struct ir_reader *reader, struct value *call, const char *symbol)
+bool ir_resolve_call(struct ir_reader *reader, struct value *call, LLVMValueRef callee)
 {
+    const char *symbol = name_of(callee);
     if (starts_with(symbol, "llvm."))
-        return resolve_intrinsic(reader, call, symbol + strlen("llvm."));
+        return resolve_intrinsic(call, symbol + strlen("llvm."));
     if (strcmp(symbol, "printf") == 0) {
         call->call = CALL_PRINT;
         reader->kernel->has_side_effects = true;
@@ -159,15 +159,11 @@ bool ir_resolve_call(struct ir_reader *reader, struct value *call, const char *s
         call->operands.count = 0;
         return false;
     }
-    const char *mention = arena_format(reader->arena, "@%s(", symbol);
-    const char *line = strstr(reader->module, "\ndeclare ");
-    while (line && !memmem(line, strcspn(line + 1, "\n"), mention, strlen(mention)))
-        line = strstr(line + 1, "\ndeclare ");
-    if (!line || !starts_with(symbol, "_Z")) {
-        ir_refuse(reader, arena_format(reader->arena, "a call of %s that cannot be inlined", symbol));
+    if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) || !starts_with(symbol, "_Z")) {
+        ir_refuse(reader, arena_format(&memory, "a call of %s that cannot be inlined", symbol));
         return false;
     }
-    demangle(reader, call, symbol);
+    demangle(call, symbol);
     if (is_named(call, "prefetch"))
         return false;
     if (is_among(call->name,

@@ -1,0 +1,11 @@
+/* Running another program for what it prints. The arena must not give NULL. */
+#pragma once
+
+#include "base/arena.h"
+
+/* The message of a failure is the first error that it has printed. Fails with THNEED_ERROR_IO unless the
+ * program ran to its end. */
+THNEED_CHECKED thneed_status command_run(struct arena *arena, word_list words, struct bytes input,
+                                         struct bytes *output);
+/* A path from the folder of the running program. */
+const char *beside_program(struct arena *arena, const char *path);
