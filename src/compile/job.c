@@ -1,41 +1,142 @@
-/* Compiles a model, with a process for each core. */
+/* Compiles a model: reads its programs, lifts its launches, plans the frame, and builds the routines. The
+ * processes hand their results over in the folder, where they also serve later requests for the same model.
+ */
 #include "compile/job.h"
-#include "base/cores.h"
 #include "base/messages.h"
-#include "base/process.h"
+#include "base/table.h"
 #include "compile/emit/emit.h"
 #include "compile/front/front.h"
+#include "compile/tables.h"
+#include "compile/workers.h"
 
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-
-enum { MAX_WORKERS = 64 };
+#include <unistd.h>
 
 static struct {
+    struct code_request request;
+    const struct machine *machine;
+    const char *folder;
     struct plan plan;
     struct library library;
-    const struct machine *machine;
-    enum fusing fusing;
-    const char *folder;
-    /* In memory that all the processes share */
-    struct board {
-        atomic_size_t next_program, variants_done;
-        atomic_bool has_failed;
-        size_t present[MAX_WORKERS]; /* each worker's variant */
-    } * board;
+    struct frame frames[TABLE_KIND_COUNT];
+    index_list commands,
+        batches; /* the first launch of each program, and the batches that are like no earlier one */
+    LIST(const struct task *) tasks;
+    word_list names; /* of those tasks' routines */
+    atomic_bool *has_failed;
 } job;
 
-static size_t worker, program_index;
-
-static void refuse(size_t variant, const char *reason)
+static void refuse(size_t command, const char *reason)
 {
-    const struct command *command = job.plan.variants.items[variant].command;
-    if (!atomic_exchange(&job.board->has_failed, true))
-        report("launch %zu (%s) cannot be compiled: %s",
-               model_launch_number(job.plan.model, INDEX_IN(job.plan.model->commands, command)),
-               command->launch.kernel, reason);
+    if (!atomic_exchange(job.has_failed, true))
+        report("launch %zu (%s) cannot be compiled: %s", model_launch_number(job.plan.model, command),
+               job.plan.model->commands.items[command].launch.kernel, reason);
+}
+
+static const char *path_of(const char *kind, size_t number)
+{
+    return arena_format(&memory, "%s/%s%zu-%d", job.folder, kind, number, job.request.fusing);
+}
+
+static thneed_status write_file(const char *path, const void *data, size_t size)
+{
+    struct pending_file file;
+    TRY(pending_file_open(path, &file));
+    TRY(pending_file_write(&file, data, size));
+    return pending_file_commit(&file);
+}
+
+static void translate_program(size_t number)
+{
+    size_t command = job.commands.items[number],
+           index = job.plan.model->commands.items[command].launch.program;
+    LLVMModuleRef module;
+    if (*job.has_failed)
+        return;
+    if (read_program(job.library, &job.plan.model->programs.items[index], job.request.fusing, &module) !=
+        THNEED_OK)
+        refuse(command, thneed_last_error());
+    else if (LLVMWriteBitcodeToFile(module, path_of("program", index)))
+        refuse(command, arena_format(&memory, "cannot write %s", path_of("program", index)));
+}
+
+static LLVMModuleRef program_of(size_t command)
+{
+    LLVMMemoryBufferRef file;
+    LLVMModuleRef module;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(
+            path_of("program", job.plan.model->commands.items[command].launch.program), &file,
+            &(char *){0}) ||
+        LLVMParseBitcode2(file, &module))
+        abort();
+    return module;
+}
+
+static const char crashes[] = "the compiler crashes, or has too little memory";
+
+static void refuse_program(size_t number)
+{
+    refuse(job.commands.items[number], crashes);
+}
+
+static thneed_status translate_programs(void)
+{
+    struct table seen = {0};
+    EACH (variant, job.plan.variants) {
+        size_t program = variant->command->launch.program;
+        if (table_get(&seen, program) == NONE && access(path_of("program", program), F_OK) != 0)
+            *APPEND(&memory, job.commands) = INDEX_IN(job.plan.model->commands, variant->command);
+        table_set(&seen, &memory, program, 0);
+    }
+    if (job.commands.count)
+        TRY(library_open(&job.library));
+    run_jobs((struct jobs){"reading the programs", job.commands.count, translate_program, refuse_program});
+    return THNEED_OK;
+}
+
+/* The file has the statements, or else the obstacle, which is shorter than one. Without it, the launch runs
+ * as it was written. */
+static void lift_batch(size_t number)
+{
+    const struct batch *batch = &job.plan.batches.items[job.batches.items[number]];
+    struct lifted lifted = lift(program_of(batch->commands.start), &job.plan, batch);
+    const char *path = path_of("batch", job.batches.items[number]);
+    if ((lifted.obstacle ? write_file(path, lifted.obstacle, strlen(lifted.obstacle) + 1)
+                         : write_file(path, lifted.statements.items,
+                                      lifted.statements.count * sizeof(struct statement))) != THNEED_OK)
+        refuse(batch->commands.start, thneed_last_error());
+}
+
+static void ignore_crash(size_t number)
+{
+    (void)number;
+}
+
+static struct lifted *lift_batches(void)
+{
+    ENUMERATE (index, batch, job.plan.batches)
+        if (batch->like == index && !batch->obstacle && access(path_of("batch", index), F_OK) != 0)
+            *APPEND(&memory, job.batches) = index;
+    run_jobs((struct jobs){"finding what the launches compute", job.batches.count, lift_batch, ignore_crash});
+    struct lifted *lifted = NEW(&memory, struct lifted, job.plan.batches.count);
+    ENUMERATE (index, batch, job.plan.batches) {
+        struct mapped_file file;
+        if (batch->obstacle || batch->like != index) {
+            lifted[index] =
+                batch->obstacle ? (struct lifted){.obstacle = batch->obstacle} : lifted[batch->like];
+        } else if (file_map(path_of("batch", index), &file) != THNEED_OK) {
+            lifted[index].obstacle = "it cannot be run on its own";
+        } else {
+            void *contents = arena_copy(&memory, file.bytes.data, file.bytes.size);
+            size_t count = file.bytes.size / sizeof(struct statement);
+            lifted[index] = (struct lifted){{contents, count, count}, count ? NULL : contents};
+            file_unmap(&file);
+        }
+    }
+    return lifted;
 }
 
 static void tell_of_tile(const struct item *item, const struct tiled *tiled)
@@ -50,89 +151,130 @@ static void tell_of_tile(const struct item *item, const struct tiled *tiled)
            lanes[1].count, copies[0].axis, copies[0].count, copies[1].axis, copies[1].count, tiled->cycles);
 }
 
-static thneed_status compile_variant(LLVMModuleRef program, size_t index)
+static void tell_of_nest(const struct task *task, const char *name)
 {
+    const struct nest *nest = task->nest;
+    const char *extents = "";
+    for (size_t i = 0; i < nest->statement.index_count; i++)
+        extents = arena_format(&memory, "%s %s%zu", extents,
+                               i == nest->lanes_index                      ? "lanes:"
+                               : i == nest->tiling.rows_index              ? "rows:"
+                               : output_indexes(&nest->statement) >> i & 1 ? ""
+                                                                           : "fold:",
+                               nest->statement.extents[i]);
+    report("launch %zu has %s with the indexes%s; %zu vectors by %zu rows; %.0f cycles",
+           model_launch_number(job.plan.model, task->command), name, extents, nest->tiling.vectors,
+           nest->tiling.rows, nest->tiling.cycles);
+}
+
+static thneed_status write_routine(const struct task *task, const char *name)
+{
+    const struct processor *processor = &job.machine->processor;
+    if (task->nest) {
+        if (getenv("THNEED_DEBUG"))
+            tell_of_nest(task, name);
+        return write_object(build_nest(task->nest, processor, name),
+                            "function(instsimplify,early-cse,simplifycfg,adce)", job.machine, job.folder,
+                            name);
+    }
     struct item item;
-    TRY(item_create(program, job.plan.model, &job.plan.variants.items[index], &item));
-    struct tiled tiled = tile_item(&item, &job.machine->processor);
+    TRY(item_create(program_of(task->command), job.plan.model,
+                    &job.plan.variants.items[job.plan.variant_of[task->command]], &item));
+    struct tiled tiled = tile_item(&item, processor);
     if (getenv("THNEED_DEBUG"))
         tell_of_tile(&item, &tiled);
-    add_routine(&item, &tiled, routine_name(index));
-    TRY(write_object(item.module, job.machine, job.folder, routine_name(index)));
-    LLVMDisposeModule(item.module);
-    progress_show_step("compiling", ++job.board->variants_done, job.plan.variants.count);
-    return THNEED_OK;
+    add_routine(&item, &tiled, name);
+    return write_object(item.module, "always-inline,default<O2>", job.machine, job.folder, name);
 }
 
-static int compile_program(const void *unused)
+static void build_routine(size_t number)
 {
-    (void)unused;
-    LLVMModuleRef module = NULL;
-    ENUMERATE (index, variant, job.plan.variants) {
-        if (variant->command->launch.program != program_index || job.board->has_failed)
-            continue;
-        job.board->present[worker] = index;
-        if ((!module && read_program(job.library, &job.plan.model->programs.items[program_index], job.fusing,
-                                     &module) != THNEED_OK) ||
-            compile_variant(module, index) != THNEED_OK)
-            refuse(index, thneed_last_error());
-    }
-    return EXIT_SUCCESS;
+    if (!*job.has_failed && write_routine(job.tasks.items[number], job.names.items[number]) != THNEED_OK)
+        refuse(job.tasks.items[number]->command, thneed_last_error());
 }
 
-/* Each program has a process, which gets a fresh copy of the library, and which LLVM may end. */
-static int work(const void *unused)
+static void refuse_routine(size_t number)
 {
-    while ((program_index = job.board->next_program++) < job.plan.model->programs.count &&
-           !job.board->has_failed) {
-        struct process_end end =
-            process_run(compile_program, unused, (struct process_options){.may_crash = true});
-        if (end.kind != PROCESS_EXITED || end.code != EXIT_SUCCESS)
-            refuse(job.board->present[worker], "the compiler crashes, or has too little memory");
-    }
-    return EXIT_SUCCESS;
+    refuse(job.tasks.items[number]->command, crashes);
 }
 
-static void run_workers(void)
+static void build_routines(void)
 {
-
-    struct process workers[MAX_WORKERS];
-    size_t count = min_size(count_cores(), MAX_WORKERS);
-    for (worker = 0; worker < count; worker++)
-        workers[worker] = process_start(work, NULL, (struct process_options){0});
-    for (size_t i = 0; i < count; i++)
-        process_wait(workers[i]);
+    struct table seen = {0};
+    for (const struct frame *frame = job.frames; frame < job.frames + TABLE_KIND_COUNT; frame++)
+        EACH (task, frame->tasks) {
+            const char *name = routine_name(frame, task);
+            if (!name || table_get(&seen, hash_bytes(0, bytes_of_text(name))) != NONE)
+                continue;
+            table_set(&seen, &memory, hash_bytes(0, bytes_of_text(name)), 0);
+            *APPEND(&memory, job.tasks) = task;
+            *APPEND(&memory, job.names) = name;
+        }
+    run_jobs((struct jobs){"compiling", job.tasks.count, build_routine, refuse_routine});
 }
 
-static thneed_status compile(const char *path, const char *output)
+static const char *in_folder(const char *name)
+{
+    return arena_format(&memory, "%s/%s", job.folder, name);
+}
+
+static thneed_status write_results(void)
+{
+    const struct frame *fast = &job.frames[TABLE_FAST];
+    const struct span *lives = find_lives(fast);
+    uint8_t *constants = NEW(&memory, uint8_t, fast->constants_size + 1),
+            *uses = NEW(&memory, uint8_t, job.plan.model->allocations.count + 1);
+    EACH (tensor, fast->tensors)
+        if (tensor->is_constant)
+            memcpy(constants + tensor->place, tensor->values, tensor->size * ELEMENT_SIZE);
+    for (size_t i = 0; i < job.plan.model->allocations.count; i++)
+        uses[i] = lives[i].end > 0;
+    TRY(write_file(in_folder(CONSTANTS_FILE), constants, fast->constants_size));
+    TRY(write_file(in_folder(USES_FILE), uses, job.plan.model->allocations.count));
+    *APPEND(&memory, job.names) = "tables";
+    TRY(write_object(make_tables(job.frames), "verify", job.machine, job.folder, LAST(job.names)));
+    return link_objects(job.folder, job.names, in_folder(CODE_FILE));
+}
+
+static thneed_status compile(const char *path)
 {
     static thneed_model *model;
     TRY(thneed_model_load(path, &model));
     job.plan.model = model;
     plan_variants(&memory, &job.plan);
-    plan_places(&memory, &job.plan);
-    job.board = mmap(NULL, sizeof *job.board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (job.board == MAP_FAILED)
-        return FAIL_MEMORY();
-    progress_show_step("compiling", 0, job.plan.variants.count);
-    TRY(library_open(&job.library));
-    run_workers();
-    progress_clear();
-    return job.board->has_failed ? THNEED_OK : link_routines(&job.plan, job.machine, job.folder, output);
+    plan_batches(&memory, &job.plan);
+    TRY(translate_programs());
+    if (*job.has_failed)
+        return THNEED_OK;
+    const struct lifted *lifted = lift_batches();
+    progress_show_step("planning the frame", 0, 0);
+    bool has_statements = false;
+    for (size_t kind = 0;
+         kind < TABLE_KIND_COUNT && (kind == TABLE_FAST || job.request.has_plain_table || !has_statements);
+         kind++) {
+        job.frames[kind] = (struct frame){&job.plan, &job.machine->processor,
+                                          .may_round_otherwise = job.request.may_round_otherwise};
+        plan_frame(&job.frames[kind], kind == TABLE_FAST ? lifted : NULL);
+        EACH (task, job.frames[kind].tasks)
+            has_statements |= task->statement != NULL;
+    }
+    build_routines();
+    return *job.has_failed ? THNEED_OK : write_results();
 }
 
-bool write_machine_code(const char *path, enum instruction_set set, enum fusing fusing, const char *folder,
-                        const char *output)
+bool write_machine_code(const char *model, const char *folder, struct code_request request)
 {
-    job.machine = &machines[set];
-    job.fusing = fusing;
+    job.request = request;
+    job.machine = &machines[request.set];
     job.folder = folder;
+    job.has_failed = allocate_shared(sizeof *job.has_failed);
     LLVMInitializeAllTargetInfos();
     LLVMInitializeAllTargets();
     LLVMInitializeAllTargetMCs();
     LLVMInitializeAllAsmPrinters();
-    thneed_status status = compile(path, output);
+    LLVMInitializeAllAsmParsers();
+    thneed_status status = compile(model);
     if (status != THNEED_OK)
         report("%s", thneed_last_error());
-    return status == THNEED_OK && !job.board->has_failed;
+    return status == THNEED_OK && !*job.has_failed;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "graph/model.h"
+#include "graph/machine_code.h"
 
-/* Writes a model's machine code, by way of an empty folder. It reports why it fails. */
-bool write_machine_code(const char *path, enum instruction_set set, enum fusing fusing, const char *folder,
-                        const char *output);
+/* Writes a model's machine code. It reports why it fails. */
+bool write_machine_code(const char *model, const char *folder, struct code_request request);

@@ -1,7 +1,7 @@
 /* The toolbox runs this program, which is all that links LLVM:
  *   macros                              lists those that clang predefines
  *   kernels OPTION...                   describes the kernels of the source on its input
- *   model MODEL SET FUSING FOLDER OUTPUT   writes machine code; the set and the fusing are numbers */
+ *   model MODEL FOLDER NUMBER...        writes machine code; the numbers are a struct code_request */
 #include "base/file.h"
 #include "base/messages.h"
 #include "compile/front/front.h"
@@ -49,11 +49,13 @@ static int run(size_t count, const char **words)
         return finish(print_macros());
     if (count >= 1 && strcmp(*words, "kernels") == 0)
         return finish(print_kernels((word_list){words + 1, count - 1, 0}));
-    size_t set = count == 6 && strcmp(*words, "model") == 0 ? strtoul(words[2], NULL, 10) : NONE;
-    size_t fusing = set < INSTRUCTION_SET_COUNT ? strtoul(words[3], NULL, 10) : NONE;
-    if (fusing < FUSING_COUNT)
-        return !write_machine_code(words[1], (enum instruction_set)set, (enum fusing)fusing, words[4],
-                                   words[5]);
+    size_t numbers[4] = {NONE};
+    for (size_t i = 0; count == 3 + COUNT_OF(numbers) && i < COUNT_OF(numbers); i++)
+        numbers[i] = strtoul(words[3 + i], NULL, 10);
+    if (numbers[0] < INSTRUCTION_SET_COUNT && numbers[1] < FUSING_COUNT && strcmp(*words, "model") == 0)
+        return !write_machine_code(words[1], words[2],
+                                   (struct code_request){(enum instruction_set)numbers[0],
+                                                         (enum fusing)numbers[1], numbers[2], numbers[3]});
     report("thneed-compiler is for thneed to run");
     return 2;
 }

@@ -15,10 +15,21 @@ enum fusing {
     FUSING_COUNT
 };
 
+/* What the toolbox asks of the compiler, which answers with these files in a folder. */
+struct code_request {
+    enum instruction_set set;
+    enum fusing fusing;
+    bool may_round_otherwise, has_plain_table;
+};
+#define CODE_FILE "code.so"
+#define CONSTANTS_FILE "constants"
+#define USES_FILE "uses" /* a byte for each allocation: whether the fast table needs its memory */
+
 struct machine_code {
     enum instruction_set set;
     uint64_t fingerprint; /* of the model that it was made for */
     struct bytes code;
+    struct bytes constants; /* weights as the code takes them */
 };
 
 /* What a routine is told of its launch. It looks only at what was not known when it was compiled. */
@@ -37,10 +48,39 @@ struct routine {
     size_t scratch_size;
 };
 
-/* The object's one export. */
-#define ROUTINE_TABLE "thneed_routines_1"
+/* An argument of a routine: so many bytes into an allocation, or into one of these. */
+#define IN_POOL (NONE - 1)
+#define IN_CONSTANTS (NONE - 2)
+struct routine_argument {
+    size_t memory, offset;
+};
+
+struct routine_step {
+    const struct routine *routine;
+    struct span arguments; /* none for the launch's own */
+};
+
+struct compiled_command {
+    struct span steps;
+    size_t done_in;    /* the command whose steps finish its work */
+    const char *note;  /* what it was found to compute, or why it runs as it was written; may be NULL */
+    size_t operations; /* on floating-point numbers, as the kernel has them; 0 if they are not known */
+};
+
+/* One way to run the model's frames. */
 struct routine_table {
-    const struct routine *const *routines; /* for each command; NULL unless it is a launch */
-    const size_t *places;                  /* for each allocation: its offset in the pool, or NONE */
-    size_t pool_size;                      /* of the memory that scratch allocations take turns in */
+    const struct compiled_command *commands; /* NULL if the object does not have this way */
+    const struct routine_step *steps;
+    const struct routine_argument *arguments;
+    const size_t *places; /* for each allocation: its offset in the pool, or NONE */
+    size_t pool_size;     /* of the memory that scratch takes turns in */
+    size_t most_arguments, step_count;
+};
+
+/* The object's one export is a table for each. */
+#define ROUTINE_TABLES "thneed_routines_2"
+enum table_kind {
+    TABLE_FAST,
+    TABLE_PLAIN, /* each launch leaves its buffers as the app's did, for whoever looks at them */
+    TABLE_KIND_COUNT
 };

@@ -47,6 +47,14 @@ thneed_status fetcher_end(struct fetcher *fetcher, thneed_status status)
 
 thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data)
 {
+    session->is_watched = true;
+    thneed_status status = walk_frame_blindly(session, visit, data);
+    session->is_watched = false;
+    return status;
+}
+
+thneed_status walk_frame_blindly(thneed_session *session, command_visitor *visit, void *data)
+{
     const thneed_model *model = session->model;
     EACH (command, model->commands)
         if (session_runs_command(session, command)) {

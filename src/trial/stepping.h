@@ -7,6 +7,9 @@ typedef thneed_status command_visitor(thneed_session *session, size_t command, v
 /* One frame, in which the visitor must enqueue each command that it is given. */
 THNEED_CHECKED thneed_status walk_frame(thneed_session *session, command_visitor *visit, void *data);
 
+/* For a visitor that leaves the memory alone, so that launches may be fused. */
+THNEED_CHECKED thneed_status walk_frame_blindly(thneed_session *session, command_visitor *visit, void *data);
+
 /* Reads much of a session's memory through a small buffer. It waits once for many reads, since a wait costs
  * far more than a small read. Each read has the bytes as they were after the commands enqueued before it. */
 

@@ -45,6 +45,22 @@ static void add_times(struct grid *grid, const struct command_time *time)
           TEXT("%.1f", microseconds(time->gap)));
 }
 
+/* 0 if it is not known. */
+static double gigaflops(size_t command)
+{
+    double duration = timeline.timings[command].duration;
+    return duration > 0 ? (double)timeline.compiled[command].operations / duration / 1e9 : 0;
+}
+
+static const char *describe_compilation(size_t command)
+{
+    const struct compiled_command *compiled = &timeline.compiled[command];
+    if (compiled->done_in == command)
+        return compiled->note ? compiled->note : "-";
+    return TEXT("%s%sdone in launch %zu", compiled->note ? compiled->note : "", compiled->note ? ", " : "",
+                timeline.outline.launch_numbers[compiled->done_in]);
+}
+
 static void add_command(struct grid *grid, size_t index)
 {
     const struct command *command = &tool.model->commands.items[index];
@@ -59,13 +75,16 @@ static void add_command(struct grid *grid, size_t index)
               local_size_text(&tool.arena, launch), name);
     else
         CELLS(grid, "-", SIZE(transfer_size(tool.model, command)), "-", TEXT("(%s)", name));
+    if (timeline.compiled)
+        CELLS(grid, gigaflops(index) > 0 ? TEXT("%.1f", gigaflops(index)) : "-", describe_compilation(index));
 }
 
 static void print_commands(void)
 {
     size_t count = tool.model->commands.count;
     const struct rank *ranks = rank(false);
-    struct grid grid = grid_start(">time (us),>share,>gap (us),>launch,global,local,command");
+    struct grid grid = grid_start(TEXT(">time (us),>share,>gap (us),>launch,global,local,command%s",
+                                       timeline.compiled ? ",>GFLOP/s,compiled as" : ""));
     for (size_t i = 0; i < count && (shows_all || i < shown); i++)
         add_command(&grid, shows_all ? i : ranks[i].index);
     grid_print_apart(&grid);
@@ -121,6 +140,11 @@ static void put_costs(cJSON *root)
         put_command_facts(writer, json, &tool.arena, tool.model, &timeline.outline, i);
         PUT_SIZE(json, "runs", timeline.timings[i].runs);
         put_times(json, &timeline.timings[i]);
+        if (timeline.compiled && tool.model->commands.items[i].operation == OP_LAUNCH) {
+            PUT_TEXT(json, "compiled_as", describe_compilation(i));
+            PUT_SIZE(json, "operations", timeline.compiled[i].operations);
+            PUT_NUMBER(json, "gigaflops", gigaflops(i));
+        }
     }
 }
 

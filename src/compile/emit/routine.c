@@ -1,10 +1,8 @@
 /* A routine's parts are ranges of its tiles, or of its groups where work-items cooperate. */
 #include "compile/emit/emit.h"
+#include "compile/loop.h"
 
-#include <math.h>
-
-/* Waking a thread for less costs more than it gains. */
-enum { CYCLES_OF_A_PART = 10000, MOST_PARTS = 1 << 16, FRAME_ALIGNMENT = 128 };
+enum { FRAME_ALIGNMENT = 128 };
 
 struct driver {
     const struct item *item;
@@ -14,34 +12,6 @@ struct driver {
     LLVMValueRef trips[MAX_AXES];
     size_t frame_size, tiles_of_group;
 };
-
-struct loop {
-    LLVMValueRef counter, end;
-    LLVMBasicBlockRef header, exit;
-};
-
-static struct loop begin_loop(LLVMValueRef start, LLVMValueRef end)
-{
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(builder), body;
-    struct loop loop = {NULL, end, new_block(), NULL};
-    LLVMBuildBr(builder, loop.header);
-    LLVMPositionBuilderAtEnd(builder, loop.header);
-    loop.counter = LLVMBuildPhi(builder, I64, "");
-    LLVMAddIncoming(loop.counter, &start, &before, 1);
-    body = new_block();
-    loop.exit = new_block();
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, loop.counter, end, ""), body, loop.exit);
-    LLVMPositionBuilderAtEnd(builder, body);
-    return loop;
-}
-
-static void end_loop(struct loop loop, LLVMValueRef step)
-{
-    LLVMValueRef next = LLVMBuildNUWAdd(builder, loop.counter, step, "");
-    LLVMAddIncoming(loop.counter, &next, &(LLVMBasicBlockRef){LLVMGetInsertBlock(builder)}, 1);
-    LLVMBuildBr(builder, loop.header);
-    LLVMPositionBuilderAtEnd(builder, loop.exit);
-}
 
 static bool is_inside_group(const struct item *item, size_t axis)
 {
@@ -97,14 +67,9 @@ static void run_group(const struct driver *driver, LLVMValueRef frames, LLVMValu
     LLVMPositionBuilderAtEnd(builder, after);
 }
 
-static LLVMValueRef build_bound(LLVMValueRef total, LLVMValueRef part, LLVMValueRef part_count)
-{
-    return LLVMBuildUDiv(builder, LLVMBuildMul(builder, total, part, ""), part_count, "");
-}
-
 /* The first axis with more than one step gets a loop of its own, so that the others' digits are seldom taken.
  */
-static void run_range(const struct driver *driver, LLVMValueRef start, LLVMValueRef end, LLVMValueRef waits)
+static void run_range(const struct driver *driver, struct loop rows, LLVMValueRef waits)
 {
     const struct item *item = driver->item;
     size_t place = 0;
@@ -114,13 +79,13 @@ static void run_range(const struct driver *driver, LLVMValueRef start, LLVMValue
     size_t axis = item->order[place];
     LLVMValueRef frames = driver->arguments[PARAMETER_FRAME],
                  trips = is_inside_group(item, axis) ? number(1) : driver->trips[axis];
-    struct loop rows = begin_loop(start, end);
+
     set_indexes(driver, rows.counter, false);
     LLVMValueRef first = LLVMBuildURem(builder, rows.counter, trips, "");
     LLVMValueRef last = build_intrinsic(
         "llvm.umin", &(LLVMTypeRef){I64}, 1,
         (LLVMValueRef[]){trips,
-                         LLVMBuildAdd(builder, first, LLVMBuildSub(builder, end, rows.counter, ""), "")},
+                         LLVMBuildAdd(builder, first, LLVMBuildSub(builder, rows.end, rows.counter, ""), "")},
         2);
     struct loop row = begin_loop(first, last);
     set_index(driver, axis, row.counter);
@@ -141,21 +106,16 @@ void add_routine(const struct item *item, const struct tiled *tiled, const char 
                             count,
                             .frame_size = round_up(tiled->frame_size, FRAME_ALIGNMENT),
                             .tiles_of_group = 1};
-    LLVMValueRef run = LLVMAddFunction(
-        item->module, arena_format(&memory, "%s.%s", name, item->variant->command->launch.kernel),
-        LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){POINTER, I64, I64, POINTER}, 4, false));
-    LLVMValueRef call = LLVMGetParam(run, 0), part = LLVMGetParam(run, 1), part_count = LLVMGetParam(run, 2),
-                 total = number(1);
-    LLVMSetLinkage(run, LLVMInternalLinkage);
-    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(run, ""));
-    LLVMValueRef waits = LLVMBuildAlloca(builder, I32, ""),
-                 pointers = build_load(POINTER, call, offsetof(struct routine_call, arguments));
+    struct routine_draft routine = begin_routine(
+        item->module, arena_format(&memory, "%s.%s", name, item->variant->command->launch.kernel));
+    LLVMValueRef call = routine.call, total = number(1), waits = LLVMBuildAlloca(builder, I32, "");
     driver.arguments[PARAMETER_CALL] = call;
-    driver.arguments[PARAMETER_LOCAL] = LLVMGetParam(run, 3);
-    driver.arguments[PARAMETER_FRAME] = build_offset(LLVMGetParam(run, 3), number(item->local_size));
+    driver.arguments[PARAMETER_LOCAL] = routine.scratch;
+    driver.arguments[PARAMETER_FRAME] = build_offset(routine.scratch, number(item->local_size));
     driver.arguments[PARAMETER_STATE] = LLVMConstNull(I32);
     for (size_t i = PARAMETER_ARGUMENTS; i < count; i++)
-        driver.arguments[i] = build_load(POINTER, pointers, (i - PARAMETER_ARGUMENTS) * sizeof(void *));
+        driver.arguments[i] =
+            build_load(POINTER, routine.arguments, (i - PARAMETER_ARGUMENTS) * sizeof(void *));
     double cycles = tiled->cycles;
     for (size_t axis = 0; axis < MAX_AXES; axis++) {
         size_t step = tile_step(&tiled->tile, axis), extent = item->axes[axis].extent;
@@ -173,20 +133,8 @@ void add_routine(const struct item *item, const struct tiled *tiled, const char 
         else
             total = LLVMBuildMul(builder, total, driver.trips[axis], "");
     }
-    run_range(&driver, build_bound(total, part, part_count),
-              build_bound(total, LLVMBuildAdd(builder, part, number(1), ""), part_count), waits);
-    LLVMBuildRetVoid(builder);
+    run_range(&driver, begin_share(&routine, total), waits);
     make_inline(tiled->function);
-
-    size_t parts = min_size((size_t)fmin(cycles / CYCLES_OF_A_PART, MOST_PARTS),
-                            LLVMIsConstant(total) ? LLVMConstIntGetZExtValue(total) : NONE);
-    LLVMValueRef fields = LLVMConstStruct(
-        (LLVMValueRef[]){
-            run, number(parts),
-            number(item->local_size + driver.tiles_of_group * (driver.frame_size + sizeof(int32_t)))},
-        3, false);
-    LLVMValueRef routine = LLVMAddGlobal(item->module, LLVMTypeOf(fields), name);
-    LLVMSetInitializer(routine, fields);
-    LLVMSetGlobalConstant(routine, true);
-    LLVMSetVisibility(routine, LLVMHiddenVisibility);
+    end_routine(&routine, name, cycles, LLVMIsConstant(total) ? LLVMConstIntGetZExtValue(total) : NONE,
+                item->local_size + driver.tiles_of_group * (driver.frame_size + sizeof(int32_t)));
 }

@@ -13,6 +13,15 @@ bool command_varies(const struct command *command, enum field field, size_t axis
     return does;
 }
 
+bool allocation_rotates(const thneed_model *model, size_t allocation)
+{
+    bool does = false;
+    EACH (rotation, model->rotations)
+        EACH (member, *rotation)
+            does |= *member == allocation;
+    return does;
+}
+
 static struct variant describe(struct arena *arena, const thneed_model *model, const struct command *command)
 {
     const struct launch *launch = &command->launch;

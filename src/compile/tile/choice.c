@@ -196,7 +196,7 @@ double choose_tile(struct flow *flow, const struct processor *processor)
                      finalists[FINALISTS];
     for (size_t i = 0; i < FINALISTS; i++)
         finalists[i].total = INFINITY;
-    if (flow->is_structured)
+    if (flow->is_structured && processor->lanes > 1)
         try_lanes(flow, processor, finalists);
     for (size_t i = 0; i < FINALISTS && isfinite(finalists[i].total); i++)
         keep_if_good(&best, 1, try_copies(flow, processor, finalists[i]));

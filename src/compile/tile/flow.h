@@ -77,6 +77,12 @@ static inline bool is_masked(const struct flow *flow, size_t block)
 bool merges_lanes(const struct flow *flow, const struct node *phi);
 /* Of a call that each lane can make by itself: the intrinsic's name without its types, else NULL. */
 const char *lanewise_intrinsic(LLVMValueRef call);
+static inline bool divides(LLVMOpcode opcode)
+{
+    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+}
+/* Whether the intrinsic's second operand is a constant, and no vector. */
+bool takes_flag(const char *intrinsic);
 /* Calls that only tell the optimizer something. */
 bool is_remark(LLVMValueRef instruction);
 

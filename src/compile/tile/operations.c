@@ -12,11 +12,6 @@ static LLVMTypeRef component_type(LLVMTypeRef type)
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
 }
 
-static bool divides(LLVMOpcode opcode)
-{
-    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
-}
-
 /* In OpenCL a division by 0 only gives some value, and lanes that do not run divide as well. */
 static LLVMValueRef build_division(LLVMOpcode opcode, LLVMValueRef dividend, LLVMValueRef divisor)
 {
@@ -93,10 +88,8 @@ static LLVMValueRef build_bit_cast(const struct widener *widener, const struct n
 
 static bool stays_scalar(const struct widener *widener, const struct node *node, size_t operand)
 {
-    static const char *const with_flag[] = {"llvm.abs", "llvm.ctlz", "llvm.cttz", "llvm.is.fpclass"};
-    for (size_t i = 0; node->opcode == LLVMCall && operand == 1 && i < COUNT_OF(with_flag); i++)
-        if (strcmp(lanewise_intrinsic(node->value), with_flag[i]) == 0)
-            return true;
+    if (node->opcode == LLVMCall && operand == 1 && takes_flag(lanewise_intrinsic(node->value)))
+        return true;
     return (node->opcode == LLVMGetElementPtr || (node->opcode == LLVMSelect && operand == 0)) &&
            operand_shape(widener->flow, node, operand).kind == UNIFORM;
 }

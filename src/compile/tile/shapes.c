@@ -23,6 +23,11 @@ const char *lanewise_intrinsic(LLVMValueRef call)
     return NULL;
 }
 
+bool takes_flag(const char *intrinsic)
+{
+    return is_among(intrinsic, " llvm.abs llvm.ctlz llvm.cttz llvm.is.fpclass ");
+}
+
 bool is_remark(LLVMValueRef instruction)
 {
     const char *name = callee_name(instruction);

@@ -50,6 +50,7 @@ struct thneed_session {
     thneed_observer *observer;
     void *observer_data;
     const struct launch *observed; /* during the callback */
+    bool is_watched;               /* a tool reads or writes its memory between commands */
 
     size_t frame;               /* frames completed */
     size_t pauses[MAX_ENTRIES]; /* those of them without each entry point */

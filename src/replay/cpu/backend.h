@@ -16,5 +16,7 @@ bool cpu_is_chosen(const thneed_model *model, const char *device);
 THNEED_CHECKED thneed_status cpu_session_open(const thneed_model *model,
                                               const thneed_session_options *options,
                                               thneed_session **session);
+/* For each command of a session on this back end. They last as long as it does. */
+const struct compiled_command *cpu_compiled_commands(const thneed_session *session);
 /* As a session names its device. */
 struct target cpu_target(enum instruction_set set);

@@ -38,9 +38,9 @@ bool cpu_has(enum instruction_set set)
 const struct machine_code *cpu_find_code(const thneed_model *model)
 {
     const struct machine_code *best = NULL;
+    uint64_t fingerprint = model->machine_code.count ? model_fingerprint(model) : 0;
     EACH (code, model->machine_code)
-        if ((!best || code->set > best->set) && cpu_has(code->set) &&
-            code->fingerprint == model_fingerprint(model))
+        if ((!best || code->set > best->set) && cpu_has(code->set) && code->fingerprint == fingerprint)
             best = code;
     return best;
 }
@@ -78,10 +78,10 @@ thneed_status code_load(struct bytes code, struct loaded_code *loaded)
     bool is_written = descriptor >= 0 && write(descriptor, code.data, code.size) == (ssize_t)code.size &&
                       fstat(descriptor, &file) == 0;
     loaded->handle = is_written ? open_by_descriptor(descriptor, file.st_ino) : NULL;
-    loaded->table = loaded->handle ? dlsym(loaded->handle, ROUTINE_TABLE) : NULL;
-    thneed_status status = loaded->table ? THNEED_OK
-                                         : FAIL(THNEED_ERROR_IO, "cannot load the machine code: %s",
-                                                is_written ? dlerror() : strerror(errno));
+    loaded->tables = loaded->handle ? dlsym(loaded->handle, ROUTINE_TABLES) : NULL;
+    thneed_status status = loaded->tables ? THNEED_OK
+                                          : FAIL(THNEED_ERROR_IO, "cannot load the machine code: %s",
+                                                 is_written ? dlerror() : strerror(errno));
     if (descriptor >= 0)
         close(descriptor);
     return status;

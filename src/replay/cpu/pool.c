@@ -14,14 +14,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* More parts than threads make up for a slow one. The spins take about a tenth of a millisecond. */
+/* Each thread has its own share of every routine, so that what it wrote is still in its cache for the next.
+ * It then helps the others, which makes up for a slow one. The spins take about a tenth of a millisecond. */
 enum { PARTS_PER_THREAD = 8, SPINS = 4000, MAX_THREADS = 1024, CACHE_LINE = 64 };
-
-struct worker {
-    struct pool *pool;
-    pthread_t thread;
-    struct mapping scratch;
-};
 
 /* A count that threads wait on. */
 struct signal {
@@ -29,11 +24,19 @@ struct signal {
     atomic_int sleepers;
 };
 
+struct worker {
+    struct signal unclaimed; /* of its parts; negative once it is to end */
+    _Alignas(CACHE_LINE) struct pool *pool;
+    pthread_t thread;
+    struct mapping scratch;
+};
+
 struct pool {
-    struct signal unclaimed, unfinished; /* parts. The first is negative once the threads are to end. */
+    struct signal unfinished;
     _Alignas(CACHE_LINE) const struct routine *routine;
     const struct routine_call *call;
-    size_t part_count, worker_count; /* the first worker is the caller */
+    size_t share, part_count;
+    _Alignas(CACHE_LINE) size_t worker_count; /* the first worker is the caller */
     struct worker workers[];
 };
 
@@ -59,29 +62,34 @@ static void wake(struct signal *signal)
         syscall(SYS_futex, &signal->value, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-/* Gives what is left: 0, or less at the end. The pool's fields stand still while a claimed part runs. */
-static int run_parts(struct worker *worker)
+/* The pool's fields stand still while a claimed part is unfinished. */
+static void run_parts(struct worker *worker, size_t worker_count)
 {
     struct pool *pool = worker->pool;
-    int left = pool->unclaimed.value;
-    while (left > 0) {
-        if (!atomic_compare_exchange_weak(&pool->unclaimed.value, &left, left - 1))
-            continue;
-        pool->routine->run(pool->call, pool->part_count - (size_t)left, pool->part_count,
-                           worker->scratch.bytes);
-        if (--pool->unfinished.value == 0)
-            wake(&pool->unfinished);
-        left = pool->unclaimed.value;
+    int done = 0;
+    for (size_t i = 0; i < worker_count; i++) {
+        size_t owner = ((size_t)(worker - pool->workers) + i) % worker_count;
+        atomic_int *unclaimed = &pool->workers[owner].unclaimed.value;
+        for (int left = *unclaimed; left > 0; left = *unclaimed)
+            if (atomic_compare_exchange_weak(unclaimed, &left, left - 1)) {
+                pool->routine->run(pool->call, (owner + 1) * pool->share - (size_t)left, pool->part_count,
+                                   worker->scratch.bytes);
+                done++;
+            }
     }
-    return left;
+    if (done && (pool->unfinished.value -= done) == 0)
+        wake(&pool->unfinished);
 }
 
 static void *work(void *data)
 {
     struct worker *worker = data;
     fesetenv(FE_DFL_ENV);
-    while (run_parts(worker) == 0)
-        await_change(&worker->pool->unclaimed, 0);
+    for (int left; (left = worker->unclaimed.value) >= 0;)
+        if (left)
+            run_parts(worker, worker->pool->worker_count);
+        else
+            await_change(&worker->unclaimed, 0);
     return NULL;
 }
 
@@ -91,17 +99,20 @@ void pool_run(struct pool *pool, const struct routine *routine, const struct rou
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    size_t parts = min_size(routine->most_parts, PARTS_PER_THREAD * pool->worker_count);
-    if (parts <= 1 || pool->worker_count == 1) {
+    size_t threads = min_size(routine->most_parts, pool->worker_count);
+    if (threads <= 1) {
         routine->run(call, 0, 1, pool->workers->scratch.bytes);
     } else {
         pool->routine = routine;
         pool->call = call;
-        pool->part_count = parts;
-        pool->unfinished.value = (int)parts;
-        pool->unclaimed.value = (int)parts;
-        wake(&pool->unclaimed);
-        run_parts(pool->workers);
+        pool->share = min_size(routine->most_parts / threads, PARTS_PER_THREAD);
+        pool->part_count = threads * pool->share;
+        pool->unfinished.value = (int)pool->part_count;
+        for (size_t i = threads; i-- > 0;) {
+            pool->workers[i].unclaimed.value = (int)pool->share;
+            wake(&pool->workers[i].unclaimed);
+        }
+        run_parts(pool->workers, threads);
         for (int left; (left = pool->unfinished.value) > 0;)
             await_change(&pool->unfinished, left);
     }
@@ -149,9 +160,9 @@ void pool_destroy(struct pool *pool)
 {
     if (!pool)
         return;
-    pool->unclaimed.value = -1;
-    wake(&pool->unclaimed);
     for (size_t i = 0; i < pool->worker_count; i++) {
+        pool->workers[i].unclaimed.value = -1;
+        wake(&pool->workers[i].unclaimed);
         if (i > 0)
             pthread_join(pool->workers[i].thread, NULL);
         mapping_destroy(&pool->workers[i].scratch);

@@ -9,8 +9,11 @@ struct cpu_session {
     struct target target;
     struct loaded_code {
         void *handle;
-        const struct routine_table *table;
+        const struct routine_table *tables;
     } code;
+    const struct routine_table *table; /* of the present frame */
+    size_t table_frame;
+    const uint8_t *constants;
     struct mapping *mappings; /* for each allocation that is not in the shared one */
     struct mapping shared_scratch;
     const void **arguments;

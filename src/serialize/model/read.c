@@ -144,6 +144,7 @@ static void read_machine_code(struct reader *reader, const cJSON *json, void *it
     const char *digits = TEXT(NEED("fingerprint"));
     code->fingerprint = digits ? strtoull(digits, NULL, 16) : 0;
     read_blob(reader, NEED("blob"), &code->code);
+    read_blob(reader, FIND("constants"), &code->constants);
 }
 
 static void read_program(struct reader *reader, const cJSON *json, void *item)

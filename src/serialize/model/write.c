@@ -344,6 +344,7 @@ static void put_machine_code(struct writer *writer, cJSON *json, const thneed_mo
         PUT_TEXT(entry, "set", instruction_set_names[code->set]);
         PUT_TEXT(entry, "fingerprint", digits);
         put_blob(writer, entry, "blob", code->code);
+        put_blob(writer, entry, "constants", code->constants);
     }
 }
 

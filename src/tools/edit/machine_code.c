@@ -21,6 +21,8 @@ struct job {
     const struct compile_options *options;
     const char *compiler, *model_path;
     char *folder;
+    bool may_round_otherwise;
+    bool *is_used; /* for each allocation, by any of the code */
     struct expectation expected;
     struct pending_file output;
 };
@@ -32,28 +34,45 @@ static int become_compiler(const void *words)
     return EXIT_FAILURE;
 }
 
+static thneed_status take_file(const struct job *job, const char *name, struct bytes *contents)
+{
+    struct mapped_file file;
+    const char *path = arena_format(job->arena, "%s/%s", job->folder, name);
+    TRY_WITHIN(file_map(path, &file), "reading %s", path);
+    *contents = (struct bytes){arena_copy(job->arena, file.bytes.data, file.bytes.size), file.bytes.size};
+    file_unmap(&file);
+    return THNEED_OK;
+}
+
+/* Then nothing but the machine code can run the model, and nothing can look at its launches' tensors. */
+static bool leaves_machine_code_alone(const struct compile_options *options)
+{
+    return options->strips_sources && options->strips_other_binaries;
+}
+
 static thneed_status generate(struct job *job, enum instruction_set set, enum fusing fusing,
                               struct machine_code *code)
 {
     struct arena *arena = job->arena;
-    const char *output = arena_format(arena, "%s/code.so", job->folder);
     const char *words[] = {job->compiler,
                            "model",
                            job->model_path,
+                           job->folder,
                            arena_format(arena, "%d", set),
                            arena_format(arena, "%d", fusing),
-                           job->folder,
-                           output,
+                           job->may_round_otherwise ? "1" : "0",
+                           leaves_machine_code_alone(job->options) ? "0" : "1",
                            NULL};
     struct process_end end = process_run(become_compiler, words, (struct process_options){0});
     if (end.kind != PROCESS_EXITED || end.code != EXIT_SUCCESS)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "no machine code was written");
-    struct mapped_file file;
-    TRY_WITHIN(file_map(output, &file), "reading %s", output);
-    *code = (struct machine_code){set,
-                                  model_fingerprint(job->model),
-                                  {arena_copy(arena, file.bytes.data, file.bytes.size), file.bytes.size}};
-    file_unmap(&file);
+    struct bytes uses;
+    *code = (struct machine_code){set, .fingerprint = model_fingerprint(job->model)};
+    TRY(take_file(job, CODE_FILE, &code->code));
+    TRY(take_file(job, CONSTANTS_FILE, &code->constants));
+    TRY(take_file(job, USES_FILE, &uses));
+    for (size_t i = 0; i < uses.size; i++)
+        job->is_used[i] |= uses.data[i];
     return THNEED_OK;
 }
 
@@ -82,12 +101,15 @@ static thneed_status refuse(const struct job *job, struct deviation deviation)
                 deviation.first, freedoms, deviation.tolerance);
 }
 
-/* Of the ways to fuse, the first that is close enough. */
+/* Of the ways to round, the first that is close enough: freely if there is a tolerance, then each way to
+ * fuse. */
 static thneed_status find_fusing(struct job *job, enum instruction_set set, enum fusing *fusing,
                                  struct machine_code *code, struct deviation *least)
 {
-    for (*fusing = FUSE_AS_WRITTEN; *fusing < FUSING_COUNT; ++*fusing) {
+    for (size_t way = job->options->tolerance > 0 ? 0 : 1; way <= FUSING_COUNT; way++) {
         struct deviation deviation;
+        job->may_round_otherwise = way == 0;
+        *fusing = way ? (enum fusing)(way - 1) : FUSE_AS_WRITTEN;
         TRY(generate_and_run(job, set, *fusing, code, &deviation));
         *least = *fusing == FUSE_AS_WRITTEN || deviation.tolerance < least->tolerance ? deviation : *least;
         if (deviation.tolerance <= job->options->tolerance)
@@ -151,8 +173,14 @@ static thneed_status add_code(struct job *job, const char **summary)
     return THNEED_OK;
 }
 
-static void strip(thneed_model *model, const struct compile_options *options)
+static void strip(const struct job *job)
 {
+    thneed_model *model = job->model;
+    const struct compile_options *options = job->options;
+    ENUMERATE (index, allocation, model->allocations)
+        EACH (range, allocation->ranges)
+            if (leaves_machine_code_alone(options) && !job->is_used[index] && range->role == ROLE_WEIGHTS)
+                range->data = (struct bytes){0};
     EACH (program, model->programs) {
         program->units.count = options->strips_sources ? 0 : program->units.count;
         program->binaries.count = options->strips_other_binaries ? 0 : program->binaries.count;
@@ -172,8 +200,12 @@ static thneed_status compile(struct job *job)
                           : arena_format(job->arena, "/proc/%d/fd/%d", getpid(), job->model->file.descriptor);
     progress_show_step("running the model on OpenCL", 0, 0);
     TRY(expect_outputs(job->arena, job->model, job->options->device, &job->expected));
+    job->is_used = NEW(job->arena, bool, job->model->allocations.count);
+    /* What stays of earlier code may need any weight. */
+    job->model->machine_code.count =
+        leaves_machine_code_alone(job->options) ? 0 : job->model->machine_code.count;
     TRY(add_code(job, &summary));
-    strip(job->model, job->options);
+    strip(job);
 
     TRY(model_write(job->model, &job->output));
     TRY(pending_file_commit(&job->output));

@@ -64,8 +64,10 @@ struct timeline {
     struct target device;
     LIST(struct timed_frame) frames;
     struct command_time *timings; /* for each command */
-    LIST(struct cost) costs;      /* kernels in the order of their first launches, and then transfers */
-    double span, busy;            /* medians over the frames */
+    /* Likewise, for machine code. The operations are of all the launches that are done in each. */
+    struct compiled_command *compiled;
+    LIST(struct cost) costs; /* kernels in the order of their first launches, and then transfers */
+    double span, busy;       /* medians over the frames */
     /* They differ where emulated images rule the gate out. */
     enum submission submission, stored_submission;
     bool emulates_images; /* a command's time then includes the copies to and from them */

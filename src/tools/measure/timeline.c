@@ -130,7 +130,7 @@ static thneed_status time_frame_on_host(struct profiler *profiler)
     frame->intervals = NEW(profiler->arena, struct command_run, timeline->model->commands.count);
     frame->start = clock_seconds();
     profiler->host_origin = timeline->frames.count == 1 ? frame->start : profiler->host_origin;
-    TRY(walk_frame(profiler->session, time_command, frame));
+    TRY(walk_frame_blindly(profiler->session, time_command, frame));
     frame->start -= profiler->host_origin;
     return THNEED_OK;
 }
@@ -214,6 +214,22 @@ static void sum_costs(struct arena *arena, struct timeline *timeline)
     }
 }
 
+static void note_compilation(const struct profiler *profiler)
+{
+    struct timeline *timeline = profiler->timeline;
+    size_t count = timeline->model->commands.count;
+    timeline->compiled = arena_copy(profiler->arena, cpu_compiled_commands(profiler->session),
+                                    count * sizeof *timeline->compiled);
+    for (struct compiled_command *command = timeline->compiled; command < timeline->compiled + count;
+         command++) {
+        command->note = command->note ? arena_format(profiler->arena, "%s", command->note) : NULL;
+        if (&timeline->compiled[command->done_in] != command) {
+            timeline->compiled[command->done_in].operations += command->operations;
+            command->operations = 0;
+        }
+    }
+}
+
 static thneed_status measure(struct profiler *profiler)
 {
     const struct timing_request *request = profiler->request;
@@ -223,6 +239,7 @@ static thneed_status measure(struct profiler *profiler)
                          &profiler->session));
         input_frames_attach(request->inputs, profiler->session);
         profiler->timeline->device = *profiler->session->device;
+        note_compilation(profiler);
     } else {
         TRY(open_profiled_session(profiler));
         TRY(describe_session(profiler));
