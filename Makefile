@@ -167,8 +167,8 @@ test-sanitizers: ## run the tests under ASan and UBSan
 	THNEED_TEST_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0 \
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers CFLAGS='-O1 -g $(SANITIZERS)'
 
-bench: deps ## run each sample app and its replay side by side
-	@scripts/deps.sh frameworks
+bench: deps ## run each sample app, its replays, ONNX Runtime and OpenVINO side by side
+	@scripts/deps.sh frameworks peers
 	@$(REMAKE) all $(BENCH_PROGRAMS)
 	THNEED_BUILD=$(BUILD) .venv/bin/python bench/run.py $(BENCH_FLAGS)
 

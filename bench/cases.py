@@ -33,6 +33,7 @@ class Case:
     # Its share of the time for frames. An app that starts slowly needs more for as many runs.
     frame_seconds: float = 20
     native: Command = ()  # like app, but without OpenCL
+    peers: tuple[str, ...] = ()  # those of peer.py that run the file that the app's command ends with
 
     def prepare(self) -> None:
         if self.preparation:
@@ -73,19 +74,22 @@ def full_size_case(build: Path, framework: str, net: str) -> Case:
         steady_frames=4,
         has_float_input=True,
         preparation=(sys.executable, SAMPLES / "nets/pretrained_net.py", net, path),
+        peers=("ONNX Runtime", "OpenVINO"),
     )
 
 
 def full_size_cases(build: Path) -> list[Case]:
     nets = {"opencv": ("resnet18", "mobilenet-v2"), "tinygrad": ("resnet18", "mobilenet-v2", "vit-tiny")}
-    matrix_bytes = 512 * 512 * FLOAT_BYTES
+    matrix, matrix_bytes = build / "bench/matrix.npy", 512 * 512 * FLOAT_BYTES
     gemm = Case(
         "clblast-gemm-512",
-        (sys.executable, BENCH / "clblast_gemm.py"),
+        (sys.executable, BENCH / "clblast_gemm.py", matrix),
         matrix_bytes,
         matrix_bytes,
         steady_frames=4,
         has_float_input=True,
+        preparation=(sys.executable, BENCH / "write_matrix.py", "512", matrix),
+        peers=("OpenBLAS",),
     )
     return [*(full_size_case(build, framework, net) for framework in nets for net in nets[framework]), gemm]
 

@@ -1,4 +1,4 @@
-"""clblast_gemm.py INPUT OUTPUT: multiplies each 512 x 512 matrix of floats by a fixed one, with CLBlast."""
+"""clblast_gemm.py MATRIX.npy INPUT OUTPUT: multiplies each square matrix of floats by that, with CLBlast."""
 
 import ctypes
 import sys
@@ -6,16 +6,16 @@ import sys
 import numpy as np
 import pyopencl as cl
 
-SIDE = 512
+
 ROW_MAJOR, NOT_TRANSPOSED = 101, 111
 
 
 def main() -> None:
     context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
     queue = cl.CommandQueue(context)
-    matrix = np.random.default_rng(0).standard_normal((SIDE, SIDE), dtype=np.float32)
+    matrix = np.load(sys.argv[1])
     left, right, product = (cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for _ in range(3))
-    side, zero = ctypes.c_size_t(SIDE), ctypes.c_size_t(0)
+    side, zero = ctypes.c_size_t(len(matrix)), ctypes.c_size_t(0)
     a, b, c = ((ctypes.c_void_p(buffer.int_ptr), zero, side) for buffer in (left, right, product))
     arguments = (
         ROW_MAJOR,
@@ -31,7 +31,7 @@ def main() -> None:
         *c,
     )
     multiply = ctypes.CDLL("libclblast.so.1").CLBlastSgemm
-    with open(sys.argv[1], "rb") as frames, open(sys.argv[2], "wb") as results:
+    with open(sys.argv[2], "rb") as frames, open(sys.argv[3], "wb") as results:
         while frames.readinto(matrix.data):
             cl.enqueue_copy(queue, left, matrix)
             if status := multiply(*arguments, ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None):

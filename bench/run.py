@@ -11,7 +11,8 @@ from pathlib import Path
 
 from cases import MODEL_RUNNER, RESNET, SAMPLES, Case, all_cases, full_size_cases
 from compare import Comparison, Results
-from compiled_figures import compiled_section
+from contest import hold_contests
+from contest_figures import chart, contest_sections
 from figures import endurance_section, library_section, sessions_section
 from minmax_figures import MINMAX_RECORDS, minmax_rows, minmax_section
 from openpilot_figures import openpilot_section
@@ -27,7 +28,7 @@ COMPARISONS = {
 }
 # Each of these needs the model of one case.
 MEMORY_FIGURES = {"endurance": (MODEL_RUNNER, endurance_section), "sessions": (RESNET, sessions_section)}
-PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", "watching", "compiled", "minmax", *MEMORY_FIGURES]
+PHASES = [*COMPARISONS, "optimizer", "size", "openpilot", "watching", "contest", "minmax", *MEMORY_FIGURES]
 
 
 def parse_arguments(case_names: list[str]) -> argparse.Namespace:
@@ -43,7 +44,7 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
         help="warm (start-up and RSS), cold (start-up with empty caches), frames, optimizer (its time, and "
         "scratch memory), size (of the library), openpilot (loading generated files), "
         "watching (the shim's cost after the model is written), "
-        "compiled (machine code against the optimized model, on the full-size cases), "
+        "contest (the full-size cases against their peers; leaves a chart in bench/frames.svg), "
         f"minmax (its scaling with --jobs, on {' and '.join(MINMAX_RECORDS)}), "
         f"endurance (memory and descriptors, on {MODEL_RUNNER}) or sessions (the memory of a second one, on "
         f"{RESNET}); may be repeated (default: all that the cases allow)",
@@ -64,7 +65,15 @@ def parse_arguments(case_names: list[str]) -> argparse.Namespace:
 def require_programs(build: Path, cases: list[Case]) -> None:
     if not shutil.which("time"):
         raise BenchmarkError("GNU time is missing: install the Debian package time")
-    built = ("libcapture.so", "libthneed.so", "replay", "thneed", "bench/endurance", "bench/load_model")
+    built = (
+        "libcapture.so",
+        "libthneed.so",
+        "replay",
+        "thneed",
+        "bench/endurance",
+        "bench/load_model",
+        "bench/peak",
+    )
     for program in (*(build / name for name in built), *(Path(case.app[0]) for case in cases)):
         if not program.exists():
             raise BenchmarkError(f"{program} is missing: `make bench` builds it")
@@ -79,8 +88,10 @@ def measure(cases: list[Case], build: Path, phases: list[str], effort: float, re
         sections.append(openpilot_section(build))
     if "watching" in phases:
         sections.append(watching_section(cases, build, effort))
-    if "compiled" in phases and (full_size := [case for case in cases if case in full_size_cases(build)]):
-        sections.append(compiled_section(full_size, build, effort, reuse))
+    if "contest" in phases and (full_size := [case for case in cases if case in full_size_cases(build)]):
+        contests = hold_contests(full_size, build, effort, reuse)
+        (build / "bench/frames.svg").write_text(chart(contests))
+        sections += contest_sections(contests)
     for case in (case for case in cases if case in all_cases(build)):
         comparisons = [phase for phase in COMPARISONS if phase in phases]
         figures = [

@@ -37,14 +37,24 @@ install_venv() {
     cp requirements.txt .venv/requirements.txt
 }
 
+install_peers() {
+    cmp -s bench/peers.txt .venv/peers/peers.txt && return 0
+    echo "Installing bench/peers.txt into .venv/peers"
+    /usr/bin/python3 -m venv .venv/peers
+    .venv/peers/bin/pip install --quiet --no-deps --requirement bench/peers.txt
+    cp bench/peers.txt .venv/peers/peers.txt
+}
+
 packages=""
 needs_venv=false
+needs_peers=false
 for set in "$@"; do
     case $set in
     build) packages="$packages $build" ;;
     demo) packages="$packages $demo" ;;
     test) packages="$packages $test" ;;
     frameworks) packages="$packages $demo $test $frameworks" needs_venv=true ;;
+    peers) packages="$packages python3-venv" needs_peers=true ;;
     scale) packages="$packages $scale" ;;
     lint) packages="$packages $test $frameworks $lint" needs_venv=true ;;
     browser) packages="$packages $test $browser" ;;
@@ -53,7 +63,7 @@ for set in "$@"; do
     shipping) packages="$packages $test $deb $shipping" ;;
     cross) packages="$packages $test $cross" ;;
     *)
-        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, scale, lint, browser, fuzz, deb, shipping or cross" >&2
+        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, peers, scale, lint, browser, fuzz, deb, shipping or cross" >&2
         exit 2
         ;;
     esac
@@ -65,3 +75,4 @@ else
     install_packages $packages
 fi
 if $needs_venv; then install_venv; fi
+if $needs_peers; then install_peers; fi

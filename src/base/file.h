@@ -10,7 +10,8 @@ struct mapped_file {
     int descriptor; /* open while bytes.data is set, or -1 for a copy that has no file */
     /* Of a copy that is being made */
     int original;
-    size_t missing; /* bytes at its end */
+    size_t missing;    /* bytes at its end */
+    struct span apart; /* bytes that its file may lack */
 };
 
 static inline bool same_file(const struct stat *a, const struct stat *b)
@@ -25,6 +26,8 @@ THNEED_CHECKED thneed_status file_map(const char *path, struct mapped_file *file
 THNEED_CHECKED thneed_status file_copy_begin(const char *path, struct mapped_file *copy);
 /* Makes sure of the bytes up to there. Does nothing to other files. */
 THNEED_CHECKED thneed_status file_copy_up_to(struct mapped_file *copy, size_t end);
+/* Likewise, into memory of this process alone, where huge pages make that several times as fast. */
+THNEED_CHECKED thneed_status file_copy_apart(struct mapped_file *copy, struct span span);
 THNEED_CHECKED thneed_status file_copy_bytes(struct bytes bytes, struct mapped_file *copy);
 void file_unmap(struct mapped_file *file);
 /* What a child process has left in a file, followed by a NUL; after a failure, the start of it. Closes the

@@ -38,7 +38,7 @@ static thneed_status map_room_for_copy(int original, size_t size, struct mapped_
         data = mmap(NULL, size, PROT_READ | PROT_WRITE, has_file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS,
                     descriptor, 0);
     if (data != MAP_FAILED) {
-        *copy = (struct mapped_file){{data, size}, descriptor, original, original < 0 ? 0 : size};
+        *copy = (struct mapped_file){{data, size}, descriptor, original, .missing = original < 0 ? 0 : size};
         return THNEED_OK;
     }
     thneed_status status = fail_with_errno("cannot copy it: ");
@@ -78,10 +78,11 @@ thneed_status file_copy_begin(const char *path, struct mapped_file *copy)
 thneed_status file_copy_up_to(struct mapped_file *copy, size_t end)
 {
     end = min_size(end, copy->bytes.size);
-    if (copy->missing && end / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES))
+    if (end > copy->bytes.size - copy->missing &&
+        end / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES))
         return FAIL(THNEED_ERROR_MEMORY, "it is larger than this machine's memory");
     for (size_t done; (done = copy->bytes.size - copy->missing) < end;) {
-        ssize_t got = copy->descriptor < 0
+        ssize_t got = copy->descriptor < 0 || done < copy->apart.end
                           ? read(copy->original, (void *)(copy->bytes.data + done), end - done)
                           : sendfile(copy->descriptor, copy->original, NULL, end - done);
         if (got == 0)
@@ -93,6 +94,24 @@ thneed_status file_copy_up_to(struct mapped_file *copy, size_t end)
             close(copy->original);
     }
     return THNEED_OK;
+}
+
+thneed_status file_copy_apart(struct mapped_file *copy, struct span span)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    struct span pages = {round_up(span.start, page), span.end / page * page};
+    if (copy->missing && pages.start < pages.end && copy->bytes.size - copy->missing <= pages.start) {
+        TRY(file_copy_up_to(copy, pages.start));
+        void *start = (void *)(copy->bytes.data + pages.start);
+        if (mmap(start, span_size(pages), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                 0) == MAP_FAILED)
+            return fail_with_errno("cannot copy it: ");
+        madvise(start, span_size(pages), MADV_HUGEPAGE);
+        copy->apart = copy->apart.end ? span_hull(copy->apart, pages) : pages;
+        TRY(file_copy_up_to(copy, pages.end));
+        lseek(copy->descriptor, (off_t)pages.end, SEEK_SET);
+    }
+    return file_copy_up_to(copy, span.end);
 }
 
 thneed_status file_copy_bytes(struct bytes bytes, struct mapped_file *copy)

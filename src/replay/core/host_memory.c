@@ -31,6 +31,7 @@ static thneed_status place_range(const struct mapped_file *file, const struct ra
     size_t in_file = (uintptr_t)range->data.data - (uintptr_t)file->bytes.data;
     size_t mapped = range->size / page * page;
     bool can_map = file->descriptor >= 0 && in_file < file->bytes.size && in_file % page == 0 &&
+                   !spans_overlap(file->apart, (struct span){in_file, in_file + range->size}) &&
                    range->offset % page == 0;
     mapped = can_map && range->size >= file->bytes.size / MAX_FILE_MAPPINGS ? mapped : 0;
     /* A failure may have unmapped what was there. */

@@ -9,7 +9,9 @@
 struct reader {
     struct json_reader json;
     struct json_document document;
-    const thneed_model *model;
+    thneed_model *model;
+    const cJSON *machine_code;
+    size_t blobs_read;
     struct bytes file;
     size_t data_start, data_end; /* the latter follows the blobs as they are read */
     bytes_list blobs;
@@ -50,6 +52,16 @@ static uint64_t checksum_and_forget(const struct reader *reader, struct bytes bl
     return checksum;
 }
 
+/* Machine code uses those where they are, and no session maps them again. */
+static bool holds_constants(const struct reader *reader, size_t blob)
+{
+    bool does = false;
+    const cJSON *json = cJSON_IsArray(reader->machine_code) ? reader->machine_code->child : NULL;
+    for (size_t i = 0; json && i < INSTRUCTION_SET_COUNT; i++, json = json->next)
+        does |= cJSON_IsNumber(FIND("constants")) && FIND("constants")->valuedouble == (double)blob;
+    return does;
+}
+
 static void read_blob_entry(struct reader *reader, const cJSON *json, void *item)
 {
     size_t start = add_sizes(reader->data_start, SIZE(NEED("offset"))), size = SIZE(NEED("size"));
@@ -65,7 +77,13 @@ static void read_blob_entry(struct reader *reader, const cJSON *json, void *item
     struct bytes *blob = item;
     *blob = (struct bytes){reader->file.data + start, size};
     reader->data_end = start + size;
-    uint64_t checksum = checksum_and_forget(reader, *blob), expected = 0;
+    bool is_apart = holds_constants(reader, reader->blobs_read++);
+    struct mapped_file *file = &reader->model->file;
+    reader->json.status = is_apart ? file_copy_apart(file, (struct span){start, start + size})
+                                   : file_copy_up_to(file, start + size);
+    if (reader->json.status != THNEED_OK)
+        return;
+    uint64_t checksum = is_apart ? hash_bytes(0, *blob) : checksum_and_forget(reader, *blob), expected = 0;
     for (size_t i = 0; i < stated.size; i++)
         expected = expected << 8 | stated.data[i];
     if (checksum != expected)
@@ -393,8 +411,11 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     size_t data_size = SIZE(NEED("data_size"));
     TRY(reader->json.status);
     TRY(check_file_size(reader->file.size, add_sizes(reader->data_start, data_size)));
-    TRY(file_copy_up_to(&model->file, reader->file.size));
+    reader->machine_code = FIND("machine_code");
+    TRY(file_copy_up_to(&model->file, reader->machine_code ? 0 : reader->file.size));
     READ_LIST(reader->blobs, NEED("blobs"), read_blob_entry);
+    TRY(reader->json.status);
+    TRY(file_copy_up_to(&model->file, reader->file.size));
     model->app = TEXT(FIND("app"));
     model->is_optimized = json_flag(&reader->json, FIND("optimized"));
     READ_LIST(model->warnings, FIND("warnings"), read_text);

@@ -189,15 +189,26 @@ static void strip(const struct job *job)
     model->frames.count = options->strips_frames ? 0 : model->frames.count;
 }
 
+/* As it was loaded, whatever has become of its file. */
+static thneed_status hand_over_model(struct job *job)
+{
+    struct pending_file file;
+    thneed_model bare = *job->model;
+    bare.frames.count = 0;
+    job->model_path = arena_format(job->arena, "%s/model", job->folder);
+    TRY(pending_file_open(job->model_path, &file));
+    thneed_status status = model_write(&bare, &file);
+    status = status == THNEED_OK ? pending_file_commit(&file) : status;
+    pending_file_close(&file);
+    return status;
+}
+
 static thneed_status compile(struct job *job)
 {
     const char *summary;
     TRY(find_compiler(job->arena, &job->compiler));
     TRY(pending_file_open_regular(job->options->output, &job->output));
-    /* The copy in memory, whatever has become of the file. */
-    job->model_path = job->model->file.descriptor < 0
-                          ? job->options->input
-                          : arena_format(job->arena, "/proc/%d/fd/%d", getpid(), job->model->file.descriptor);
+    TRY(hand_over_model(job));
     progress_show_step("running the model on OpenCL", 0, 0);
     TRY(expect_outputs(job->arena, job->model, job->options->device, &job->expected));
     job->is_used = NEW(job->arena, bool, job->model->allocations.count);
@@ -219,16 +230,35 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return remove(path);
 }
 
+struct janitor {
+    const char *folder;
+    int ends[2]; /* of a pipe, which closes when this process and its children have ended, however they do */
+};
+
+static int remove_folder_at_end(const void *data)
+{
+    const struct janitor *janitor = data;
+    setsid();
+    close(janitor->ends[1]);
+    return read(janitor->ends[0], &(char){0}, 1) != 0 ||
+           nftw(janitor->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS) != 0;
+}
+
 thneed_status compile_for_cpu(thneed_model *model, const struct compile_options *options)
 {
     const char *temporary = getenv("TMPDIR");
     struct job job = {&model->arena, model, options,
                       .folder = arena_format(&model->arena, "%s/thneed-XXXXXX",
                                              temporary && *temporary ? temporary : "/tmp")};
-    if (!mkdtemp(job.folder))
+    struct janitor janitor = {.folder = job.folder};
+    if (pipe(janitor.ends) != 0 || !mkdtemp(job.folder))
         return FAIL(THNEED_ERROR_IO, "cannot make %s: %s", job.folder, strerror(errno));
+    struct process cleaning =
+        process_start(remove_folder_at_end, &janitor, (struct process_options){.may_outlive = true});
     thneed_status status = compile(&job);
     pending_file_close(&job.output);
-    nftw(job.folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    close(janitor.ends[0]);
+    close(janitor.ends[1]);
+    process_wait(cleaning);
     return status;
 }
