@@ -79,7 +79,12 @@ class Contest:
         return ("--step", step)
 
     def start(self, command: Callable[[Path], Command], output_bytes: int = 0) -> Run:
-        return run_timed(command, output_bytes or self.case.output_bytes, self.folder / "caches")
+        """The second of two starts, which does not depend on what ran before."""
+        runs = [
+            run_timed(command, output_bytes or self.case.output_bytes, self.folder / "caches")
+            for _ in range(2)
+        ]
+        return runs[-1]
 
     def check(self, name: str, output: bytes, tolerance: float) -> None:
         actual, expected = (np.frombuffer(data, np.float32) for data in (output, self.expected))

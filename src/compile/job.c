@@ -5,9 +5,12 @@
 #include "base/messages.h"
 #include "base/table.h"
 #include "compile/emit/emit.h"
+#include "compile/frame/frame.h"
 #include "compile/front/front.h"
+#include "compile/source/source.h"
 #include "compile/tables.h"
 #include "compile/workers.h"
+#include "serialize/model/format.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
@@ -31,7 +34,8 @@ static struct {
 
 static void refuse(size_t command, const char *reason)
 {
-    if (!atomic_exchange(job.has_failed, true))
+    /* For OpenCL, the launch can stay as it is. */
+    if (!job.request.is_for_opencl && !atomic_exchange(job.has_failed, true))
         report("launch %zu (%s) cannot be compiled: %s", model_launch_number(job.plan.model, command),
                job.plan.model->commands.items[command].launch.kernel, reason);
 }
@@ -97,17 +101,51 @@ static thneed_status translate_programs(void)
     return THNEED_OK;
 }
 
-/* The file has the statements, or else the obstacle, which is shorter than one. Without it, the launch runs
- * as it was written. */
+/* One file has the areas that it only reads. The other has the statements, or else the obstacle, which is
+ * shorter than one. Without them, the launch runs as it was written, and may write anything. */
 static void lift_batch(size_t number)
 {
-    const struct batch *batch = &job.plan.batches.items[job.batches.items[number]];
-    struct lifted lifted = lift(program_of(batch->commands.start), &job.plan, batch);
-    const char *path = path_of("batch", job.batches.items[number]);
-    if ((lifted.obstacle ? write_file(path, lifted.obstacle, strlen(lifted.obstacle) + 1)
-                         : write_file(path, lifted.statements.items,
-                                      lifted.statements.count * sizeof(struct statement))) != THNEED_OK)
+    size_t index = job.batches.items[number];
+    const struct batch *batch = &job.plan.batches.items[index];
+    struct item item;
+    if (item_create(program_of(batch->commands.start), job.plan.model,
+                    &job.plan.variants.items[job.plan.variant_of[batch->commands.start]], &item) != THNEED_OK)
+        return;
+    thneed_status status =
+        write_file(path_of("reads", index), find_areas_only_read(&item, batch), batch->areas.count);
+    struct lifted lifted =
+        batch->obstacle ? (struct lifted){.obstacle = batch->obstacle} : lift(item, &job.plan, batch);
+    if (status == THNEED_OK)
+        status = lifted.obstacle
+                     ? write_file(path_of("batch", index), lifted.obstacle, strlen(lifted.obstacle) + 1)
+                     : write_file(path_of("batch", index), lifted.statements.items,
+                                  lifted.statements.count * sizeof(struct statement));
+    if (status != THNEED_OK)
         refuse(batch->commands.start, thneed_last_error());
+}
+
+/* NULL if there is no such file. */
+static void *read_file(const char *path, size_t *size)
+{
+    struct mapped_file file;
+    void *contents =
+        file_map(path, &file) == THNEED_OK ? arena_copy(&memory, file.bytes.data, file.bytes.size) : NULL;
+    *size = file.bytes.size;
+    file_unmap(&file);
+    return contents;
+}
+
+static struct lifted read_lifted(size_t batch)
+{
+    size_t size;
+    const bool *is_only_read = read_file(path_of("reads", batch), &size);
+    void *contents = read_file(path_of("batch", batch), &size);
+    size_t count = size / sizeof(struct statement);
+    return (struct lifted){{contents, count, count},
+                           count      ? NULL
+                           : contents ? contents
+                                      : "it cannot be run on its own",
+                           is_only_read};
 }
 
 static void ignore_crash(size_t number)
@@ -118,24 +156,12 @@ static void ignore_crash(size_t number)
 static struct lifted *lift_batches(void)
 {
     ENUMERATE (index, batch, job.plan.batches)
-        if (batch->like == index && !batch->obstacle && access(path_of("batch", index), F_OK) != 0)
+        if (batch->like == index && access(path_of("batch", index), F_OK) != 0)
             *APPEND(&memory, job.batches) = index;
     run_jobs((struct jobs){"finding what the launches compute", job.batches.count, lift_batch, ignore_crash});
     struct lifted *lifted = NEW(&memory, struct lifted, job.plan.batches.count);
-    ENUMERATE (index, batch, job.plan.batches) {
-        struct mapped_file file;
-        if (batch->obstacle || batch->like != index) {
-            lifted[index] =
-                batch->obstacle ? (struct lifted){.obstacle = batch->obstacle} : lifted[batch->like];
-        } else if (file_map(path_of("batch", index), &file) != THNEED_OK) {
-            lifted[index].obstacle = "it cannot be run on its own";
-        } else {
-            void *contents = arena_copy(&memory, file.bytes.data, file.bytes.size);
-            size_t count = file.bytes.size / sizeof(struct statement);
-            lifted[index] = (struct lifted){{contents, count, count}, count ? NULL : contents};
-            file_unmap(&file);
-        }
-    }
+    ENUMERATE (index, batch, job.plan.batches)
+        lifted[index] = batch->like == index ? read_lifted(index) : lifted[batch->like];
     return lifted;
 }
 
@@ -222,18 +248,35 @@ static thneed_status write_results(void)
 {
     const struct frame *fast = &job.frames[TABLE_FAST];
     const struct span *lives = find_lives(fast);
-    uint8_t *constants = NEW(&memory, uint8_t, fast->constants_size + 1),
-            *uses = NEW(&memory, uint8_t, job.plan.model->allocations.count + 1);
-    EACH (tensor, fast->tensors)
-        if (tensor->is_constant)
-            memcpy(constants + tensor->place, tensor->values, tensor->size * ELEMENT_SIZE);
+    uint8_t *uses = NEW(&memory, uint8_t, job.plan.model->allocations.count + 1);
     for (size_t i = 0; i < job.plan.model->allocations.count; i++)
         uses[i] = lives[i].end > 0;
-    TRY(write_file(in_folder(CONSTANTS_FILE), constants, fast->constants_size));
+    TRY(write_file(in_folder(CONSTANTS_FILE), gather_constants(fast).data, fast->constants_size));
     TRY(write_file(in_folder(USES_FILE), uses, job.plan.model->allocations.count));
     *APPEND(&memory, job.names) = "tables";
     TRY(write_object(make_tables(job.frames), "verify", job.machine, job.folder, LAST(job.names)));
     return link_objects(job.folder, job.names, in_folder(CODE_FILE));
+}
+
+/* Only arithmetic on that scale makes up for the other passes that its kernels then miss. */
+static thneed_status write_tiled_model(const struct lifted *lifted)
+{
+    enum { LEAST_OPERATIONS = 1000000 };
+    struct frame frame = {&job.plan, &job.machine->processor, job.request.may_round_otherwise,
+                          .is_for_opencl = true};
+    plan_frame(&frame, lifted);
+    double operations = 0;
+    EACH (task, frame.tasks)
+        operations +=
+            task->statement && task->statement->fold_count ? frame.outcomes[task->command].operations : 0;
+    if (operations < LEAST_OPERATIONS)
+        return THNEED_OK;
+    thneed_model model;
+    struct pending_file file;
+    TRY(make_tiled_model(&frame, &model));
+    TRY(pending_file_open(in_folder(TILED_FILE), &file));
+    TRY(model_write(&model, &file));
+    return pending_file_commit(&file);
 }
 
 static thneed_status compile(const char *path)
@@ -242,12 +285,14 @@ static thneed_status compile(const char *path)
     TRY(thneed_model_load(path, &model));
     job.plan.model = model;
     plan_variants(&memory, &job.plan);
-    plan_batches(&memory, &job.plan);
+    plan_batches(&memory, job.request.is_for_opencl, &job.plan);
     TRY(translate_programs());
     if (*job.has_failed)
         return THNEED_OK;
     const struct lifted *lifted = lift_batches();
     progress_show_step("planning the frame", 0, 0);
+    if (job.request.is_for_opencl)
+        return write_tiled_model(lifted);
     bool has_statements = false;
     for (size_t kind = 0;
          kind < TABLE_KIND_COUNT && (kind == TABLE_FAST || job.request.has_plain_table || !has_statements);

@@ -49,13 +49,14 @@ static int run(size_t count, const char **words)
         return finish(print_macros());
     if (count >= 1 && strcmp(*words, "kernels") == 0)
         return finish(print_kernels((word_list){words + 1, count - 1, 0}));
-    size_t numbers[4] = {NONE};
+    size_t numbers[5] = {NONE};
     for (size_t i = 0; count == 3 + COUNT_OF(numbers) && i < COUNT_OF(numbers); i++)
         numbers[i] = strtoul(words[3 + i], NULL, 10);
     if (numbers[0] < INSTRUCTION_SET_COUNT && numbers[1] < FUSING_COUNT && strcmp(*words, "model") == 0)
         return !write_machine_code(words[1], words[2],
                                    (struct code_request){(enum instruction_set)numbers[0],
-                                                         (enum fusing)numbers[1], numbers[2], numbers[3]});
+                                                         (enum fusing)numbers[1], numbers[2], numbers[3],
+                                                         numbers[4]});
     report("thneed-compiler is for thneed to run");
     return 2;
 }

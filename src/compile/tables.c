@@ -41,19 +41,6 @@ static LLVMValueRef find_text(LLVMModuleRef module, const char *text)
                                 LLVMPrivateLinkage);
 }
 
-static void add_arguments(const struct frame *frame, const struct task *task, value_list *arguments)
-{
-    EACH (argument, task->arguments) {
-        const struct tensor *tensor = &frame->tensors.items[argument->tensor];
-        bool is_allocation = argument->tensor < frame->plan->model->allocations.count;
-        APPEND_WORDS(*arguments,
-                     number(is_allocation         ? argument->tensor
-                            : tensor->is_constant ? IN_CONSTANTS
-                                                  : IN_POOL),
-                     number((is_allocation ? 0 : tensor->place) + (size_t)argument->element * ELEMENT_SIZE));
-    }
-}
-
 static void add_table(LLVMModuleRef module, const struct frame *frame, value_list *tables)
 {
     const thneed_model *model = frame->plan->model;
@@ -69,7 +56,10 @@ static void add_table(LLVMModuleRef module, const struct frame *frame, value_lis
             LLVMValueRef routine = LLVMGetNamedGlobal(module, name);
             APPEND_WORDS(steps, routine ? routine : LLVMAddGlobal(module, I64, name),
                          number(arguments.count / 2), number(arguments.count / 2 + task->arguments.count));
-            add_arguments(frame, task, &arguments);
+            EACH (argument, task->arguments) {
+                struct routine_argument place = locate_argument(frame, *argument);
+                APPEND_WORDS(arguments, number(place.memory), number(place.offset));
+            }
             most_arguments =
                 max_size(most_arguments, max_size(task->arguments.count,
                                                   model->commands.items[index].launch.arguments.count));

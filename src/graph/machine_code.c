@@ -45,3 +45,11 @@ uint64_t model_fingerprint(const thneed_model *model)
         hash = hash_command(hash, command);
     return hash;
 }
+
+bool model_is_machine_code_alone(const thneed_model *model)
+{
+    bool is = model->machine_code.count;
+    EACH (program, model->programs)
+        is &= !program->units.count && !program->binaries.count;
+    return is;
+}

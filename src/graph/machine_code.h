@@ -20,7 +20,10 @@ struct code_request {
     enum instruction_set set;
     enum fusing fusing;
     bool may_round_otherwise, has_plain_table;
+    bool is_for_opencl; /* then the answer is a model with new kernels, or no file if there is nothing to gain
+                         */
 };
+#define TILED_FILE "tiled"
 #define CODE_FILE "code.so"
 #define CONSTANTS_FILE "constants"
 #define USES_FILE "uses" /* a byte for each allocation: whether the fast table needs its memory */

@@ -236,6 +236,8 @@ bool target_equal(const struct target *a, const struct target *b);
 struct binary *program_find_binary(const struct program *program, size_t target);
 /* Of all that machine code takes for granted. Weights and names are no part of it. */
 uint64_t model_fingerprint(const thneed_model *model);
+/* Stripped of all else. It then has most weights only as its machine code takes them. */
+bool model_is_machine_code_alone(const thneed_model *model);
 /* Equal for programs that build to the same thing. */
 uint64_t program_identity(const struct program *program);
 

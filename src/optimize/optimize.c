@@ -16,11 +16,12 @@ static const struct pass {
     double share;   /* of the time that is left; 0 for one so quick that it always runs */
     bool has_raced; /* each of its changes has won a race of its own */
 } passes[PASS_COUNT] = {
-    {"kernels", try_user_kernels, 0.6, true}, {"dead", drop_dead_commands, 0, false},
-    {"fold", fold_constants, 0, false},       {"merge", merge_launches, 0.3, true},
-    {"fuse", fuse_launches, 0.2, true},       {"widen", widen_launches, 0.8, true},
-    {"bake", bake_scalars, 0.5, true},        {"local", search_local_sizes, 0.9, true},
-    {"memory", plan_memory, 0, false},        {"submit", choose_way_to_submit, 1, true},
+    {"kernels", try_user_kernels, 0.6, true},  {"tile", tile_launches, 1, false},
+    {"dead", drop_dead_commands, 0, false},    {"fold", fold_constants, 0, false},
+    {"merge", merge_launches, 0.3, true},      {"fuse", fuse_launches, 0.2, true},
+    {"widen", widen_launches, 0.8, true},      {"bake", bake_scalars, 0.5, true},
+    {"local", search_local_sizes, 0.9, true},  {"memory", plan_memory, 0, false},
+    {"submit", choose_way_to_submit, 1, true},
 };
 
 /* Of the budget, for the judgment of the last passes and of the file; and of the rest, for tracing. */
@@ -121,7 +122,8 @@ static void analyze(const struct optimizer *optimizer, struct analyzed_model *an
     for (size_t i = 0; i < analyzed->effects.count; i++) {
         bool is_launch = analyzed->model.commands.items[i].operation == OP_LAUNCH;
         launches += is_launch;
-        untraced += is_launch && !analyzed->effects.items[i].is_traced;
+        untraced +=
+            is_launch && !analyzed->effects.items[i].is_traced && !analyzed->effects.items[i].is_final;
     }
     if (untraced)
         report("%zu of %zu launches could not be analyzed, and get only the passes that need no source (%s)",
@@ -138,7 +140,7 @@ static void run_passes(struct optimizer *optimizer, const struct optimize_option
                                              : run_pass(optimizer, &passes[i], analyzed);
         outcomes[i].after = figures_of(&analyzed->model, optimizer->testbed->frame_seconds);
         /* Only now are the kernels known that the other passes work on. */
-        if (passes[i].run == try_user_kernels &&
+        if (passes[i].run == tile_launches &&
             memchr(&options->is_skipped[i + 1], false, PASS_COUNT - i - 1)) {
             begin_step(optimizer, "analysis", TRACING_SHARE, end);
             analyze(optimizer, analyzed, options->budget);
@@ -170,21 +172,40 @@ static thneed_status finish_model(const struct optimizer *optimizer, struct anal
 
 /* As replay will meet it: from the file, with its binaries. */
 static thneed_status prove_file(const struct optimizer *optimizer, const thneed_model *original,
-                                const char *path, struct optimize_outcome *outcome)
+                                const char *path, struct optimize_outcome *outcome, bool *is_slower)
 {
     thneed_model *written;
     TRY(thneed_model_load(path, &written));
     struct race_result race;
     thneed_status status = reference_check(optimizer->arena, optimizer->reference, written);
-    if (status == THNEED_OK)
+    /* A lost race is run again with new sessions, whose memory lies elsewhere. */
+    *is_slower = true;
+    for (size_t i = 0; status == THNEED_OK && *is_slower && i < 2; i++) {
         status = testbed_race(optimizer->arena, optimizer->testbed, original, written,
                               optimizer->race_seconds, &race);
+        *is_slower = status == THNEED_OK && race.is_slower && !optimizer->ignores_timing;
+    }
     if (status == THNEED_OK) {
         outcome->before = figures_of(original, race.seconds[BASELINE]);
         outcome->after = figures_of(written, race.seconds[BASELINE] * race.ratio);
     }
     thneed_model_destroy(written);
     return status;
+}
+
+static thneed_status write_result(const struct optimizer *optimizer, const thneed_model *original,
+                                  struct analyzed_model *analyzed, const char *path,
+                                  struct pending_file *file, struct optimize_outcome *outcome,
+                                  bool *is_slower)
+{
+    TRY_WITHIN(finish_model(optimizer, analyzed), "checking the result");
+    outcome->peak_live_bytes = peak_live_bytes(optimizer->arena, analyzed);
+    outcome->checked_frames = optimizer->reference->frame_count;
+    TRY(pending_file_open_regular(path, file));
+    TRY(model_write(&analyzed->model, file));
+    TRY_WITHIN(prove_file(optimizer, original, file->temporary_path, outcome, is_slower),
+               "checking the result");
+    return THNEED_OK;
 }
 
 thneed_status optimize(thneed_model *model, const struct optimize_options *options, struct pending_file *file,
@@ -204,7 +225,7 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     TRY(first_run(arena, options->device, model, &testbed, &analyzed));
     TRY_WITHIN(testbed_take_binaries(arena, &testbed, &analyzed.model), "taking the binaries");
     TRY_WITHIN(reference_take(arena, &analyzed.model, options->budget, &reference), "running the model");
-    thneed_model original = analyzed.model;
+    struct analyzed_model original = analyzed_copy(arena, &analyzed);
     double first_seconds = testbed.frame_seconds;
 
     struct kernel_cache kernels = {arena, .reporter = &reporter};
@@ -221,12 +242,16 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     run_passes(&optimizer, options, &analyzed, end - 2 * first_seconds, outcome->passes);
 
     reporter_begin(&reporter, "last check");
-    TRY_WITHIN(finish_model(&optimizer, &analyzed), "checking the result");
-    outcome->peak_live_bytes = peak_live_bytes(arena, &analyzed);
-    outcome->checked_frames = reference.frame_count;
-    TRY(pending_file_open_regular(options->output, file));
-    TRY(model_write(&analyzed.model, file));
-    TRY_WITHIN(prove_file(&optimizer, &original, file->temporary_path, outcome), "checking the result");
+    bool is_slower;
+    TRY(write_result(&optimizer, &original.model, &analyzed, options->output, file, outcome, &is_slower));
+    if (is_slower) {
+        for (size_t i = 0; i < PASS_COUNT; i++)
+            outcome->passes[i].verdict =
+                outcome->passes[i].verdict ? outcome->passes[i].verdict : "undone: the whole was slower";
+        pending_file_close(file);
+        analyzed = original;
+        TRY(write_result(&optimizer, &original.model, &analyzed, options->output, file, outcome, &is_slower));
+    }
     /* The passes' times are products of ratios, and so are measured against this one. */
     for (size_t i = 0; i < PASS_COUNT; i++)
         outcome->passes[i].after.seconds *= outcome->before.seconds / first_seconds;

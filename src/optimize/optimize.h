@@ -3,7 +3,7 @@
 
 #include "graph/model.h"
 
-enum { PASS_COUNT = 10 };
+enum { PASS_COUNT = 11 };
 
 struct optimize_options {
     const char *output, *device, *kernel_folder;

@@ -63,3 +63,12 @@ thneed_status open_session(const thneed_model *model, thneed_session_options opt
     (*session)->selection = ALL_ENTRIES;
     return session_keep_outputs(*session);
 }
+
+thneed_status require_app_weights(const thneed_model *model)
+{
+    if (model_is_machine_code_alone(model))
+        return FAIL(THNEED_ERROR_UNSUPPORTED,
+                    "the model is stripped to its machine code, which has the weights in another form. Use "
+                    "the one that it was compiled from");
+    return THNEED_OK;
+}

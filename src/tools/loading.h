@@ -17,3 +17,4 @@ THNEED_CHECKED thneed_status analyze_with_notes(struct arena *arena, const thnee
 /* A session that logs to stderr, and delivers every output into memory of its own: session->outputs. */
 THNEED_CHECKED thneed_status open_session(const thneed_model *model, thneed_session_options options,
                                           thneed_session **session);
+THNEED_CHECKED thneed_status require_app_weights(const thneed_model *model);

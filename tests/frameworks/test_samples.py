@@ -107,7 +107,7 @@ def test_replay_matches(sample):
 def test_optimized_replay_matches(sample):
     result = optimize(sample.model)
     sample.assert_replays(result.path)
-    assert result.changes("widen") + result.changes("bake") > 0
+    assert result.changes("tile") + result.changes("widen") + result.changes("bake") > 0
 
 
 @pytest.mark.parametrize("name", with_quick(["small-cnn", "jit", "image", "recurrent"], "recurrent"))

@@ -19,7 +19,7 @@ import support
 from drivers.moves import OCLGRIND, only
 from model_file import ModelFile
 
-PASSES = ["kernels", "dead", "fold", "merge", "fuse", "widen", "bake", "local", "memory", "submit"]
+PASSES = ["kernels", "tile", "dead", "fold", "merge", "fuse", "widen", "bake", "local", "memory", "submit"]
 UNSEEN_FRAMES = 24
 
 # OpenCL's constants

@@ -23,6 +23,7 @@ struct effect {
     double seconds; /* of one run, as measured */
 
     /* Only for launches */
+    bool is_final;       /* no pass would improve it, so it is not worth tracing */
     bool is_traced;      /* else all that it is given counts as touched */
     bool is_independent; /* no work-item touches what another writes, and they do not cooperate */
     size_t active[3];    /* on each axis, work-items from here on write nothing */

@@ -95,9 +95,9 @@ static group_list find_groups(const struct tracing *tracing, const struct analyz
     group_list groups = {0};
     struct table group_by_kernel = {0};
     EACH (command, analyzed->model.commands) {
-        if (command->operation != OP_LAUNCH)
-            continue;
         size_t index = INDEX_IN(analyzed->model.commands, command);
+        if (command->operation != OP_LAUNCH || analyzed->effects.items[index].is_final)
+            continue;
         uint64_t key = hash_bytes(command->launch.program, bytes_of_text(command->launch.kernel));
         if (table_get(&group_by_kernel, key) == NONE) {
             table_set(&group_by_kernel, tracing->arena, key, groups.count);

@@ -6,7 +6,8 @@ enum { WORST_SLOWDOWN = 5, FEW_CYCLES = 50000 };
 
 static double *lay_out(struct frame *frame, const struct lifted *lifted)
 {
-    *frame = (struct frame){frame->plan, frame->processor, .may_round_otherwise = frame->may_round_otherwise};
+    *frame = (struct frame){frame->plan, frame->processor, frame->may_round_otherwise,
+                            .is_for_opencl = frame->is_for_opencl};
     trace_tensors(frame, lifted);
     fuse_statements(frame);
     hoist_terms(frame);
@@ -41,7 +42,8 @@ static bool give_up_slow_batches(const struct frame *frame, const double *cycles
         struct verdict verdict = verdicts[batch->commands.end - 1];
         if (verdict.shares || verdict.cycles < FEW_CYCLES || verdict.cycles < WORST_SLOWDOWN * verdict.ideal)
             continue;
-        lifted[index] = (struct lifted){.obstacle = "none of its indexes suits the lanes of a vector"};
+        lifted[index].statements.count = 0;
+        lifted[index].obstacle = "none of its indexes suits the lanes of a vector";
         has_given_up = true;
     }
     return has_given_up;

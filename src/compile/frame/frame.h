@@ -3,5 +3,5 @@
 #include "compile/frame/tasks.h"
 
 /* From what each batch was lifted to; without that, every launch stays as it is. The frame comes with its
- * first three fields. */
+ * first four fields. */
 void plan_frame(struct frame *frame, const struct lifted *lifted);

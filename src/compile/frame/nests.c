@@ -214,7 +214,8 @@ static void pack(struct frame *frame, struct nest *nest, struct memory_access *l
     uint64_t key = digest_of((struct bytes){(const uint8_t *)panels, size * ELEMENT_SIZE}).low;
     if (table_get(packed, key) == NONE) {
         table_set(packed, &memory, key, add_tensor(frame, size));
-        LAST(frame->tensors) = (struct tensor){size, panels, true, .place = frame->constants_size};
+        LAST(frame->tensors) =
+            (struct tensor){size, panels, .is_constant = true, .place = frame->constants_size};
         frame->constants_size += size * ELEMENT_SIZE;
     }
     *load = (struct memory_access){table_get(packed, key), within, .stored = NONE};
@@ -267,7 +268,9 @@ static void make_nest(struct frame *frame, struct task *task, const size_t *stor
             steps[nest->lanes_index] * (int64_t)(nest->tiling.vectors * frame->processor->lanes);
         nest->tile_steps[i][ALONG_ROWS] =
             nest->tiling.rows_index == NONE ? 0 : steps[nest->tiling.rows_index] * (int64_t)nest->tiling.rows;
-        nest->has_room[i] = is_store(access) && has_room(frame, nest, access, store_counts[access->memory]);
+        nest->has_room[i] = is_store(access) ? has_room(frame, nest, access, store_counts[access->memory])
+                                             : !frame->is_for_opencl ||
+                                                   access->memory >= frame->plan->model->allocations.count;
         if (access->memory >= frame->plan->model->allocations.count &&
             frame->tensors.items[access->memory].values) {
             pack(frame, nest, access, packed);

@@ -22,7 +22,8 @@ static struct tenant *find_tenants(const struct frame *frame)
         tenants[index] = (struct tenant){
             index, lives[index].end ? round_up(tensor->size * ELEMENT_SIZE + GAP, ALIGNMENT) : 0, NONE,
             lives[index],
-            index < model->allocations.count ? allocation_rotates(model, index) : tensor->values != NULL};
+            index < model->allocations.count ? frame->is_for_opencl || allocation_rotates(model, index)
+                                             : tensor->values != NULL};
     ENUMERATE (index, allocation, model->allocations)
         EACH (range, allocation->ranges)
             tenants[index].stays_apart |= range->role != ROLE_SCRATCH || range->data.size;

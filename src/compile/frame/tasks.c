@@ -30,6 +30,9 @@ const uint32_t *known_elements(struct frame *frame, const struct statement *stat
             spans_overlap(range_span(part), (struct span){(size_t)range.least * ELEMENT_SIZE,
                                                           (size_t)(range.most + 1) * ELEMENT_SIZE}))
             return NULL;
+    EACH (span, tensor->written)
+        if (spans_overlap(*span, (struct span){(size_t)range.least, (size_t)range.most + 1}))
+            return NULL;
     if (allocation_rotates(model, load->memory))
         return NULL;
     if (!tensor->values) {
@@ -78,4 +81,22 @@ struct span *find_lives(const struct frame *frame)
             lives[*tensor] = (struct span){lives[*tensor].end ? lives[*tensor].start : index, index + 1};
     }
     return lives;
+}
+
+struct routine_argument locate_argument(const struct frame *frame, struct argument_place argument)
+{
+    const struct tensor *tensor = &frame->tensors.items[argument.tensor];
+    size_t offset = (size_t)argument.element * ELEMENT_SIZE;
+    if (argument.tensor < frame->plan->model->allocations.count)
+        return (struct routine_argument){argument.tensor, offset};
+    return (struct routine_argument){tensor->is_constant ? IN_CONSTANTS : IN_POOL, tensor->place + offset};
+}
+
+struct bytes gather_constants(const struct frame *frame)
+{
+    uint8_t *constants = NEW(&memory, uint8_t, frame->constants_size + 1);
+    EACH (tensor, frame->tensors)
+        if (tensor->is_constant)
+            memcpy(constants + tensor->place, tensor->values, tensor->size * ELEMENT_SIZE);
+    return (struct bytes){constants, frame->constants_size};
 }

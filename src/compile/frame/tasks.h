@@ -8,8 +8,10 @@
 struct tensor {
     size_t size;            /* in elements */
     const uint32_t *values; /* if the compiler has computed it, or of an allocation, once they were needed */
-    bool is_constant;       /* it is in the frame's constants */
-    size_t place; /* in bytes, there or in the pool; NONE for an allocation with memory of its own */
+    LIST(struct span)
+    written;          /* of an allocation: the elements that something may write, even if they are weights */
+    bool is_constant; /* it is in the frame's constants */
+    size_t place;     /* in bytes, there or in the pool; NONE for an allocation with memory of its own */
     /* For choosing a layout */
     index_list dimensions; /* their strides from 1, and last the size */
     size_t producer;       /* the first task that stores it */
@@ -40,6 +42,7 @@ struct frame {
     const struct plan *plan;
     const struct processor *processor;
     bool may_round_otherwise;
+    bool is_for_opencl; /* where allocations are buffers of their own, without margins */
     LIST(struct tensor) tensors;
     LIST(struct task) tasks;
     struct outcome *outcomes; /* for each command */
@@ -59,6 +62,10 @@ const uint32_t *known_elements(struct frame *frame, const struct statement *stat
                                const struct memory_access *load);
 /* For each tensor, the tasks from the first that names it to the last. */
 struct span *find_lives(const struct frame *frame);
+
+/* Once the tensors have their places. */
+struct routine_argument locate_argument(const struct frame *frame, struct argument_place argument);
+struct bytes gather_constants(const struct frame *frame);
 
 /* Of a fold that adds up products of two loads. */
 struct contraction {

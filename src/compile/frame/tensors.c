@@ -40,6 +40,13 @@ static void note_load(struct tracer *tracer, size_t allocation, struct span span
     }
 }
 
+static void note_write(struct tracer *tracer, size_t allocation, struct span span)
+{
+    struct tensor *tensor = &tracer->frame->tensors.items[allocation];
+    if (!tensor->written.count || !span_contains(LAST(tensor->written), span))
+        *APPEND(&memory, tensor->written) = span;
+}
+
 static void overwrite(struct tracer *tracer, size_t allocation, struct span span)
 {
     index_list *present = &tracer->present[allocation];
@@ -82,6 +89,8 @@ static void note_stores(struct tracer *tracer, size_t first, const struct area *
             *APPEND(&memory, tracer->uses) = (struct use){store, tracer->results.count};
         }
     }
+    if (count)
+        note_write(tracer, area->allocation, span);
     if (!count || count != span_size(span)) {
         tracer->uses.count = first_use;
         note_load(tracer, area->allocation, count ? span : (struct span){0}, NULL);
@@ -123,16 +132,33 @@ static void add_statements(struct tracer *tracer, const struct batch *batch, con
         frame->outcomes[i].done_in = command;
 }
 
-static void add_command(struct tracer *tracer, size_t index)
+static struct span elements_of(const struct view *view)
 {
+    return (struct span){view->offset / ELEMENT_SIZE,
+                         round_up(view->offset + view->size, ELEMENT_SIZE) / ELEMENT_SIZE};
+}
+
+/* The batch is NULL for a transfer. */
+static void add_command(struct tracer *tracer, size_t index, const struct batch *batch,
+                        const struct lifted *lifted)
+{
+    const struct command *command = &tracer->model->commands.items[index];
+    const struct view *views = tracer->model->views.items;
     insert_task(tracer->frame, tracer->frame->tasks.count, index, NULL);
-    EACH_VIEW (number, &tracer->model->commands.items[index]) {
-        const struct view *view = &tracer->model->views.items[number];
-        note_load(tracer, view->allocation,
-                  (struct span){view->offset / ELEMENT_SIZE,
-                                round_up(view->offset + view->size, ELEMENT_SIZE) / ELEMENT_SIZE},
-                  NULL);
+    EACH_VIEW (view, command)
+        note_load(tracer, views[view].allocation, elements_of(&views[view]), NULL);
+    if (!batch) {
+        if (command->operation != OP_READ)
+            note_write(tracer, views[command->target.view].allocation,
+                       elements_of(&views[command->target.view]));
+        return;
     }
+    tracer->frame->outcomes[index].note =
+        lifted->obstacle ? arena_format(&memory, "general: %s", lifted->obstacle) : NULL;
+    ENUMERATE (place, argument, command->launch.arguments)
+        if (argument->kind == ARGUMENT_VIEW &&
+            !(lifted->is_only_read && lifted->is_only_read[batch->seats[place].area]))
+            note_write(tracer, views[argument->view].allocation, elements_of(&views[argument->view]));
 }
 
 static void find_straight_allocations(struct tracer *tracer)
@@ -164,18 +190,14 @@ void trace_tensors(struct frame *frame, const struct lifted *lifted)
         frame->outcomes[i].done_in = i;
     size_t next = 0;
     ENUMERATE (index, batch, frame->plan->batches) {
-        while (next < (lifted[index].statements.count ? batch->commands.start : batch->commands.end)) {
-            frame->outcomes[next].note = next >= batch->commands.start && lifted[index].obstacle
-                                             ? arena_format(&memory, "general: %s", lifted[index].obstacle)
-                                             : NULL;
-            add_command(&tracer, next++);
-        }
+        for (; next < (lifted[index].statements.count ? batch->commands.start : batch->commands.end); next++)
+            add_command(&tracer, next, next >= batch->commands.start ? batch : NULL, &lifted[index]);
         if (lifted[index].statements.count)
             add_statements(&tracer, batch, &lifted[index]);
         next = batch->commands.end;
     }
     while (next < model->commands.count)
-        add_command(&tracer, next++);
+        add_command(&tracer, next++, NULL, NULL);
     EACH (result, tracer.results)
         result->tensor = result->is_seen ? NONE : add_tensor(frame, span_size(result->span));
     EACH (use, tracer.uses) {

@@ -269,6 +269,7 @@ bool guess_statement(const struct source *source, struct guess *guess)
     for (size_t stride = 1, index; stride < source->count; stride *= fitter.statement->extents[index])
         if ((index = add_output_index(&fitter, stride)) == NONE)
             return false;
+    tidy_statement(fitter.statement);
     EACH_INDEX(index, output_indexes(fitter.statement))
     if (!add_guard(&fitter, index))
         return false;

@@ -159,6 +159,18 @@ static bool cover_area(struct cover *cover)
     }
 }
 
+static bool cover_in_either_order(struct cover *cover)
+{
+    struct guess before = cover->guess;
+    for (size_t keeps = 0; keeps < 2; keeps++) {
+        probe_keep_order(keeps);
+        cover->guess = before;
+        if (cover_area(cover))
+            return true;
+    }
+    return false;
+}
+
 static bool overlap(const struct statement *one, const struct memory_access *a, const struct statement *other,
                     const struct memory_access *b)
 {
@@ -181,18 +193,31 @@ static bool overwrites_what_it_needs(const struct guess *guess, size_t area_coun
     return does;
 }
 
-struct lifted lift(LLVMModuleRef program, const struct plan *plan, const struct batch *batch)
+bool *find_areas_only_read(const struct item *item, const struct batch *batch)
+{
+    bool *is_only_read = memset(NEW(&memory, bool, batch->areas.count + 1), true, batch->areas.count);
+    ENUMERATE (index, argument, item->variant->command->launch.arguments) {
+        unsigned parameter = (unsigned)(PARAMETER_ARGUMENTS + index + 1);
+        if (argument->kind == ARGUMENT_VIEW &&
+            !LLVMGetEnumAttributeAtIndex(item->function, parameter, attribute_kind("readonly")) &&
+            !LLVMGetEnumAttributeAtIndex(item->function, parameter, attribute_kind("readnone")))
+            is_only_read[batch->seats[index].area] = false;
+    }
+    return is_only_read;
+}
+
+struct lifted lift(struct item item, const struct plan *plan, const struct batch *batch)
 {
     struct cover cover = {0};
-    if (probe_open(program, plan, batch, &cover.probe) != THNEED_OK)
+    if (probe_open(item, plan, batch, &cover.probe) != THNEED_OK)
         return (struct lifted){.obstacle = thneed_last_error()};
     for (size_t area = 0; area < batch->areas.count; area++)
         *APPEND(&memory, cover.guess.memories) = cover.probe.memories[area];
     for (cover.area = 0; cover.area < batch->areas.count; cover.area++)
-        if (cover.probe.written[cover.area].writers && !cover_area(&cover))
+        if (cover.probe.written[cover.area].writers && !cover_in_either_order(&cover))
             return (struct lifted){.obstacle = "its outputs are not a few boxes with one formula each"};
     if (overwrites_what_it_needs(&cover.guess, batch->areas.count))
         return (struct lifted){.obstacle = "it overwrites what it reads elsewhere"};
     return (struct lifted){{cover.guess.statements.items, cover.guess.statements.count, 0},
-                           cover.guess.statements.count ? NULL : "it writes nothing"};
+                           .obstacle = cover.guess.statements.count ? NULL : "it writes nothing"};
 }

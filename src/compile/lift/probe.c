@@ -33,7 +33,7 @@ static struct {
     void *scratch;
     size_t part_count;
     uint32_t writer; /* 1 + the launch and the part that is running, or whose results are recorded */
-    bool is_recording, has_stray_write;
+    bool keeps_order, is_recording, has_stray_write;
     LIST(struct change) changes;
     struct arena values;
     LIST(const struct value *) results;
@@ -100,7 +100,7 @@ static bool comes_first(const struct value *a, const struct value *b)
 {
     return a->depth != b->depth   ? a->depth > b->depth
            : a->shape != b->shape ? a->shape < b->shape
-                                  : a->number <= b->number;
+                                  : run.keeps_order || a->number <= b->number;
 }
 
 static uint64_t mix(uint64_t hash, uint64_t number)
@@ -223,7 +223,7 @@ static void *allocate_aligned(size_t size)
     return start + READ_MARGIN + -(uintptr_t)start % ALIGNMENT;
 }
 
-thneed_status probe_open(LLVMModuleRef program, const struct plan *plan, const struct batch *batch,
+thneed_status probe_open(struct item item, const struct plan *plan, const struct batch *batch,
                          struct probe *probe)
 {
     run.model = plan->model;
@@ -236,9 +236,6 @@ thneed_status probe_open(LLVMModuleRef program, const struct plan *plan, const s
     }
     if (run.element_count > MOST_ELEMENTS)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "its memory has more than %d elements", MOST_ELEMENTS);
-    struct item item;
-    TRY(item_create(program, plan->model, &plan->variants.items[plan->variant_of[batch->commands.start]],
-                    &item));
     TRY(check_obliviousness(&item));
     spell_choices_alike(&item);
     TRY(load_routine(item, (struct hooks){before_write, NULL}, &run.naming));
@@ -269,4 +266,10 @@ const struct value *probe_expression(size_t area, size_t place)
         run_part(run.recording, writer);
     }
     return value_of(run.elements[run.starts[area] + place]);
+}
+
+void probe_keep_order(bool keeps)
+{
+    run.keeps_order = keeps;
+    run.writer = 0;
 }

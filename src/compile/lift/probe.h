@@ -29,7 +29,9 @@ struct probe {
     struct written *written;
 };
 
-THNEED_CHECKED thneed_status probe_open(LLVMModuleRef program, const struct plan *plan,
-                                        const struct batch *batch, struct probe *probe);
+THNEED_CHECKED thneed_status probe_open(struct item item, const struct plan *plan, const struct batch *batch,
+                                        struct probe *probe);
 /* Of a written element. It lasts until the next call. */
 const struct value *probe_expression(size_t area, size_t place);
+/* Operands of one shape come in the order of their places, or from now on as the kernel has them. */
+void probe_keep_order(bool keeps);

@@ -21,13 +21,20 @@ struct chain {
 struct roller {
     struct rolled *rolled;
     size_t parts_memory, ordinal, depth;
-    struct table terms; /* by identity */
+    struct table terms; /* by use */
     bool is_in_step;
 };
 
 static uint64_t identity(const struct value *value)
 {
     return value->shape ^ value->name;
+}
+
+/* Each use of an element counts by itself, since two may be of the same one here, and not for other outputs.
+ */
+static uint64_t use_of(const struct value *value)
+{
+    return value->kind == VALUE_ELEMENT ? (uintptr_t)value : identity(value);
 }
 
 static bool leads_to(const struct value *value, const struct value *carry, size_t depth)
@@ -107,11 +114,11 @@ struct gathering {
 static bool gather(const struct value *value, struct gathering *found)
 {
     for (size_t i = 0; i < found->seen_count; i++)
-        if (found->seen[i] == identity(value))
+        if (found->seen[i] == use_of(value))
             return true;
     if (found->seen_count == MOST_VISITS || found->count == MAX_ACCESSES)
         return false;
-    found->seen[found->seen_count++] = identity(value);
+    found->seen[found->seen_count++] = use_of(value);
     if (value->kind == VALUE_ELEMENT)
         found->elements[found->count++] = value;
     bool fits = true;
@@ -216,6 +223,15 @@ static bool find_indexes(struct draft *draft)
 
 static size_t roll_value(struct roller *roller, const struct value *value);
 
+static size_t add_own_load(struct statement *statement, struct memory_access access)
+{
+    if (statement->access_count == MAX_ACCESSES)
+        return NONE;
+    access.stored = NONE;
+    statement->accesses[statement->access_count] = access;
+    return add_term(statement, (struct term){TERM_LOAD, .number = statement->access_count++});
+}
+
 /* For one of the loads, or with NONE for the parts, which lie in the order of the points. */
 static size_t add_stepping_load(const struct roller *roller, const struct draft *draft, size_t load)
 {
@@ -229,7 +245,7 @@ static size_t add_stepping_load(const struct roller *roller, const struct draft 
             load == NONE ? (int64_t)stride : place_at(draft, stride, load) - access.place.base;
         stride *= roller->rolled->statement.extents[index];
     }
-    return add_load(&roller->rolled->statement, access);
+    return add_own_load(&roller->rolled->statement, access);
 }
 
 static size_t add_side(struct roller *roller, const struct draft *draft, size_t side)
@@ -246,7 +262,7 @@ static size_t add_side(struct roller *roller, const struct draft *draft, size_t 
 
 static bool bind(struct roller *roller, const struct value *value, size_t term)
 {
-    table_set(&roller->terms, &scratch, identity(value), term);
+    table_set(&roller->terms, &scratch, use_of(value), term);
     return term != NONE;
 }
 
@@ -265,7 +281,7 @@ static size_t add_fold(struct roller *roller, struct draft *draft)
     struct roller inner = {roller->rolled, .is_in_step = true};
     bool fits = bind(&inner, last->before, add_term(statement, (struct term){TERM_CARRY, .number = number}));
     for (size_t side = 0; side < last->side_count; side++)
-        if (draft->kinds[side] != SIDE_LOADS && table_get(&inner.terms, identity(last->sides[side])) == NONE)
+        if (draft->kinds[side] != SIDE_LOADS && table_get(&inner.terms, use_of(last->sides[side])) == NONE)
             fits &= bind(&inner, last->sides[side], add_side(roller, draft, side));
     for (size_t load = 0; load < draft->load_count; load++)
         fits &= bind(&inner, draft->loads[load], add_stepping_load(roller, draft, load));
@@ -293,15 +309,15 @@ static size_t roll_result(struct roller *roller, const struct value *value)
 static size_t roll_value(struct roller *roller, const struct value *value)
 {
     struct statement *statement = &roller->rolled->statement;
-    size_t term = table_get(&roller->terms, identity(value));
+    size_t term = table_get(&roller->terms, use_of(value));
     if (term != NONE || roller->depth == MAX_TERMS)
         return term;
     roller->depth++;
-    term =
-        value->kind == VALUE_CONSTANT ? add_constant_term(statement, value->number)
-        : value->kind == VALUE_ELEMENT
-            ? add_load(statement, (struct memory_access){value->memory, .place.base = (int64_t)value->number})
-            : roll_result(roller, value);
+    term = value->kind == VALUE_CONSTANT ? add_constant_term(statement, value->number)
+           : value->kind == VALUE_ELEMENT
+               ? add_own_load(statement,
+                              (struct memory_access){value->memory, .place.base = (int64_t)value->number})
+               : roll_result(roller, value);
     roller->depth--;
     bind(roller, value, term);
     return term;

@@ -29,7 +29,7 @@ struct nest {
     struct tiling tiling;
     int64_t tile_steps[MAX_ACCESSES]
                       [TILE_SIDES]; /* from one tile to the next; the places' steps hold within one */
-    bool has_room[MAX_ACCESSES];    /* a store may fill its last vector */
+    bool has_room[MAX_ACCESSES];    /* for all of its last vector */
     /* While tiles reuse one panel of weights, each of their steps asks for a little of the next. In bytes
      * from that access's argument, for each trip. */
     size_t prefetched; /* an access, or NONE */

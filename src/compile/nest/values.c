@@ -58,7 +58,8 @@ static LLVMValueRef load_vector(const struct tile_values *tile, const struct mem
         return broadcast(emitter, scalar_constant(load->fallback, FLOAT));
     if (lanes.step == 0)
         return broadcast(emitter, build_load(LLVMFloatType(), lanes.pointer, lanes.start));
-    if (lanes.step == ELEMENT_SIZE)
+    if (lanes.step == ELEMENT_SIZE && (lanes.count == emitter->processor->lanes ||
+                                       emitter->nest->has_room[load - emitter->statement->accesses]))
         return build_load(vector_type(emitter, FLOAT), lanes.pointer, lanes.start);
     LLVMValueRef gathered = LLVMConstNull(vector_type(emitter, FLOAT));
     for (size_t lane = 0; lane < lanes.count; lane++)

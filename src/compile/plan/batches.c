@@ -72,7 +72,7 @@ static uint64_t hash_batch(const struct plan *plan, const struct batch *batch)
     return hash;
 }
 
-void plan_batches(struct arena *arena, struct plan *plan)
+void plan_batches(struct arena *arena, bool is_for_opencl, struct plan *plan)
 {
     ENUMERATE (index, command, plan->model->commands)
         if (command->operation == OP_LAUNCH && continues_batch(plan, index))
@@ -82,6 +82,11 @@ void plan_batches(struct arena *arena, struct plan *plan)
     struct table firsts = {0};
     ENUMERATE (index, batch, plan->batches) {
         find_areas(arena, plan->model, batch);
+        /* A kernel cannot take an image's pixels as a buffer, and a type must stay with its tensor. */
+        EACH (argument, plan->model->commands.items[batch->commands.start].launch.arguments)
+            if (is_for_opencl && argument->kind == ARGUMENT_VIEW &&
+                (argument->type || plan->model->views.items[argument->view].image.type))
+                batch->obstacle = "it has an image, or a stated type";
         uint64_t key = hash_batch(plan, batch);
         if (table_get(&firsts, key) == NONE)
             table_set(&firsts, arena, key, index);

@@ -36,6 +36,6 @@ struct plan {
 
 /* The arena must not give NULL. */
 void plan_variants(struct arena *arena, struct plan *plan);
-void plan_batches(struct arena *arena, struct plan *plan);
+void plan_batches(struct arena *arena, bool is_for_opencl, struct plan *plan);
 bool allocation_rotates(const thneed_model *model, size_t allocation);
 bool command_varies(const struct command *command, enum field field, size_t axis);

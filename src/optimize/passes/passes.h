@@ -6,6 +6,10 @@
 /* NAME.cl takes the place of the source of the launches of the kernel NAME. */
 pass_function try_user_kernels;
 
+/* Replaces all launches that the compiler can lift to statements by its tiled kernels, with their layouts and
+ * packed weights. */
+pass_function tile_launches;
+
 /* Drops the commands whose results nobody uses. None of them can write a byte that, on any input, reaches an
  * output, the state or a launch with side effects. */
 pass_function drop_dead_commands;

@@ -99,7 +99,7 @@ thneed_status verify_model(struct arena *arena, const thneed_model *model, const
     progress_show_step("replaying the recorded frames", 0, 0);
     TRY_WITHIN(compare_frames(arena, model, tolerance, verification), "replaying on %s",
                verification->device.target.device);
-    if (verification->first_wrong_frame != NONE) {
+    if (verification->first_wrong_frame != NONE && !model_is_machine_code_alone(model)) {
         progress_show_step("looking for the first launch that differs", 0, 0);
         TRY_WITHIN(find_culprit(arena, model, verification), "looking for the first launch that differs");
     }

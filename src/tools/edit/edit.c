@@ -46,6 +46,14 @@ static thneed_status read_weight(struct job *job, const struct weight *weight, c
 static thneed_status replace_weights(struct job *job)
 {
     thneed_model *model = job->model;
+    TRY(require_app_weights(model));
+    bool has_packed_weights = false;
+    EACH (code, model->machine_code)
+        has_packed_weights |= code->constants.size > 0;
+    if (has_packed_weights) {
+        report("the machine code has the old weights in it, and is left out: compile the new model again");
+        model->machine_code.count = 0;
+    }
     EACH (request, job->edits->weights) {
         struct weight weight;
         uint8_t *bytes;

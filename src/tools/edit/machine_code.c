@@ -1,43 +1,28 @@
 /* thneed compile --target cpu. */
+#include "analysis/workshop.h"
 #include "base/messages.h"
-
-#include "base/process.h"
-#include "kernel/import/import.h"
 #include "replay/cpu/backend.h"
 #include "serialize/model/format.h"
 #include "tools/edit/edit.h"
 #include "tools/edit/machine_code_check.h"
 
-#include <errno.h>
-#include <ftw.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 struct job {
     struct arena *arena;
     thneed_model *model;
     const struct compile_options *options;
-    const char *compiler, *model_path;
-    char *folder;
+    struct workshop workshop;
     bool may_round_otherwise;
     bool *is_used; /* for each allocation, by any of the code */
     struct expectation expected;
     struct pending_file output;
 };
 
-static int become_compiler(const void *words)
-{
-    execv(*(char *const *)words, words);
-    report("cannot run %s: %s", *(char *const *)words, strerror(errno));
-    return EXIT_FAILURE;
-}
-
 static thneed_status take_file(const struct job *job, const char *name, struct bytes *contents)
 {
     struct mapped_file file;
-    const char *path = arena_format(job->arena, "%s/%s", job->folder, name);
+    const char *path = workshop_path(&job->workshop, name);
     TRY_WITHIN(file_map(path, &file), "reading %s", path);
     *contents = (struct bytes){arena_copy(job->arena, file.bytes.data, file.bytes.size), file.bytes.size};
     file_unmap(&file);
@@ -53,19 +38,9 @@ static bool leaves_machine_code_alone(const struct compile_options *options)
 static thneed_status generate(struct job *job, enum instruction_set set, enum fusing fusing,
                               struct machine_code *code)
 {
-    struct arena *arena = job->arena;
-    const char *words[] = {job->compiler,
-                           "model",
-                           job->model_path,
-                           job->folder,
-                           arena_format(arena, "%d", set),
-                           arena_format(arena, "%d", fusing),
-                           job->may_round_otherwise ? "1" : "0",
-                           leaves_machine_code_alone(job->options) ? "0" : "1",
-                           NULL};
-    struct process_end end = process_run(become_compiler, words, (struct process_options){0});
-    if (end.kind != PROCESS_EXITED || end.code != EXIT_SUCCESS)
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "no machine code was written");
+    TRY(workshop_ask(&job->workshop,
+                     (struct code_request){set, fusing, job->may_round_otherwise,
+                                           .has_plain_table = !leaves_machine_code_alone(job->options)}));
     struct bytes uses;
     *code = (struct machine_code){set, .fingerprint = model_fingerprint(job->model)};
     TRY(take_file(job, CODE_FILE, &code->code));
@@ -189,26 +164,12 @@ static void strip(const struct job *job)
     model->frames.count = options->strips_frames ? 0 : model->frames.count;
 }
 
-/* As it was loaded, whatever has become of its file. */
-static thneed_status hand_over_model(struct job *job)
-{
-    struct pending_file file;
-    thneed_model bare = *job->model;
-    bare.frames.count = 0;
-    job->model_path = arena_format(job->arena, "%s/model", job->folder);
-    TRY(pending_file_open(job->model_path, &file));
-    thneed_status status = model_write(&bare, &file);
-    status = status == THNEED_OK ? pending_file_commit(&file) : status;
-    pending_file_close(&file);
-    return status;
-}
-
 static thneed_status compile(struct job *job)
 {
     const char *summary;
-    TRY(find_compiler(job->arena, &job->compiler));
+
     TRY(pending_file_open_regular(job->options->output, &job->output));
-    TRY(hand_over_model(job));
+    TRY(workshop_open(job->arena, job->model, &job->workshop));
     progress_show_step("running the model on OpenCL", 0, 0);
     TRY(expect_outputs(job->arena, job->model, job->options->device, &job->expected));
     job->is_used = NEW(job->arena, bool, job->model->allocations.count);
@@ -224,41 +185,11 @@ static thneed_status compile(struct job *job)
     return THNEED_OK;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts, (void)kind, (void)place;
-    return remove(path);
-}
-
-struct janitor {
-    const char *folder;
-    int ends[2]; /* of a pipe, which closes when this process and its children have ended, however they do */
-};
-
-static int remove_folder_at_end(const void *data)
-{
-    const struct janitor *janitor = data;
-    setsid();
-    close(janitor->ends[1]);
-    return read(janitor->ends[0], &(char){0}, 1) != 0 ||
-           nftw(janitor->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS) != 0;
-}
-
 thneed_status compile_for_cpu(thneed_model *model, const struct compile_options *options)
 {
-    const char *temporary = getenv("TMPDIR");
-    struct job job = {&model->arena, model, options,
-                      .folder = arena_format(&model->arena, "%s/thneed-XXXXXX",
-                                             temporary && *temporary ? temporary : "/tmp")};
-    struct janitor janitor = {.folder = job.folder};
-    if (pipe(janitor.ends) != 0 || !mkdtemp(job.folder))
-        return FAIL(THNEED_ERROR_IO, "cannot make %s: %s", job.folder, strerror(errno));
-    struct process cleaning =
-        process_start(remove_folder_at_end, &janitor, (struct process_options){.may_outlive = true});
+    struct job job = {&model->arena, model, .options = options};
     thneed_status status = compile(&job);
     pending_file_close(&job.output);
-    close(janitor.ends[0]);
-    close(janitor.ends[1]);
-    process_wait(cleaning);
+    workshop_close(&job.workshop);
     return status;
 }

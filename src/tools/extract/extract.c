@@ -230,6 +230,8 @@ thneed_status extract_parts(const thneed_model *model, const struct extract_requ
 {
     struct job job = {to->arena, model, request, .to = to};
     thneed_status status = THNEED_OK;
+    if (request->weights || request->range)
+        TRY(require_app_weights(model));
     if (request->tensors.count || request->range)
         status = analyze_and_run(&job);
     else if (request->weights)

@@ -1,0 +1,21 @@
+/* A folder in which thneed-compiler works on one model. It goes away however this process ends. The arena
+ * must not give NULL. */
+#pragma once
+
+#include "base/process.h"
+#include "graph/model.h"
+
+struct workshop {
+    struct arena *arena;
+    const char *compiler, *folder;
+    int lifeline; /* the janitor waits for this pipe to close */
+    struct process janitor;
+};
+
+/* Starts as zeros, and is to be closed whatever comes of this. */
+THNEED_CHECKED thneed_status workshop_open(struct arena *arena, const thneed_model *model,
+                                           struct workshop *workshop);
+/* The compiler reports its progress and its problems itself. */
+THNEED_CHECKED thneed_status workshop_ask(const struct workshop *workshop, struct code_request request);
+const char *workshop_path(const struct workshop *workshop, const char *name);
+void workshop_close(struct workshop *workshop);
