@@ -42,7 +42,8 @@ static void refuse(size_t command, const char *reason)
 
 static const char *path_of(const char *kind, size_t number)
 {
-    return arena_format(&memory, "%s/%s%zu-%d", job.folder, kind, number, job.request.fusing);
+    return arena_format(&memory, "%s/%s%zu-%d-%d", job.folder, kind, number, job.request.fusing,
+                        job.request.may_round_otherwise);
 }
 
 static thneed_status write_file(const char *path, const void *data, size_t size)
@@ -96,7 +97,7 @@ static thneed_status translate_programs(void)
         table_set(&seen, &memory, program, 0);
     }
     if (job.commands.count)
-        TRY(library_open(&job.library));
+        TRY(library_open(job.request.may_round_otherwise, &job.library));
     run_jobs((struct jobs){"reading the programs", job.commands.count, translate_program, refuse_program});
     return THNEED_OK;
 }

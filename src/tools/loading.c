@@ -41,6 +41,7 @@ thneed_status check_has_no_host_step(const thneed_model *model, const char *path
 thneed_status analyze_with_notes(struct arena *arena, const thneed_model *model, const char *device,
                                  struct analysis *analysis)
 {
+    TRY(require_app_weights(model));
     /* Tracers run on OpenCL. */
     TRY(analyze_model(arena, model, is_native_device(device) ? NULL : device, analysis));
     size_t count = analysis->observed_count;

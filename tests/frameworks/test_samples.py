@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from drivers.moves import installed
 from openpilot.commands import FORMS, assert_exports
+from machine_code.native import compile_for_cpu
 from optimize.models import optimize
 from support import BUILD, ROOT, assert_same_bytes, capture, replay, run, write_float_frames
 
@@ -108,6 +109,11 @@ def test_optimized_replay_matches(sample):
     result = optimize(sample.model)
     sample.assert_replays(result.path)
     assert result.changes("tile") + result.changes("widen") + result.changes("bake") > 0
+
+
+@pytest.mark.parametrize("name", with_quick([*OPENCV_SIDES, *TINYGRAD_VARIANTS], "small-cnn", "recurrent"))
+def test_machine_code_matches(sample):
+    sample.assert_replays(compile_for_cpu(sample.model, "--strip")[0])
 
 
 @pytest.mark.parametrize("name", with_quick(["small-cnn", "jit", "image", "recurrent"], "recurrent"))

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from optimize.models import Model, View, random_values
 
-ACTIVATIONS = ["v", "v > 0 ? v : 0", "fmin(fmax(v, -1.f), 6.f)", "v / (1 + exp2(-v))", "v < 0 ? v * 0.1f : v"]
+ACTIVATIONS = [
+    "v",
+    "v > 0 ? v : 0",
+    "fmin(fmax(v, -1.f), 6.f)",
+    "v / (1 + exp2(-v))",
+    "v < 0 ? v * 0.1f : v",
+    "v * 0.5f * (1 + erf(v))",
+]
 
 
 @dataclass

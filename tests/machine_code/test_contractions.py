@@ -150,6 +150,38 @@ def test_attention_within_one_buffer(tmp_path):
     assert notes(tmp_path) == ["attention product 3 of 20x20x12"]
 
 
+def test_activations_that_branch_on_their_data(tmp_path):
+    formulas = ["erf(x)", "tanh(x)", "floor(x)", "round(x)", "x > 0 ? x : slope[i % 4] * (exp(x) - 1)"]
+    model = Model(
+        "".join(
+            f"""kernel void k{index}(global float *out, global const float *in, global const float *slope) {{
+                int i = get_global_id(0); float x = in[i]; out[i] = {formula}; }}"""
+            for index, formula in enumerate(formulas)
+        )
+    )
+    x, slope = model.input(np.float32, 500), model.weights(random_values(np.float32, 4, 1))
+    for index in range(len(formulas)):
+        model.launch(f"k{index}", 500, y := model.scratch(np.float32, 500), x, slope)
+        model.output(y)
+
+    def plant_extremes(frames):
+        frames[0][0][:8] = [0, -0.0, 1e-40, 0.5, -2.5, 1e30, np.inf, -np.inf]
+        frames[1][0][:] *= 4
+
+    check(model, tmp_path, plant=plant_extremes)
+    assert notes(tmp_path) == ["element-wise"] * len(formulas)
+
+
+def test_quick_exponentials_within_a_tolerance(tmp_path):
+    model = Model("kernel void k(global float4 *x) { int i = get_global_id(0); x[i] = exp(-x[i] * x[i]); }")
+    model.launch("k", 64, x := model.input(np.float32, 256))
+    model.output(x)
+    native, result = compile_for_cpu(model.save(tmp_path / "model.thneed"), "--tolerance", "1e-6")
+    assert "within" in result.stderr
+    values = np.array([*np.linspace(0, 9, 253), 11, np.inf, np.nan], np.float32)
+    np.testing.assert_allclose(run_frames(native, [[values]])[0][0], np.exp(-values * values), 1e-5)
+
+
 def plant_rare(frames):
     frames[5][0][[0, 3 * SIDE + 3]] = 1234
 

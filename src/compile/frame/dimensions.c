@@ -1,14 +1,24 @@
+/* A tensor has the dimensions of its producer's indexes, as far as every access can tell them apart. */
 #include "compile/frame/passes.h"
 
-bool find_window(const struct statement *statement, const struct memory_access *access, size_t stride,
-                 int64_t *window)
+size_t find_digits(const struct tensor *tensor, const struct statement *statement,
+                   const struct memory_access *access, struct form *digits)
 {
-    struct form low = access->place;
-    for (size_t i = 0; i < MAX_INDEXES; i++)
-        low.steps[i] = low.steps[i] % (int64_t)stride ? low.steps[i] : 0;
-    struct interval range = form_range(statement, access, &low);
-    *window = range.least / (int64_t)stride - (range.least % (int64_t)stride < 0);
-    return range.most < (*window + 1) * (int64_t)stride;
+    digits[0] = access->place;
+    for (size_t dimension = tensor->rank - 1; dimension > 0; dimension--) {
+        int64_t stride = (int64_t)tensor->strides[dimension];
+        struct form *own = &digits[dimension], *rest = digits;
+        for (size_t i = 0; i < MAX_INDEXES; i++) {
+            own->steps[i] = rest->steps[i] % stride ? 0 : rest->steps[i] / stride;
+            rest->steps[i] -= own->steps[i] * stride;
+        }
+        struct interval range = form_range(statement, access, rest);
+        own->base = range.least / stride - (range.least % stride < 0);
+        rest->base -= own->base * stride;
+        if (range.most >= (own->base + 1) * stride)
+            return dimension;
+    }
+    return 0;
 }
 
 static void split_at(struct statement *statement, const struct memory_access *access, size_t stride)
@@ -23,46 +33,53 @@ static void split_at(struct statement *statement, const struct memory_access *ac
 static void propose_dimensions(const struct memory_access *store, struct tensor *tensor)
 {
     size_t sorted[MAX_INDEXES], count = sort_indexes(&store->place, form_indexes(&store->place), sorted);
-    *APPEND(&memory, tensor->dimensions) = 1;
-    for (size_t i = 0; i < count; i++) {
-        size_t stride = (size_t)store->place.steps[sorted[i]], last = LAST(tensor->dimensions);
-        if (stride > last && stride < tensor->size && stride % last == 0 && tensor->size % stride == 0)
-            *APPEND(&memory, tensor->dimensions) = stride;
-    }
-    *APPEND(&memory, tensor->dimensions) = tensor->size;
+    tensor->strides[tensor->rank++] = 1;
+    for (size_t i = 0; i < count; i++)
+        if (store->place.steps[sorted[i]] > (int64_t)tensor->strides[tensor->rank - 1])
+            tensor->strides[tensor->rank++] = (size_t)store->place.steps[sorted[i]];
 }
 
-/* Two dimensions that an access cannot tell apart become one. */
-static void fit_dimensions(struct statement *statement, const struct memory_access *access,
-                           index_list *dimensions, bool may_split)
+/* Widens the tensor's extents to the access. Gives false if it first had to join two dimensions. */
+static bool fit_dimensions(const struct statement *statement, const struct memory_access *access,
+                           struct tensor *tensor)
 {
-    size_t kept = 1;
-    for (size_t i = 1; i < dimensions->count; i++) {
-        bool is_last = i + 1 == dimensions->count;
-        if (may_split && !is_last)
-            split_at(statement, access, dimensions->items[i]);
-        else if (!may_split &&
-                 (is_last || find_window(statement, access, dimensions->items[i], &(int64_t){0})))
-            dimensions->items[kept++] = dimensions->items[i];
+    struct form digits[MAX_INDEXES + 1];
+    size_t crossed = find_digits(tensor, statement, access, digits);
+    for (size_t i = 0; !crossed && i < tensor->rank; i++) {
+        struct interval range = form_range(statement, access, &digits[i]);
+        tensor->extents[i] = max_size(tensor->extents[i], (size_t)range.most + 1);
+        crossed = i && range.least < 0 ? i : 0;
     }
-    dimensions->count = may_split ? dimensions->count : kept;
+    if (crossed) {
+        memmove(&tensor->strides[crossed], &tensor->strides[crossed + 1],
+                (--tensor->rank - crossed) * sizeof *tensor->strides);
+        memset(tensor->extents, 0, sizeof tensor->extents);
+    }
+    return !crossed;
 }
 
 void find_dimensions(struct frame *frame)
 {
     ENUMERATE (index, task, frame->tasks) {
         struct statement *statement = task->statement;
-        for (size_t round = 0; statement && round < 2; round++)
-            EACH_ACCESS(access, statement)
-            {
-                struct tensor *tensor = &frame->tensors.items[access->memory];
-                if (!is_private(frame, access->memory))
-                    continue;
-                if (round && tensor->producer == NONE) {
-                    tensor->producer = index;
-                    propose_dimensions(access, tensor);
-                }
-                fit_dimensions(statement, access, &tensor->dimensions, round == 0);
+        if (!statement)
+            continue;
+        EACH_ACCESS(access, statement)
+        for (size_t i = 1; i < frame->tensors.items[access->memory].rank; i++)
+            split_at(statement, access, frame->tensors.items[access->memory].strides[i]);
+        struct tensor *tensor = &frame->tensors.items[first_store(statement)->memory];
+        if (is_private(frame, first_store(statement)->memory) && !tensor->rank) {
+            tensor->producer = index;
+            propose_dimensions(first_store(statement), tensor);
+        }
+    }
+    for (bool fits = false; !fits;) {
+        fits = true;
+        EACH (task, frame->tasks)
+            for (size_t i = 0; task->statement && i < task->statement->access_count; i++) {
+                const struct memory_access *access = &task->statement->accesses[i];
+                if (is_private(frame, access->memory))
+                    fits &= fit_dimensions(task->statement, access, &frame->tensors.items[access->memory]);
             }
     }
 }

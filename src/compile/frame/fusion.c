@@ -2,7 +2,7 @@
 
 /* Who stores and loads a tensor. */
 struct traffic {
-    size_t stores, loads, producer;
+    size_t stores, loads, producer; /* the last */
 };
 
 /* Splits the statement's indexes where the other form's steps begin. */
@@ -72,13 +72,14 @@ static bool append_consumer(struct statement *producer, struct statement consume
 }
 
 /* Whether what the producer loads is still there at the consumer, and stays while that stores. */
-static bool may_wait(struct frame *frame, size_t producer, size_t consumer)
+static bool may_wait(struct frame *frame, const struct traffic *traffic, size_t producer, size_t consumer)
 {
     const struct task *tasks = frame->tasks.items;
     const struct command *commands = frame->plan->model->commands.items;
     bool may = run_together(&commands[tasks[producer].command], &commands[tasks[consumer].command]);
     EACH_ACCESS(load, tasks[producer].statement)
-    may &= is_private(frame, load->memory) || known_elements(frame, tasks[producer].statement, load) ||
+    may &= (is_private(frame, load->memory) && traffic[load->memory].producer <= producer) ||
+           known_elements(frame, tasks[producer].statement, load) ||
            (producer + 1 == consumer && load->memory != first_store(tasks[consumer].statement)->memory);
     return may;
 }
@@ -91,7 +92,7 @@ static bool absorb_producer(struct frame *frame, size_t index, const struct traf
     {
         struct traffic own = traffic[load->memory];
         if (is_store(load) || !is_private(frame, load->memory) || own.stores != 1 || own.loads != 1 ||
-            !may_wait(frame, own.producer, index))
+            !may_wait(frame, traffic, own.producer, index))
             continue;
         struct task *producer = &frame->tasks.items[own.producer];
         fused = *producer->statement;

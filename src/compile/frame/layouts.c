@@ -47,8 +47,8 @@ bool is_contiguous(const struct statement *statement, const struct form *form, c
 
 static size_t dimension_of(const struct tensor *tensor, int64_t step)
 {
-    size_t dimension = tensor->dimensions.count - 2;
-    while (step % (int64_t)tensor->dimensions.items[dimension])
+    size_t dimension = tensor->rank - 1;
+    while (step % (int64_t)tensor->strides[dimension])
         dimension--;
     return dimension;
 }
@@ -57,15 +57,14 @@ static struct layout layout_for(const struct frame *frame, const struct memory_a
                                 const struct option *option)
 {
     const struct tensor *tensor = &frame->tensors.items[store->memory];
-    const size_t *strides = tensor->dimensions.items;
     struct layout layout = {.size = 1};
-    for (size_t i = 0; i + 1 < option->count + tensor->dimensions.count; i++) {
+    for (size_t i = 0; i < option->count + tensor->rank; i++) {
         size_t dimension = i < option->count ? dimension_of(tensor, store->place.steps[option->order[i]])
                                              : i - option->count;
         layout.size = i == option->count ? row_pitch(frame, layout.size) : layout.size;
         if (!layout.steps[dimension]) {
             layout.steps[dimension] = layout.size;
-            layout.size *= strides[dimension + 1] / strides[dimension];
+            layout.size *= tensor->extents[dimension];
         }
     }
     return layout;
@@ -78,8 +77,8 @@ static struct form move_steps(const struct tensor *tensor, const struct layout *
     EACH_INDEX(index, form_indexes(form))
     {
         size_t dimension = dimension_of(tensor, form->steps[index]);
-        moved.steps[index] = form->steps[index] / (int64_t)tensor->dimensions.items[dimension] *
-                             (int64_t)layout->steps[dimension];
+        moved.steps[index] =
+            form->steps[index] / (int64_t)tensor->strides[dimension] * (int64_t)layout->steps[dimension];
     }
     return moved;
 }
@@ -87,16 +86,10 @@ static struct form move_steps(const struct tensor *tensor, const struct layout *
 static void move_access(const struct tensor *tensor, const struct layout *layout,
                         const struct statement *statement, struct memory_access *access)
 {
-    const size_t *strides = tensor->dimensions.items;
-    struct form moved = move_steps(tensor, layout, &access->place);
-    int64_t above = 0;
-    for (size_t dimension = tensor->dimensions.count - 1; dimension-- > 0;) {
-        int64_t window;
-        find_window(statement, access, strides[dimension], &window);
-        moved.base += (window - above * (int64_t)(strides[dimension + 1] / strides[dimension])) *
-                      (int64_t)layout->steps[dimension];
-        above = window;
-    }
+    struct form moved = move_steps(tensor, layout, &access->place), digits[MAX_INDEXES + 1];
+    find_digits(tensor, statement, access, digits);
+    for (size_t i = 0; i < tensor->rank; i++)
+        moved.base += digits[i].base * (int64_t)layout->steps[i];
     access->place = moved;
 }
 

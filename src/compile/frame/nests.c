@@ -31,38 +31,25 @@ static int64_t add_dimension(struct stand_in *stand_in, size_t extent, int64_t o
     return (int64_t)stride;
 }
 
-/* A window's two indexes are one dimension of it. */
 static void make_stand_in(const struct frame *frame, const struct task *task,
                           const struct memory_access *access, struct stand_in *made)
 {
     const struct statement *statement = task->statement;
     const struct form *place = &access->place;
-    index_set left = form_indexes(place) & ~lanes_of(task);
+    struct reach reach = find_reach(statement, access, lanes_of(task));
     memset(made, 0, sizeof *made);
-    made->original.base = place->base;
+    made->original.base = reach.base;
     made->size = 1;
     for (size_t i = 0; i < task->lane_count; i++)
         made->user.steps[task->lanes[i]] =
             add_dimension(made, statement->extents[task->lanes[i]], place->steps[task->lanes[i]]);
     made->size = row_pitch(frame, made->size);
-    for (const struct bound *bound = statement->bounds; bound < statement->bounds + statement->bound_count;
-         bound++) {
-        index_set tied = form_indexes(&bound->value);
-        if (tied & ~left || !(tied & (tied - 1)))
-            continue;
-        struct interval range = form_range(statement, access, &bound->value);
-        int64_t step = window_step(bound, place),
-                stride = add_dimension(made, (size_t)(range.most - range.least + 1), step);
-        made->original.base += step * (range.least - bound->value.base);
-        made->user.base += stride * (bound->value.base - range.least);
-        EACH_INDEX(index, tied)
-        made->user.steps[index] = stride * bound->value.steps[index];
-        left &= ~tied;
+    for (size_t i = 0; i < reach.count; i++) {
+        int64_t stride = add_dimension(made, reach.dimensions[i].extent, reach.dimensions[i].step);
+        made->user.base += stride * reach.dimensions[i].digit.base;
+        EACH_INDEX(index, form_indexes(&reach.dimensions[i].digit))
+        made->user.steps[index] = stride * reach.dimensions[i].digit.steps[index];
     }
-    size_t sorted[MAX_INDEXES];
-    for (size_t i = 0, count = sort_indexes(place, left, sorted); i < count; i++)
-        made->user.steps[sorted[i]] =
-            add_dimension(made, statement->extents[sorted[i]], place->steps[sorted[i]]);
 }
 
 /* Gives how many tasks it has put before that one. */

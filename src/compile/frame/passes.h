@@ -35,7 +35,7 @@ bool is_contiguous(const struct statement *statement, const struct form *form, c
 size_t row_pitch(const struct frame *frame, size_t length);
 /* The one index, or none, that is best for a statement whose tensors all have their layouts. */
 index_set choose_single_lanes(const struct frame *frame, const struct statement *statement);
-/* The number of the multiple of the stride that the access stays above, once the steps that are multiples
- * are left out. False if it passes the next one. */
-bool find_window(const struct statement *statement, const struct memory_access *access, size_t stride,
-                 int64_t *window);
+/* The access's place along each of the tensor's dimensions. Gives the one that it runs over the start of, or
+ * 0. */
+size_t find_digits(const struct tensor *tensor, const struct statement *statement,
+                   const struct memory_access *access, struct form *digits);

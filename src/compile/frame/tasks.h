@@ -13,8 +13,9 @@ struct tensor {
     bool is_constant; /* it is in the frame's constants */
     size_t place;     /* in bytes, there or in the pool; NONE for an allocation with memory of its own */
     /* For choosing a layout */
-    index_list dimensions; /* their strides from 1, and last the size */
-    size_t producer;       /* the first task that stores it */
+    size_t rank, strides[MAX_INDEXES + 1],
+        extents[MAX_INDEXES + 1]; /* in the app's memory; the first stride is 1 */
+    size_t producer;              /* the first task that stores it */
 };
 
 struct argument_place {

@@ -1,43 +1,87 @@
-/* Follows each result through the app's memory, from the statements that store it to whatever may load it. */
+/* Follows each element through the app's memory, from the statement that stores it to whatever may load it.
+ */
 #include "compile/frame/passes.h"
+
+/* All that a batch stores in one allocation. Results that one load takes from are joined. */
+struct result {
+    size_t joined; /* to this other one, or itself */
+    struct span span;
+    bool is_seen; /* by more than statements, or beside elements that no statement has stored */
+    size_t tensor;
+};
 
 struct use {
     struct memory_access *access;
     size_t result;
 };
 
-/* All that a batch stores in one area, without gaps. Spans are of an allocation's elements. */
-struct result {
-    struct span span, left; /* the latter is not yet overwritten */
-    bool is_seen;           /* by more than statements that stay within it */
-    size_t tensor;
-};
-
 struct tracer {
     struct frame *frame;
     const thneed_model *model;
-    LIST(struct result) results;
+    LIST(struct result) results; /* the first, which is seen, stands for all else */
     LIST(struct use) uses;
-    index_list *present; /* for each allocation, its results of which something is left */
+    uint32_t **owners;   /* for each allocation that has any, each element's result */
     bool *runs_straight; /* for each allocation: all commands that name it run in the same frames */
 };
 
-static struct span reach(const struct statement *statement, const struct memory_access *access)
+static struct result *root_of(const struct tracer *tracer, size_t result)
 {
-    struct interval range = form_range(statement, access, &access->place);
-    return (struct span){(size_t)range.least, (size_t)range.most + 1};
+    while (tracer->results.items[result].joined != result)
+        result = tracer->results.items[result].joined;
+    return &tracer->results.items[result];
 }
 
-/* The access is NULL for what is no statement. */
-static void note_load(struct tracer *tracer, size_t allocation, struct span span, struct memory_access *load)
+static void join_results(const struct tracer *tracer, size_t one, size_t other)
 {
-    EACH (index, tracer->present[allocation]) {
-        struct result *result = &tracer->results.items[*index];
-        if (load && span_contains(result->left, span))
-            *APPEND(&memory, tracer->uses) = (struct use){load, *index};
-        else
-            result->is_seen |= spans_overlap(result->left, span);
+    struct result *a = root_of(tracer, one), *b = root_of(tracer, other);
+    if (a->is_seen || b->is_seen) {
+        a->is_seen = b->is_seen = true;
+    } else {
+        a->span = span_hull(a->span, b->span);
+        b->joined = a->joined;
     }
+}
+
+/* Goes through the elements that an access may reach, a row at a time. */
+struct sweep {
+    struct reach reach;
+    size_t row, row_count;
+};
+
+static struct sweep begin_sweep(const struct statement *statement, const struct memory_access *access)
+{
+    struct sweep sweep = {find_reach(statement, access, 0), .row_count = 1};
+    for (size_t i = 1; i < sweep.reach.count; i++)
+        sweep.row_count *= sweep.reach.dimensions[i].extent;
+    return sweep;
+}
+
+static int64_t row_start(const struct sweep *sweep)
+{
+    int64_t place = sweep->reach.base;
+    for (size_t i = 1, rest = sweep->row; i < sweep->reach.count; rest /= sweep->reach.dimensions[i++].extent)
+        place += (int64_t)(rest % sweep->reach.dimensions[i].extent) * sweep->reach.dimensions[i].step;
+    return place;
+}
+
+#define EACH_PLACE(place, statement, access)                                                                 \
+    for (struct sweep sweep = begin_sweep(statement, access); sweep.row < sweep.row_count; sweep.row++)      \
+        for (int64_t place = row_start(&sweep), left = (int64_t)max_size(sweep.reach.dimensions->extent, 1); \
+             left--; place += sweep.reach.dimensions->step)
+
+static void note_load(struct tracer *tracer, const struct statement *statement, struct memory_access *load)
+{
+    const uint32_t *owners = tracer->owners[load->memory];
+    size_t last = NONE;
+    if (!owners)
+        return;
+    EACH_PLACE(place, statement, load)
+    {
+        if (last != NONE && owners[place] != last)
+            join_results(tracer, last, owners[place]);
+        last = owners[place];
+    }
+    *APPEND(&memory, tracer->uses) = (struct use){load, last};
 }
 
 static void note_write(struct tracer *tracer, size_t allocation, struct span span)
@@ -47,60 +91,48 @@ static void note_write(struct tracer *tracer, size_t allocation, struct span spa
         *APPEND(&memory, tensor->written) = span;
 }
 
-static void overwrite(struct tracer *tracer, size_t allocation, struct span span)
+static void note_store(struct tracer *tracer, const struct statement *statement, struct memory_access *store,
+                       size_t result)
 {
-    index_list *present = &tracer->present[allocation];
-    size_t kept = 0;
-    EACH (index, *present) {
-        struct result *result = &tracer->results.items[*index];
-        if (spans_overlap(result->left, span) && span.start <= result->left.start)
-            result->left.start = min_size(span.end, result->left.end);
-        else if (spans_overlap(result->left, span) && span.end >= result->left.end)
-            result->left.end = span.start;
-        result->is_seen |= span_size(result->left) && spans_overlap(result->left, span);
-        if (span_size(result->left) && !result->is_seen)
-            present->items[kept++] = *index;
+    const struct allocation *allocation = &tracer->model->allocations.items[store->memory];
+    struct interval range = form_range(statement, store, &store->place);
+    struct span span = {(size_t)range.least, (size_t)range.most + 1};
+    struct result *own = &tracer->results.items[result];
+    uint32_t **owners = &tracer->owners[store->memory];
+    *owners = *owners ? *owners : NEW(&memory, uint32_t, tracer->frame->tensors.items[store->memory].size);
+    own->span = own->span.end ? span_hull(own->span, span) : span;
+    own->is_seen |= !tracer->runs_straight[store->memory];
+    const struct range *part = allocation->ranges.items;
+    EACH_PLACE(place, statement, store)
+    {
+        size_t start = (size_t)place * ELEMENT_SIZE;
+        while (!spans_overlap(range_span(part), (struct span){start, start + 1}))
+            part += start < part->offset ? -1 : 1;
+        own->is_seen |= part->role != ROLE_SCRATCH || start + ELEMENT_SIZE > range_span(part).end;
+        (*owners)[place] = (uint32_t)result;
     }
-    present->count = kept;
+    note_write(tracer, store->memory, span);
+    *APPEND(&memory, tracer->uses) = (struct use){store, result};
 }
 
-static bool is_scratch(const struct allocation *allocation, struct span span)
+static size_t add_result(struct tracer *tracer)
 {
-    bool is = true;
-    EACH (range, allocation->ranges)
-        is &= range->role == ROLE_SCRATCH ||
-              !spans_overlap(range_span(range),
-                             (struct span){span.start * ELEMENT_SIZE, span.end * ELEMENT_SIZE});
-    return is;
+    size_t result = tracer->results.count;
+    APPEND(&memory, tracer->results)->joined = result;
+    return result;
 }
 
-/* Those of the tasks from `first` on. The pieces of a result do not overlap. */
+/* Of the tasks from `first` on. */
 static void note_stores(struct tracer *tracer, size_t first, const struct area *area)
 {
-    struct span own = {area->first_element, area->first_element + area->element_count}, span = {NONE, 0};
-    size_t count = 0, first_use = tracer->uses.count;
+    size_t result = add_result(tracer);
     for (size_t i = first; i < tracer->frame->tasks.count; i++) {
         struct statement *statement = tracer->frame->tasks.items[i].statement;
         EACH_ACCESS(store, statement)
         if (is_store(store) && store->memory == area->allocation &&
-            span_contains(own, reach(statement, store))) {
-            span = span_hull(span, reach(statement, store));
-            count += count_points(statement, output_indexes(statement));
-            *APPEND(&memory, tracer->uses) = (struct use){store, tracer->results.count};
-        }
+            (size_t)store->place.base - area->first_element < area->element_count)
+            note_store(tracer, statement, store, result);
     }
-    if (count)
-        note_write(tracer, area->allocation, span);
-    if (!count || count != span_size(span)) {
-        tracer->uses.count = first_use;
-        note_load(tracer, area->allocation, count ? span : (struct span){0}, NULL);
-        return;
-    }
-    overwrite(tracer, area->allocation, span);
-    *APPEND(&memory, tracer->present[area->allocation]) = tracer->results.count;
-    bool may_hide = tracer->runs_straight[area->allocation] &&
-                    is_scratch(&tracer->model->allocations.items[area->allocation], span);
-    *APPEND(&memory, tracer->results) = (struct result){span, span, .is_seen = !may_hide};
 }
 
 static void add_statements(struct tracer *tracer, const struct batch *batch, const struct lifted *lifted)
@@ -122,7 +154,7 @@ static void add_statements(struct tracer *tracer, const struct batch *batch, con
                 frame->tensors.items[access->memory].size =
                     count_points(statement, output_indexes(statement));
             else if (area && !is_store(access))
-                note_load(tracer, access->memory, reach(statement, access), access);
+                note_load(tracer, statement, access);
         }
         describe_statement(frame, statement, &frame->outcomes[command]);
     }
@@ -145,8 +177,12 @@ static void add_command(struct tracer *tracer, size_t index, const struct batch 
     const struct command *command = &tracer->model->commands.items[index];
     const struct view *views = tracer->model->views.items;
     insert_task(tracer->frame, tracer->frame->tasks.count, index, NULL);
-    EACH_VIEW (view, command)
-        note_load(tracer, views[view].allocation, elements_of(&views[view]), NULL);
+    EACH_VIEW (view, command) {
+        uint32_t *owners = tracer->owners[views[view].allocation];
+        for (struct span span = elements_of(&views[view]); owners && span.start < span.end;
+             owners[span.start++] = 0)
+            root_of(tracer, owners[span.start])->is_seen = true;
+    }
     if (!batch) {
         if (command->operation != OP_READ)
             note_write(tracer, views[command->target.view].allocation,
@@ -181,7 +217,8 @@ static void find_straight_allocations(struct tracer *tracer)
 void trace_tensors(struct frame *frame, const struct lifted *lifted)
 {
     const thneed_model *model = frame->plan->model;
-    struct tracer tracer = {frame, model, .present = NEW(&memory, index_list, model->allocations.count)};
+    struct tracer tracer = {frame, model, .owners = NEW(&memory, uint32_t *, model->allocations.count)};
+    APPEND(&memory, tracer.results)->is_seen = true;
     find_straight_allocations(&tracer);
     EACH (allocation, model->allocations)
         add_tensor(frame, round_up(allocation->size, ELEMENT_SIZE) / ELEMENT_SIZE);
@@ -198,13 +235,12 @@ void trace_tensors(struct frame *frame, const struct lifted *lifted)
     }
     while (next < model->commands.count)
         add_command(&tracer, next++, NULL, NULL);
-    EACH (result, tracer.results)
-        result->tensor = result->is_seen ? NONE : add_tensor(frame, span_size(result->span));
     EACH (use, tracer.uses) {
-        const struct result *result = &tracer.results.items[use->result];
-        if (!result->is_seen) {
-            use->access->memory = result->tensor;
-            use->access->place.base -= (int64_t)result->span.start;
-        }
+        struct result *result = root_of(&tracer, use->result);
+        if (result->is_seen)
+            continue;
+        result->tensor = result->tensor ? result->tensor : add_tensor(frame, span_size(result->span));
+        use->access->memory = result->tensor;
+        use->access->place.base -= (int64_t)result->span.start;
     }
 }

@@ -17,7 +17,7 @@ struct library {
     LLVMModuleRef own, pocl;
 };
 
-THNEED_CHECKED thneed_status library_open(struct library *library);
+THNEED_CHECKED thneed_status library_open(bool may_round_otherwise, struct library *library);
 /* Uses the library up. */
 THNEED_CHECKED thneed_status read_program(struct library library, const struct program *program,
                                           enum fusing fusing, LLVMModuleRef *module);

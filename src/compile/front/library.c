@@ -11,6 +11,7 @@
 
 EMBED_TEXT(image_builtins, "kernels/builtins/images.cl");
 EMBED_TEXT(portable_builtins, "kernels/builtins/portable.cl");
+EMBED_TEXT(quick_builtins, "kernels/builtins/quick.cl");
 EMBED_TEXT(half_builtins, "kernels/builtins/halves.cl");
 
 /* The linker then takes only what is called. */
@@ -24,7 +25,7 @@ static void make_optional(LLVMModuleRef module)
             LLVMSetLinkage(global, LLVMLinkOnceODRLinkage);
 }
 
-thneed_status library_open(struct library *library)
+thneed_status library_open(bool may_round_otherwise, struct library *library)
 {
     glob_t found;
     struct mapped_file file;
@@ -38,7 +39,8 @@ thneed_status library_open(struct library *library)
             &library->pocl))
         return FAIL(THNEED_ERROR_UNSUPPORTED, "LLVM cannot read " POCL_LIBRARY);
     make_optional(library->pocl);
-    return read_source(bytes_of_text(arena_format(&memory, "%s%s", portable_builtins, image_builtins)),
+    return read_source(bytes_of_text(arena_format(&memory, "%s%s%s", portable_builtins, image_builtins,
+                                                  may_round_otherwise ? quick_builtins : "")),
                        "-cl-std=CL3.0", FUSE_AS_WRITTEN, true, &library->own);
 }
 

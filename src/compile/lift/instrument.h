@@ -10,6 +10,7 @@ struct hooks {
     uint32_t (*record)(uint64_t arithmetic, uint64_t a, uint64_t b, uint64_t c);
 };
 
+void flatten_branches(const struct item *item);
 /* Both are for an item that has passed check_obliviousness. */
 void spell_choices_alike(const struct item *item);
 void instrument(const struct item *item, struct hooks hooks);

@@ -1,6 +1,7 @@
 #include "compile/lift/probe.h"
 #include "compile/emit/emit.h"
 #include "compile/lift/instrument.h"
+#include "compile/tile/flow.h"
 
 #include <llvm-c/ExecutionEngine.h>
 #include <math.h>
@@ -236,6 +237,10 @@ thneed_status probe_open(struct item item, const struct plan *plan, const struct
     }
     if (run.element_count > MOST_ELEMENTS)
         return FAIL(THNEED_ERROR_UNSUPPORTED, "its memory has more than %d elements", MOST_ELEMENTS);
+    EACH_INSTRUCTION (at, item.function)
+        if (is_remark(*at))
+            LLVMInstructionEraseFromParent(*at);
+    flatten_branches(&item);
     TRY(check_obliviousness(&item));
     spell_choices_alike(&item);
     TRY(load_routine(item, (struct hooks){before_write, NULL}, &run.naming));

@@ -1,8 +1,6 @@
 #include "compile/lift/taint.h"
 #include "compile/tile/flow.h"
 
-#include <llvm-c/Support.h>
-
 bool is_data(const struct taint *taint, LLVMValueRef value)
 {
     return table_get(&taint->is_data, (uintptr_t)value) != NONE;
@@ -118,27 +116,11 @@ static const char *find_obstacle(const struct taint *taint, LLVMValueRef at)
     return is_lanewise(at) ? NULL : "it divides its data as integers, or takes it apart";
 }
 
-static const char *find_first_obstacle(const struct item *item)
-{
-    struct taint taint = find_taint(item);
-    const char *obstacle = NULL;
-    EACH (at, taint.instructions)
-        obstacle = obstacle ? obstacle : find_obstacle(&taint, *at);
-    return obstacle;
-}
-
 thneed_status check_obliviousness(const struct item *item)
 {
-    EACH_INSTRUCTION (at, item->function)
-        if (is_remark(*at))
-            LLVMInstructionEraseFromParent(*at);
-    if (find_first_obstacle(item)) {
-        /* These last for the process, which does nothing else. */
-        static const char *const options[] = {"", "-phi-node-folding-threshold=1000",
-                                              "-two-entry-phi-node-folding-threshold=1000"};
-        LLVMParseCommandLineOptions(COUNT_OF(options), options, "");
-        run_passes(item->module, "function(simplifycfg)", NULL);
-    }
-    const char *obstacle = find_first_obstacle(item);
-    return obstacle ? FAIL(THNEED_ERROR_UNSUPPORTED, "%s", obstacle) : THNEED_OK;
+    struct taint taint = find_taint(item);
+    EACH (at, taint.instructions)
+        if (find_obstacle(&taint, *at))
+            return FAIL(THNEED_ERROR_UNSUPPORTED, "%s", find_obstacle(&taint, *at));
+    return THNEED_OK;
 }

@@ -14,8 +14,7 @@ struct taint {
 
 struct taint find_taint(const struct item *item);
 bool is_data(const struct taint *taint, LLVMValueRef value);
-/* Fails, with the reason, unless every input takes the same path through the same memory. It may first turn
- * branches into selects. */
+/* Fails, with the reason, unless every input takes the same path through the same memory. */
 THNEED_CHECKED thneed_status check_obliviousness(const struct item *item);
 
 /* As in struct arithmetic; 0 for what is no number. */

@@ -111,6 +111,35 @@ struct interval form_range(const struct statement *statement, const struct memor
     return range;
 }
 
+struct reach find_reach(const struct statement *statement, const struct memory_access *access,
+                        index_set without)
+{
+    struct reach reach = {.base = access->place.base};
+    index_set left = form_indexes(&access->place) & ~without;
+    size_t sorted[MAX_INDEXES];
+    for (size_t i = 0, count = sort_indexes(&access->place, left, sorted); i < count; i++) {
+        if (!(left & INDEX_FLAG(sorted[i])))
+            continue;
+        struct form digit = {0};
+        int64_t step = access->place.steps[sorted[i]];
+        digit.steps[sorted[i]] = 1;
+        for (const struct bound *bound = statement->bounds;
+             bound < statement->bounds + statement->bound_count; bound++) {
+            index_set tied = form_indexes(&bound->value);
+            if (tied & INDEX_FLAG(sorted[i]) && tied & (tied - 1) && !(tied & ~left))
+                digit = bound->value, step = window_step(bound, &access->place);
+        }
+        struct interval range = form_range(statement, access, &digit);
+        digit.base -= range.least;
+        reach.base -= step * digit.base;
+        reach.dimensions[reach.count].extent = (size_t)(range.most - range.least + 1);
+        reach.dimensions[reach.count].step = step;
+        reach.dimensions[reach.count++].digit = digit;
+        left &= ~form_indexes(&digit);
+    }
+    return reach;
+}
+
 static void make_room(struct form *form, size_t index, size_t base)
 {
     memmove(&form->steps[index + 1], &form->steps[index], (MAX_INDEXES - index - 1) * sizeof *form->steps);

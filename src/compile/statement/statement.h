@@ -134,6 +134,20 @@ struct interval {
 struct interval form_range(const struct statement *statement, const struct memory_access *access,
                            const struct form *form);
 
+/* A box with all the elements that an access reaches. A window's two indexes are one dimension of it. */
+struct reach {
+    int64_t base;
+    size_t count;
+    struct {
+        size_t extent;
+        int64_t step;
+        struct form digit;
+    } dimensions[MAX_INDEXES]; /* by rising steps */
+};
+/* Those indexes stay at 0. */
+struct reach find_reach(const struct statement *statement, const struct memory_access *access,
+                        index_set without);
+
 /* The index keeps the low digit, and a new one after it has the high. False if that cannot be. */
 bool split_index(struct statement *statement, size_t index, size_t base);
 /* Whether the index `high` continues `low` in the form. */
