@@ -249,11 +249,15 @@ static thneed_status write_results(void)
 {
     const struct frame *fast = &job.frames[TABLE_FAST];
     const struct span *lives = find_lives(fast);
-    uint8_t *uses = NEW(&memory, uint8_t, job.plan.model->allocations.count + 1);
-    for (size_t i = 0; i < job.plan.model->allocations.count; i++)
+    size_t allocations = job.plan.model->allocations.count,
+           count = allocations + job.plan.model->commands.count;
+    uint8_t *uses = NEW(&memory, uint8_t, count + 1);
+    for (size_t i = 0; i < allocations; i++)
         uses[i] = lives[i].end > 0;
+    EACH (task, fast->tasks)
+        uses[allocations + task->command] |= !task->statement;
     TRY(write_file(in_folder(CONSTANTS_FILE), gather_constants(fast).data, fast->constants_size));
-    TRY(write_file(in_folder(USES_FILE), uses, job.plan.model->allocations.count));
+    TRY(write_file(in_folder(USES_FILE), uses, count));
     *APPEND(&memory, job.names) = "tables";
     TRY(write_object(make_tables(job.frames), "verify", job.machine, job.folder, LAST(job.names)));
     return link_objects(job.folder, job.names, in_folder(CODE_FILE));

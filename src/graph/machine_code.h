@@ -26,7 +26,9 @@ struct code_request {
 #define TILED_FILE "tiled"
 #define CODE_FILE "code.so"
 #define CONSTANTS_FILE "constants"
-#define USES_FILE "uses" /* a byte for each allocation: whether the fast table needs its memory */
+/* A byte for each allocation, and then each command: whether the fast table needs its memory, or its
+ * arguments. */
+#define USES_FILE "uses"
 
 struct machine_code {
     enum instruction_set set;

@@ -1,7 +1,8 @@
 #include "compile/frame/frame.h"
 #include "compile/frame/passes.h"
 
-/* A launch that shares no tensor, and is this far from the ideal, is likely faster as it was written. */
+/* A single launch that shares no tensor, and is this far from the ideal, is likely faster as it was written.
+ */
 enum { WORST_SLOWDOWN = 5, FEW_CYCLES = 50000 };
 
 static double *lay_out(struct frame *frame, const struct lifted *lifted)
@@ -40,7 +41,8 @@ static bool give_up_slow_batches(const struct frame *frame, const double *cycles
     bool has_given_up = false;
     ENUMERATE (index, batch, frame->plan->batches) {
         struct verdict verdict = verdicts[batch->commands.end - 1];
-        if (verdict.shares || verdict.cycles < FEW_CYCLES || verdict.cycles < WORST_SLOWDOWN * verdict.ideal)
+        if (verdict.shares || span_size(batch->commands) > 1 || verdict.cycles < FEW_CYCLES ||
+            verdict.cycles < WORST_SLOWDOWN * verdict.ideal)
             continue;
         lifted[index].statements.count = 0;
         lifted[index].obstacle = "none of its indexes suits the lanes of a vector";

@@ -14,7 +14,7 @@ struct job {
     const struct compile_options *options;
     struct workshop workshop;
     bool may_round_otherwise;
-    bool *is_used; /* for each allocation, by any of the code */
+    bool *is_used; /* as in USES_FILE, by any of the code */
     struct expectation expected;
     struct pending_file output;
 };
@@ -156,6 +156,12 @@ static void strip(const struct job *job)
         EACH (range, allocation->ranges)
             if (leaves_machine_code_alone(options) && !job->is_used[index] && range->role == ROLE_WEIGHTS)
                 range->data = (struct bytes){0};
+    ENUMERATE (index, command, model->commands)
+        if (leaves_machine_code_alone(options) && command->operation == OP_LAUNCH &&
+            !job->is_used[model->allocations.count + index])
+            command->launch.arguments.count = 0;
+    EACH (code, model->machine_code)
+        code->fingerprint = leaves_machine_code_alone(options) ? model_fingerprint(model) : code->fingerprint;
     EACH (program, model->programs) {
         program->units.count = options->strips_sources ? 0 : program->units.count;
         program->binaries.count = options->strips_other_binaries ? 0 : program->binaries.count;
@@ -172,7 +178,7 @@ static thneed_status compile(struct job *job)
     TRY(workshop_open(job->arena, job->model, &job->workshop));
     progress_show_step("running the model on OpenCL", 0, 0);
     TRY(expect_outputs(job->arena, job->model, job->options->device, &job->expected));
-    job->is_used = NEW(job->arena, bool, job->model->allocations.count);
+    job->is_used = NEW(job->arena, bool, job->model->allocations.count + job->model->commands.count);
     /* What stays of earlier code may need any weight. */
     job->model->machine_code.count =
         leaves_machine_code_alone(job->options) ? 0 : job->model->machine_code.count;
