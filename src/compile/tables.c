@@ -35,7 +35,9 @@ static void append_words(value_list *list, const LLVMValueRef *words, size_t cou
 
 static LLVMValueRef find_text(LLVMModuleRef module, const char *text)
 {
-    LLVMValueRef known = text ? LLVMGetNamedGlobal(module, text) : LLVMConstNull(POINTER);
+    if (!text)
+        return LLVMConstNull(POINTER);
+    LLVMValueRef known = LLVMGetNamedGlobal(module, text);
     return known ? known
                  : add_constant(module, text, LLVMConstString(text, (unsigned)strlen(text), false),
                                 LLVMPrivateLinkage);

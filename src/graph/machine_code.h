@@ -83,7 +83,7 @@ struct routine_table {
 };
 
 /* The object's one export is a table for each. */
-#define ROUTINE_TABLES "thneed_routines_2"
+#define ROUTINE_TABLES "thneed_routines_1"
 enum table_kind {
     TABLE_FAST,
     TABLE_PLAIN, /* each launch leaves its buffers as the app's did, for whoever looks at them */

@@ -4,6 +4,7 @@ import pytest
 import support
 from machine_code.native import compile_for_cpu
 from machine_code.random_groups import random_groups
+from machine_code.random_nets import RandomNet
 from optimize.models import random_frames
 from optimize.random_kernels import random_model
 
@@ -33,6 +34,13 @@ def test_random_kernels(make, tmp_path):
     (tmp_path / "input.bin").write_bytes(
         b"".join(values.tobytes() for frame in random_frames(model) for values in frame)
     )
+    assert_same_under_qemu(model, tmp_path / "input.bin")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_net(seed, tmp_path):
+    model = RandomNet(seed).build().save(tmp_path / "model.thneed")
+    (tmp_path / "input.bin").write_bytes(b"".join(frame[0].tobytes() for frame in random_frames(model, 3)))
     assert_same_under_qemu(model, tmp_path / "input.bin")
 
 

@@ -212,7 +212,23 @@ def entries_and_numbers(folder):
 
 
 def machine_code(folder):
-    path, *rest = small(folder)
+    """A layer whose weights are packed, and then one on the general path."""
+    model = Model(
+        """kernel void layer(global float *y, global const float *x, global const float *w) {
+            float v = 0;
+            for (int k = 0; k < 8; k++) v += x[k] * w[get_global_id(0) * 8 + k];
+            y[get_global_id(0)] = v;
+        }
+        kernel void pick(global float *z, global const float *y) { z[0] = y[(uint)y[0] % 20]; }"""
+    )
+    weights = np.arange(160, dtype=np.float32).reshape(20, 8) % 7
+    x, y, z = model.input(np.float32, 8), model.scratch(np.float32, 20), model.scratch(np.float32, 1)
+    model.launch("layer", 20, y, x, model.weights(weights))
+    model.launch("pick", 1, z, y)
+    model.output(z)
+    frames = np.arange(32, dtype=np.float32).reshape(4, 8) % 11
+    expected = np.array([row[int(row[0]) % 20] for row in frames @ weights.T], np.float32)
+    path, rest = model.save(folder / "model.thneed"), (frames, expected)
     support.run(
         [
             support.THNEED,

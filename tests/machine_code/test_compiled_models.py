@@ -179,3 +179,18 @@ def test_wrong_options(options, app):
         ).returncode
         == 2
     )
+
+
+def test_a_killed_compilation_leaves_nothing(app, tmp_path):
+    def wait_until(condition):
+        deadline = time.monotonic() + 30
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.002)
+        assert condition()
+
+    (temporary := tmp_path / "temporary").mkdir()
+    command = [support.THNEED, "compile", app.model, "--target", "cpu", "-o", temporary / "native.thneed"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(temporary)}) as process:
+        wait_until(lambda: any(temporary.glob("*/model")))
+        process.kill()
+    wait_until(lambda: not any(temporary.iterdir()))

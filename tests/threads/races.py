@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import support
 from apps.runner import APPS, BLOCK, App, habit
+from machine_code.native import compile_for_cpu
+from machine_code.test_contractions import COUNT, convolutions
 
 UNLOCKED = support.BUILD / "unlocked"
 # The driver's own locks can happen to order all of a run's accesses.
@@ -112,3 +114,10 @@ def test_minmax_jobs(name, options, captured, tmp_path):
 def test_race_in_minmax_is_seen(reports, captured, tmp_path):
     command = [UNLOCKED / "thneed", *minmax(captured("equal_weights"), tmp_path), "--jobs", 4]
     assert_race_is_seen(reports, "src/tools/calibrate/", command, {})
+
+
+def test_threads_of_machine_code(tmp_path):
+    model = convolutions().save(tmp_path / "model.thneed")
+    frames = support.write_float_frames(tmp_path / "frames.bin", COUNT, 50, seed=1)
+    native, _ = compile_for_cpu(model, "--strip")
+    assert support.replay(native, frames, "--threads", 5) == support.replay(model, frames)

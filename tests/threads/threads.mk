@@ -6,7 +6,7 @@ test-threads: deps ## look for races in the capture, in parallel sessions and in
 		$(subst =$(BUILD) ,=$(BUILD)/threads ,$(PYTEST)) tests/threads/races.py
 
 UNLOCKED := $(BUILD)/unlocked
-thread-programs: $(addprefix $(BUILD)/,libcapture.so replay thneed tests/habits tests/crowd tests/every_way) \
+thread-programs: $(addprefix $(BUILD)/,libcapture.so replay thneed thneed-compiler tests/habits tests/crowd tests/every_way) \
 	$(addprefix $(UNLOCKED)/,libcapture.so libthneed.so.0 thneed)
 
 $(BUILD)/tests/crowd: tests/threads/crowd.c $(call app_objects,app frames transfer habits/habit)

@@ -171,7 +171,7 @@ static struct memory_access at_place(const struct convolution *found, struct sta
 
 static size_t transform_input(const struct convolution *found, size_t tensor, struct statement *statement)
 {
-    size_t patch = found->scheme->patch, terms[LARGEST_PATCH * LARGEST_PATCH], size = 0;
+    size_t patch = found->scheme->patch, terms[LARGEST_PATCH * LARGEST_PATCH] = {0}, size = 0;
     const struct interval ranges[] = {found->sides[0].real, found->sides[1].real};
     begin_statement(found, found->channels | found->blocks, statement);
     for (size_t i = 0; i < patch * patch; i++)
@@ -285,7 +285,8 @@ static bool finish_output(const struct convolution *found, size_t sum, const siz
 /* False if it has no room for all. */
 static bool transform_output(const struct convolution *found, size_t tensor, struct statement *statement)
 {
-    size_t patch = found->scheme->patch, block = found->scheme->block, terms[LARGEST_PATCH * LARGEST_PATCH];
+    size_t patch = found->scheme->patch, block = found->scheme->block,
+           terms[LARGEST_PATCH * LARGEST_PATCH] = {0};
     begin_statement(found, found->features | found->blocks, statement);
     for (size_t i = 0; i < patch * patch; i++) {
         struct memory_access load = {.memory = tensor};

@@ -5,26 +5,35 @@
 #include <llvm-c/BitReader.h>
 #include <stdlib.h>
 
-static thneed_status run_clang(const char *flags, word_list options, struct bytes source,
-                               struct bytes *output)
+#define OWN_CLANG LLVM_FOLDER "/clang"
+
+/* For the analyses, any clang does whose bitcode LLVM reads. */
+static const char *chosen_clang(void)
 {
     const char *chosen = getenv("THNEED_CLANG");
+    return chosen && *chosen ? chosen : OWN_CLANG;
+}
+
+static thneed_status run_clang(const char *clang, const char *flags, word_list options, struct bytes source,
+                               struct bytes *output)
+{
     word_list command = split_options(
         &memory,
         arena_format(&memory, "clang -x cl -cl-std=CL1.2 -w -nostdlibinc -fno-crash-diagnostics -o - %s -",
                      flags));
-    command.items[0] = chosen && *chosen ? chosen : LLVM_FOLDER "/clang";
+    command.items[0] = clang;
     EACH (option, options)
         if (changes_meaning(*option))
             *APPEND(&memory, command) = *option;
     return command_run(&memory, command, source, output);
 }
 
-static thneed_status read_module(const char *flags, word_list options, struct bytes source,
+static thneed_status read_module(const char *clang, const char *flags, word_list options, struct bytes source,
                                  LLVMModuleRef *module)
 {
     struct bytes bitcode;
-    TRY(run_clang(arena_format(&memory,
+    TRY(run_clang(clang,
+                  arena_format(&memory,
                                "-O2 -c -emit-llvm -fdiscard-value-names -fno-vectorize -fno-slp-vectorize "
                                "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion %s",
                                flags),
@@ -38,14 +47,14 @@ static thneed_status read_module(const char *flags, word_list options, struct by
 
 thneed_status list_portable_macros(struct bytes *macros)
 {
-    return run_clang("-target spir64 -E -dM", (word_list){0}, (struct bytes){0}, macros);
+    return run_clang(chosen_clang(), "-target spir64 -E -dM", (word_list){0}, (struct bytes){0}, macros);
 }
 
 /* Loops stay as they are written: what matters here is to inline, and to get variables out of memory. */
 thneed_status read_portable_source(struct bytes source, word_list options, LLVMModuleRef *module)
 {
-    return read_module("-target spir64 -fno-unroll-loops -mllvm -inline-threshold=100000", options, source,
-                       module);
+    return read_module(chosen_clang(), "-target spir64 -fno-unroll-loops -mllvm -inline-threshold=100000",
+                       options, source, module);
 }
 
 thneed_status read_source(struct bytes source, const char *options, enum fusing fusing, bool optimizes,
@@ -64,7 +73,8 @@ thneed_status read_source(struct bytes source, const char *options, enum fusing 
         if (fusing == FUSE_AS_WRITTEN || !relaxes_arithmetic(*word))
             *APPEND(&memory, kept) = *word;
     TRY_WITHIN(
-        read_module(optimizes ? flags : arena_format(&memory, "%s -Xclang -disable-llvm-passes", flags), kept,
+        read_module(OWN_CLANG,
+                    optimizes ? flags : arena_format(&memory, "%s -Xclang -disable-llvm-passes", flags), kept,
                     source, module),
         "clang fails");
     return THNEED_OK;

@@ -260,7 +260,7 @@ static size_t add_side(struct roller *roller, const struct draft *draft, size_t 
     return add_stepping_load(roller, draft, NONE);
 }
 
-static bool bind(struct roller *roller, const struct value *value, size_t term)
+static bool remember(struct roller *roller, const struct value *value, size_t term)
 {
     table_set(&roller->terms, &scratch, use_of(value), term);
     return term != NONE;
@@ -279,12 +279,13 @@ static size_t add_fold(struct roller *roller, struct draft *draft)
     size_t number = statement->fold_count++;
     statement->folds[number] = draft->fold;
     struct roller inner = {roller->rolled, .is_in_step = true};
-    bool fits = bind(&inner, last->before, add_term(statement, (struct term){TERM_CARRY, .number = number}));
+    bool fits =
+        remember(&inner, last->before, add_term(statement, (struct term){TERM_CARRY, .number = number}));
     for (size_t side = 0; side < last->side_count; side++)
         if (draft->kinds[side] != SIDE_LOADS && table_get(&inner.terms, use_of(last->sides[side])) == NONE)
-            fits &= bind(&inner, last->sides[side], add_side(roller, draft, side));
+            fits &= remember(&inner, last->sides[side], add_side(roller, draft, side));
     for (size_t load = 0; load < draft->load_count; load++)
-        fits &= bind(&inner, draft->loads[load], add_stepping_load(roller, draft, load));
+        fits &= remember(&inner, draft->loads[load], add_stepping_load(roller, draft, load));
     size_t step = fits ? roll_value(&inner, draft->chain->last) : NONE;
     return add_term(statement,
                     (struct term){TERM_FOLD, .operand_count = 2, {(uint32_t)start, (uint32_t)step}, number});
@@ -319,7 +320,7 @@ static size_t roll_value(struct roller *roller, const struct value *value)
                               (struct memory_access){value->memory, .place.base = (int64_t)value->number})
                : roll_result(roller, value);
     roller->depth--;
-    bind(roller, value, term);
+    remember(roller, value, term);
     return term;
 }
 

@@ -10,14 +10,14 @@ struct wire {
 
 static void move_bytes(struct wire *wire, void *data, size_t size)
 {
+    size = wire->out ? size : min_size(size, wire->left.size);
     if (!size)
         return;
     if (wire->out) {
         fwrite(data, 1, size, wire->out);
         return;
     }
-    size = min_size(size, wire->left.size);
-    memcpy(data, wire->left.data, size);
+    memcpy(data, wire->left.data, size); // NOLINT(clang-analyzer-core.NonNullParamChecker): it has that size
     wire->left = (struct bytes){wire->left.data + size, wire->left.size - size};
 }
 

@@ -77,7 +77,7 @@ static void run_parts(struct worker *worker, size_t worker_count)
                 done++;
             }
     }
-    if (done && (pool->unfinished.value -= done) == 0)
+    if (done && atomic_fetch_sub(&pool->unfinished.value, done) == done)
         wake(&pool->unfinished);
 }
 
