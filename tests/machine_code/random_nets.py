@@ -150,6 +150,23 @@ class RandomNet:
         body = f"v = {start}; for (int ky = 0; ky < {size}; ky++) for (int kx = 0; kx < {size}; kx++) {{ {place} {step} }}"
         return self.for_each_output(out, body, {"in": source.view})
 
+    def concatenation(self, source):
+        """Of two windows' sums along the channels, in one kernel; and then a sum over that and the source."""
+        out = self.tensor(2 * source.channels, source.height, source.width)
+        buffers = {"in": source.view, "w": self.weights(9), "u": self.weights(9)}
+
+        def window(tensor, name, channel, weight):
+            return f"""for (int sy = y - 1; sy <= y + 1; sy++) for (int sx = x - 1; sx <= x + 1; sx++)
+                v += (sy >= 0 && sy < {source.height} && sx >= 0 && sx < {source.width}
+                      ? {name}[{tensor.at(channel, "sy", "sx")}] : 0) * {weight}[(sy - y + 1) * 3 + sx - x + 1];"""
+
+        halves = [window(source, "in", f"c % {source.channels}", weight) for weight in "wu"]
+        self.for_each_output(out, f"v = 0; if (c < {source.channels}) {halves[0]} else {halves[1]}", buffers)
+        body = f"v = 0; {window(source, 'in', 'c', 'w')} {window(out, 'more', '2 * c', 'u')}"
+        return self.for_each_output(
+            self.tensor(source.channels, source.height, source.width), body, buffers | {"more": out.view}
+        )
+
     def residual(self, source):
         scaled = self.for_each_output(
             self.tensor(source.channels, source.height, source.width),
@@ -218,6 +235,7 @@ class RandomNet:
         self.model.upload(tensor.view)
         layers = [self.convolution] * 5 + [
             self.pooling,
+            self.concatenation,
             self.residual,
             self.normalization,
             self.attention,

@@ -182,6 +182,19 @@ def test_quick_exponentials_within_a_tolerance(tmp_path):
     np.testing.assert_allclose(run_frames(native, [[values]])[0][0], np.exp(-values * values), 1e-5)
 
 
+def test_concatenated_windows(tmp_path):
+    net = RandomNet(1)
+    source = net.tensor(16, 12, 12)
+    net.model.upload(source.view)
+    net.model.output(net.concatenation(source).view)
+    net.model.program("".join(net.sources))
+    check(net.model, tmp_path)
+    assert {note for note in notes(tmp_path) if "done in" not in note} <= {
+        "depthwise convolution 16 of 144x1x9",
+        "convolution 2304x1x9",
+    }
+
+
 def plant_rare(frames):
     frames[5][0][[0, 3 * SIDE + 3]] = 1234
 

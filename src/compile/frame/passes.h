@@ -22,7 +22,7 @@ void make_nests(struct frame *frame);
 void place_tensors(struct frame *frame);
 
 /* Says what kind of computation it is, and counts its arithmetic. */
-void describe_statement(struct frame *frame, struct statement *statement, struct outcome *outcome);
+void describe_statement(struct frame *frame, const struct statement *statement, struct outcome *outcome);
 
 /* Layouts. */
 

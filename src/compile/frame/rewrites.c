@@ -1,7 +1,8 @@
 /* Changes to single statements that keep every bit of their results. */
 #include "compile/frame/passes.h"
 
-enum { LEAST_HOISTED_WORK = 4, LEAST_REUSE = 4 };
+/* In operations for each value, below which a task of its own costs more than it saves. */
+enum { LEAST_SAVING = 32 };
 
 /* A task before this one computes the term at all the points that it depends on, and this one loads it. */
 static bool hoist(struct frame *frame, size_t task, size_t term, index_set indexes)
@@ -53,7 +54,7 @@ static size_t find_spare_fold(const struct statement *statement)
     return is_longer && !needs_first[last - statement->terms] ? (size_t)(last - statement->terms) : first;
 }
 
-/* The last term in the fold's step that is much work, and the same for many outputs; or NONE. */
+/* The last term in the fold's step that is the same for many outputs; or NONE. */
 static size_t find_repeated_work(const struct statement *statement, const index_set *dependencies)
 {
     size_t work[MAX_TERMS], found = NONE;
@@ -67,9 +68,8 @@ static size_t find_repeated_work(const struct statement *statement, const index_
             work[i] = add_sizes(work[i], work[term->operands[j]]);
             needs_carry[i] |= needs_carry[term->operands[j]];
         }
-        if (dependencies[i] & ~outputs && !needs_carry[i] && work[i] >= LEAST_HOISTED_WORK &&
-            term->arithmetic.type == FLOAT &&
-            count_points(statement, outputs & ~dependencies[i]) >= LEAST_REUSE)
+        if (dependencies[i] & ~outputs && !needs_carry[i] && term->arithmetic.type == FLOAT &&
+            multiply_sizes(work[i], count_points(statement, outputs & ~dependencies[i]) - 1) >= LEAST_SAVING)
             found = i;
     }
     return found;

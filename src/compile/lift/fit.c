@@ -164,78 +164,94 @@ static bool find_border(const struct fitter *fitter, struct border *border)
     return true;
 }
 
-static bool explains(const struct fitter *fitter, const struct border *border, uint32_t *guards)
-{
-    uint32_t names[COUNT_OF(border->names)], flag = 1U << (fitter->statement->bound_count - 1);
-    *guards |= flag;
-    name_points(fitter->statement, fitter->guess->memories.items, border->points, border->count, names);
-    bool does = memcmp(names, border->names, border->count * sizeof *names) == 0;
-    *guards &= does ? UINT32_MAX : ~flag;
-    return does;
-}
-
-/* Outside the last bound, either the steps are left out or the load gives a constant. */
-static bool try_bound(const struct fitter *fitter, const struct border *border, struct memory_access *load,
-                      struct fold *fold)
-{
-    if (explains(fitter, border, &fold->guards))
-        return true;
-    if (load->guards)
-        return explains(fitter, border, &load->guards);
-    for (size_t i = 0; i < border->fallback_count; i++) {
-        load->fallback = border->fallbacks[i];
-        if (explains(fitter, border, &load->guards))
-            return true;
-    }
-    load->fallback = 0;
-    return false;
-}
-
 static int64_t common_divisor(int64_t a, int64_t b)
 {
     return b ? common_divisor(b, a % b) : llabs(a);
 }
 
-/* A window: the index and one of a fold move the load along the same dimension, which has two ends. */
-static bool try_window(const struct fitter *fitter, const struct border *border, struct memory_access *load,
-                       struct fold *fold, size_t inner)
+/* An index of the outputs and one of a fold move a load along the same dimension, which has two ends. */
+struct window {
+    int64_t step, inner_step; /* in that dimension's units; the first is 0 if there is no window */
+    size_t inner_extent;
+};
+
+static struct window window_of(const struct statement *statement, const struct memory_access *load,
+                               size_t index, size_t inner)
 {
-    struct statement *statement = fitter->statement;
-    int64_t own = load->place.steps[border->index], other = load->place.steps[inner];
-    if (!own || !other)
-        return false;
-    int64_t unit = common_divisor(own, other) * (own < 0 ? -1 : 1), step = own / unit,
-            reach = other / unit * (int64_t)(statement->extents[inner] - 1);
+    int64_t own = load->place.steps[index], other = load->place.steps[inner];
+    int64_t unit = common_divisor(own, other) * (own < 0 ? -1 : 1);
+    bool is_free =
+        !((output_indexes(statement) | guarded_indexes(statement, UINT32_MAX)) & INDEX_FLAG(inner));
+    return own && other && is_free ? (struct window){own / unit, other / unit, statement->extents[inner]}
+                                   : (struct window){0};
+}
+
+/* Outside the bound, all like windows either leave out their steps, or load that constant. */
+static bool guard_windows(struct statement *statement, size_t index, struct window window, struct bound bound,
+                          const uint32_t *fallback)
+{
+    index_set alike[MAX_ACCESSES] = {0};
+    for (size_t i = 0; i < statement->access_count; i++)
+        for (size_t inner = 0; !alike[i] && inner < statement->index_count; inner++) {
+            struct window own = window_of(statement, &statement->accesses[i], index, inner);
+            alike[i] = memcmp(&own, &window, sizeof own) == 0 ? INDEX_FLAG(inner) : 0;
+        }
+    for (size_t i = 0; i < statement->access_count; i++)
+        EACH_INDEX(inner, alike[i])
+        {
+            struct memory_access *load = &statement->accesses[i];
+            struct bound own = bound;
+            own.value.steps[index] = window.step;
+            own.value.steps[inner] = window.inner_step;
+            uint32_t guard = add_bound(statement, own);
+            if (!guard)
+                return false;
+            load->guards |= fallback ? guard : 0;
+            load->fallback = fallback ? *fallback : load->fallback;
+            for (struct fold *fold = statement->folds; fold < statement->folds + statement->fold_count;
+                 fold++)
+                fold->guards |= !fallback && fold->indexes & INDEX_FLAG(inner) ? guard : 0;
+        }
+    return true;
+}
+
+static bool try_window(const struct fitter *fitter, const struct border *border, struct window window)
+{
+    static struct statement trial;
     struct span interior = fitter->interior[border->index];
+    int64_t step = window.step, reach = window.inner_step * (int64_t)(window.inner_extent - 1);
     int64_t least = step * (int64_t)interior.start + (reach < 0 ? reach : 0),
             most = step * (int64_t)(interior.end - 1) + (reach > 0 ? reach : 0);
-    struct bound *bound = &statement->bounds[statement->bound_count - 1];
-    for (int64_t slack = 0; step <= LARGEST_GUARD_STEP && slack < step * step; slack++) {
-        *bound = (struct bound){.value.base = slack % step - least,
-                                .limit = most - least + 1 + slack % step + slack / step};
-        bound->value.steps[border->index] = step;
-        bound->value.steps[inner] = other / unit;
-        if (try_bound(fitter, border, load, fold))
-            return true;
-    }
+    for (int64_t slack = 0; step <= LARGEST_GUARD_STEP && slack < step * step; slack++)
+        for (size_t kind = 0; kind <= border->fallback_count; kind++) {
+            struct bound bound = {.value.base = slack % step - least,
+                                  .limit = most - least + 1 + slack % step + slack / step};
+            uint32_t names[COUNT_OF(border->names)];
+            trial = *fitter->statement;
+            if (!guard_windows(&trial, border->index, window, bound,
+                               kind ? &border->fallbacks[kind - 1] : NULL))
+                return false;
+            name_points(&trial, fitter->guess->memories.items, border->points, border->count, names);
+            if (memcmp(names, border->names, border->count * sizeof *names) == 0) {
+                *fitter->statement = trial;
+                return true;
+            }
+        }
     return false;
 }
 
 static bool add_guard(const struct fitter *fitter, size_t index)
 {
-    struct statement *statement = fitter->statement;
+    const struct statement *statement = fitter->statement;
     struct border border = {.index = index};
     if (span_size(fitter->interior[index]) == statement->extents[index])
         return true;
-    if (statement->bound_count == MAX_GUARDS || !find_border(fitter, &border))
+    if (!find_border(fitter, &border))
         return false;
-    statement->bound_count++;
-    for (struct fold *fold = statement->folds; fold < statement->folds + statement->fold_count; fold++)
-        EACH_INDEX(inner,
-                   fold->indexes & ~guarded_indexes(statement, (1U << (statement->bound_count - 1)) - 1))
     EACH_ACCESS(load, statement)
-    if (!is_store(load) && try_window(fitter, &border, load, fold, inner))
-        return true;
+    for (size_t inner = 0; inner < statement->index_count; inner++)
+        if (try_window(fitter, &border, window_of(statement, load, index, inner)))
+            return true;
     return false;
 }
 

@@ -1,4 +1,5 @@
 #include "compile/lift/lift.h"
+#include "base/table.h"
 #include "compile/lift/fit.h"
 
 enum { MOST_PIECES = 12 };
@@ -123,7 +124,8 @@ static bool *carve_box(const struct cover *cover, const bool *is_chosen, size_t 
     return is_inside;
 }
 
-/* All that is no constant; or else what is like the fullest element; or else a box of that. */
+/* All that loads from the same areas as the fullest element; or else what is like it; or else a box of that.
+ */
 static bool add_piece(struct cover *cover, const struct source *open)
 {
     const struct written *written = &cover->probe.written[cover->area];
@@ -131,8 +133,14 @@ static bool add_piece(struct cover *cover, const struct source *open)
     bool *is_chosen = NEW(&memory, bool, cover->size), is_mixed = false;
     if (fullest == NONE)
         return false;
-    for (size_t place = 0; place < cover->size; place++) {
-        is_chosen[place] = cover->is_open[place] && written->names[place] != written->shapes[place];
+    uint64_t areas = probe_expression(cover->area, open->places[fullest])->areas;
+    struct table is_akin = {0}; /* by shape */
+    for (size_t i = 0; i < open->count; i++) {
+        size_t place = open->places[i];
+        if (table_get(&is_akin, open->shapes[i]) == NONE)
+            table_set(&is_akin, &memory, open->shapes[i],
+                      probe_expression(cover->area, place)->areas == areas);
+        is_chosen[place] = table_get(&is_akin, open->shapes[i]);
         is_mixed |= is_chosen[place] && written->shapes[place] != open->shapes[fullest];
     }
     if (is_mixed && try_piece(cover, is_chosen))

@@ -91,6 +91,7 @@ static const struct value *value_of(uint64_t bits)
                                 .memory = area,
                                 .number = place - run.starts[area],
                                 .shape = hash_number(1, area),
+                                .areas = UINT64_C(1) << area % 64,
                                 .element_count = 1};
     value->outline = value->shape;
     return value;
@@ -134,6 +135,7 @@ static uint32_t record(uint64_t arithmetic, uint64_t a, uint64_t b, uint64_t c)
         value->depth = max_size(value->depth, operand->depth + 1);
         value->element_count = add_sizes(value->element_count, operand->element_count);
         value->has_long_run |= operand->has_long_run;
+        value->areas |= operand->areas;
         /* A polynomial runs through the factors, and stays as it is. */
         bool is_factor = value->arithmetic.opcode == LLVMCall && commutes(value->arithmetic) && i < 2;
         if (!is_factor && memcmp(&operand->arithmetic, &arithmetic, sizeof arithmetic) == 0)

@@ -14,6 +14,7 @@ struct value {
     uint64_t number;  /* a constant's bits, or an element's place; for a result, that of its first operand */
     uint64_t shape;   /* equal where expressions differ only in their elements' places */
     uint64_t outline; /* likewise, but all long runs of one operation are alike */
+    uint64_t areas;   /* a flag for each that it loads from, modulo 64 */
     size_t depth, run_length, element_count;
     bool has_long_run;
 };
