@@ -104,7 +104,7 @@ $(BUILD)/thneed: $(TOOLBOX)
 $(BUILD)/thneed-compiler: $(call objects,compile/%) $(ENGINE)
 	$(LINK) $^ $(OWN_LIBS) $(shell $(LLVM_CONFIG) --ldflags --libs 2>/dev/null) -o $@
 
-include samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk packaging/packaging.mk
+include samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk python/python.mk packaging/packaging.mk
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d) $(wildcard $(BUILD)/objects/tests/*/*.d)
 
 test-programs: all $(TEST_PROGRAMS)
@@ -183,7 +183,8 @@ lint: deps ## check formatting, lint and types
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	shellcheck .ci/run packaging/*.sh scripts/*.sh samples/*.sh
+	shellcheck --shell=bash packaging/completions/thneed.bash
+	shellcheck .ci/run man/*.sh packaging/*.sh scripts/*.sh samples/*.sh
 
 tidy/src/%.c:
 	$(TIDY) src/$*.c -- $(SOURCE_FLAGS)

@@ -83,6 +83,7 @@ typedef struct thneed_port {
     bool prompted;   /* a fed_back input whose first values come from the caller, as a language model's tokens
                         do */
     bool has_length; /* an output that may have fewer bytes than size: see thneed_session_output_length */
+    const char *alias; /* the name that it had first, such as "input0", which still works; else NULL */
 } thneed_port;
 
 /* Reads the file into memory and checks all of it, so nothing done to the file afterwards matters. Needs no
@@ -185,7 +186,9 @@ THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_input(thneed_session
 THNEED_API THNEED_CHECKED thneed_status thneed_session_bind_output(thneed_session *session, const char *name,
                                                                    struct _cl_mem *object);
 
-/* Running. After a failure other than THNEED_ERROR_USAGE, reset the session or restore a state. */
+/* Running. After THNEED_ERROR_USAGE nothing has run. Neither has it if released working memory could not be
+ * taken again: the state is whole, and the call can be repeated later. After any other failure, reset the
+ * session or restore a state; until then, runs fail with a message that says so. */
 
 /* Chooses the entry points of the frames to come, by names that commas separate. NULL returns to the default,
  * the app's own schedule, which a model has only if that was regular. */

@@ -6,18 +6,30 @@ LDCONFIG ?= ldconfig
 DESTINATION = $(DESTDIR)$(PREFIX)
 # Not lib/thneed, which the shim would take for the program beside it.
 DROP_IN_FOLDER = $(DESTINATION)/lib/thneed-dropin
-MANUALS := $(notdir $(wildcard man/*))
-INSTALLED := bin/replay bin/thneed bin/thneed-compiler include/thneed.h \
+# A cross build gives the emulator that runs its programs, or leaves the pages out with MANUALS=.
+EMULATOR ?=
+MANUALS ?= $(patsubst man/%.in,$(BUILD)/man/%,$(wildcard man/*.in)) $(wildcard man/*.[13])
+# Each as SOURCE:PATH.
+COMPLETIONS := $(foreach name,thneed replay,thneed.bash:share/bash-completion/completions/$(name) \
+	thneed.fish:share/fish/vendor_completions.d/$(name).fish) _thneed:share/zsh/vendor-completions/_thneed
+INSTALLED := bin/replay bin/thneed bin/thneed-compiler include/thneed.h include/thneed_marks.h \
+	$(foreach pair,$(COMPLETIONS),$(lastword $(subst :, ,$(pair)))) \
 	$(addprefix lib/,libcapture.so libthneed.a libthneed.so libthneed.so.0 libthneed.so.$(VERSION) \
 		pkgconfig/thneed.pc thneed-dropin/libOpenCL.so thneed-dropin/libOpenCL.so.1) \
-	$(foreach page,$(MANUALS),share/man/man$(subst .,,$(suffix $(page)))/$(page))
+	$(foreach page,$(notdir $(MANUALS)),share/man/man$(subst .,,$(suffix $(page)))/$(page))
 
 # Outside /usr/lib, the dynamic linker knows a library by its bare name only from its cache.
 REFRESH_CACHE = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH="$$PATH:/sbin" $(LDCONFIG); fi
 
-install: $(addprefix $(BUILD)/,replay thneed libcapture.so libthneed.so.0 libthneed.a) $(COMPILER) ## install under PREFIX (/usr/local), inside DESTDIR if given
+all: $(MANUALS)
+
+$(BUILD)/man/%.1: man/%.1.in man/generate.sh $(BUILD)/%
+	@mkdir -p $(@D)
+	man/generate.sh $< $(EMULATOR) $(BUILD)/$* >$@
+
+install: $(addprefix $(BUILD)/,replay thneed libcapture.so libthneed.so.0 libthneed.a) $(COMPILER) $(MANUALS) ## install under PREFIX (/usr/local), inside DESTDIR if given
 	$(INSTALL) -D -t "$(DESTINATION)/bin" $(BUILD)/replay $(BUILD)/thneed $(COMPILER)
-	$(INSTALL) -D -m 644 -t "$(DESTINATION)/include" include/thneed.h
+	$(INSTALL) -D -m 644 -t "$(DESTINATION)/include" include/thneed.h include/thneed_marks.h
 	$(INSTALL) -D -m 644 -t "$(DESTINATION)/lib" $(BUILD)/libcapture.so $(BUILD)/libthneed.a
 	$(INSTALL) -m 644 $(BUILD)/libthneed.so.0 "$(DESTINATION)/lib/libthneed.so.$(VERSION)"
 	ln -sf libthneed.so.$(VERSION) "$(DESTINATION)/lib/libthneed.so.0"
@@ -28,7 +40,9 @@ install: $(addprefix $(BUILD)/,replay thneed libcapture.so libthneed.so.0 libthn
 	{ echo "prefix=$(PREFIX)" | sed 's/ /\\ /g'; sed 's/@VERSION@/$(VERSION)/' packaging/thneed.pc.in; } | \
 		$(INSTALL) -D -m 644 /dev/stdin "$(DESTINATION)/lib/pkgconfig/thneed.pc"
 	for page in $(MANUALS); do \
-		$(INSTALL) -D -m 644 -t "$(DESTINATION)/share/man/man$${page##*.}" man/$$page || exit; done
+		$(INSTALL) -D -m 644 -t "$(DESTINATION)/share/man/man$${page##*.}" $$page || exit; done
+	for pair in $(COMPLETIONS); do \
+		$(INSTALL) -D -m 644 packaging/completions/$${pair%:*} "$(DESTINATION)/$${pair#*:}" || exit; done
 	$(REFRESH_CACHE)
 
 uninstall: ## remove what make install installed

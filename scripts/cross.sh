@@ -34,7 +34,7 @@ unpack_sysroot() (
 
 PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig PKG_CONFIG_PATH='' \
     make --no-print-directory --silent -j"${JOBS:-$(nproc)}" all BUILD="$build" \
-    LLVM_CONFIG=false CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar WARNINGS='-Wall -Wextra -Werror'
+    MANUALS= LLVM_CONFIG=false CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar WARNINGS='-Wall -Wextra -Werror'
 
 for result in $(find "$build" -maxdepth 1 -type f -printf '%f\n' | sort); do
     machine=$(LC_ALL=C readelf --file-header "$build/$result" | sed -n 's/^ *Machine: *//p' | sort -u)

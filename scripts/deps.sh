@@ -4,14 +4,15 @@ set -eu
 
 build="build-essential pkg-config ocl-icd-opencl-dev opencl-headers libcjson-dev libxxhash-dev libhdf5-dev pocl-opencl-icd clang-19 lld-19 llvm-19-dev"
 demo="python3 python3-numpy dataset-fashion-mnist"
-test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash python3-h5py libcmocka-dev oclgrind locales"
-frameworks="python3-venv python3-opencv python3-onnx python3-pyopencl libclblast1 libopencv-dev ffmpeg time ca-certificates"
+test="python3 python3-numpy python3-pytest python3-pytest-xdist python3-xxhash python3-h5py python3-onnx python3-pyopencl libcmocka-dev oclgrind locales"
+frameworks="python3-venv python3-opencv python3-skimage libclblast1 libopencv-dev ffmpeg time ca-certificates"
 scale="python3 python3-numpy time"
 lint="python3-venv clang-format clang-tidy shellcheck"
 browser="chromium fonts-dejavu-core"
 fuzz="python3 clang-15 libclang-common-15-dev llvm-15"
 deb="dpkg-dev"
-shipping="git lintian man-db"
+wheel="python3-pip python3-venv"
+shipping="git lintian man-db zsh fish"
 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 
 install_packages() {
@@ -60,10 +61,11 @@ for set in "$@"; do
     browser) packages="$packages $test $browser" ;;
     fuzz) packages="$packages $fuzz" ;;
     deb) packages="$packages $deb" ;;
-    shipping) packages="$packages $test $deb $shipping" ;;
+    wheel) packages="$packages $wheel" ;;
+    shipping) packages="$packages $test $deb $wheel $shipping" ;;
     cross) packages="$packages $test $cross" ;;
     *)
-        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, peers, scale, lint, browser, fuzz, deb, shipping or cross" >&2
+        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, peers, scale, lint, browser, fuzz, deb, wheel, shipping or cross" >&2
         exit 2
         ;;
     esac

@@ -23,6 +23,9 @@ for variable in (
 ):
     os.environ.pop(f"THNEED_{variable}", None)
 
+# How many lines of progress a command prints depends on how busy the machine is.
+os.environ["THNEED_PROGRESS"] = "0"
+
 # In the background or under nohup these are ignored, which children would inherit. A handler they do not.
 for number in (signal.SIGINT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:

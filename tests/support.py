@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
 from pathlib import Path
@@ -27,6 +28,7 @@ TIMEOUT = 600
 
 HEADER_OFFSET = 24
 NO_MODEL = "thneed: no model written: "
+ADVICE = re.compile(r"\. Try \w|to accept that, ")
 CRASH = "it crashes, most likely in a kernel or the driver"
 WARNING = "thneed: warning: "
 
@@ -72,6 +74,8 @@ def run(command, env=None, check=True, may_crash=False, **options):
     )
     # The toolbox turns a crash into exit status 1, which must not pass for the refusal that a test expects.
     assert may_crash or CRASH not in result.stderr, f"{' '.join(words)}:\n{result.stderr}"
+    if NO_MODEL in result.stderr:
+        assert ADVICE.search(result.stderr.partition(NO_MODEL)[2]), f"no advice in:\n{result.stderr}"
     if check:
         assert result.returncode == 0, f"{' '.join(words)} exited with {result.returncode}:\n{result.stderr}"
     return result

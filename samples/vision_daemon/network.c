@@ -62,6 +62,16 @@ bool network_open(struct network *network, const char *path, const char *device,
     const thneed_port *port;
     for (size_t i = 0; (port = thneed_model_input(network->model, i)); i++)
         options.close_loops |= port->fed_back;
+    if (!succeeded(thneed_session_create(network->model, &options, &network->session), problem))
+        return false;
+    if (thneed_session_context(network->session))
+        return true;
+    /* Machine code was the default, but it takes no buffers. */
+    thneed_session_destroy(network->session);
+    network->session = NULL;
+    if (device)
+        return REFUSE(problem, "the daemon prepares its frames with OpenCL, expected a device of OpenCL's");
+    options.device = "0";
     return succeeded(thneed_session_create(network->model, &options, &network->session), problem);
 }
 

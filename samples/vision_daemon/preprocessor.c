@@ -39,14 +39,20 @@ static struct picture_size find_size(const struct options *options, const thneed
                  size.width * size.height * size.channels, count, port->name);
         return size;
     }
-    if (port->rank == 3 && (port->shape[2] == 1 || port->shape[2] == 3)) {
+    const size_t *shape = port->shape;
+    size_t rank = port->rank;
+    for (; rank > 2 && *shape == 1; rank--)
+        shape++;
+    if (rank == 3 && (shape[2] == 1 || shape[2] == 3)) {
         *interleaved = true;
-        return (struct picture_size){port->shape[1], port->shape[0], port->shape[2]};
+        return (struct picture_size){shape[1], shape[0], shape[2]};
     }
-    if (port->rank == 3 && (port->shape[0] == 1 || port->shape[0] == 3))
-        return (struct picture_size){port->shape[2], port->shape[1], port->shape[0]};
+    if (rank == 3 && shape[0] == 3)
+        return (struct picture_size){shape[2], shape[1], shape[0]};
+    if (rank == 2 && shape[0] > 3 && shape[1] > 3)
+        return (struct picture_size){shape[1], shape[0], 1};
     /* No number is both a square and three times one. */
-    for (size_t channels = 1; port->rank == 0 && channels <= 3; channels += 2) {
+    for (size_t channels = 1; rank < 3 && channels <= 3; channels += 2) {
         size_t side = (size_t)lround(sqrt((double)count / (double)channels));
         if (side * side * channels == count)
             return (struct picture_size){side, side, channels};

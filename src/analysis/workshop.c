@@ -68,15 +68,27 @@ static int become_compiler(const void *words)
 thneed_status workshop_ask(const struct workshop *workshop, struct code_request request)
 {
     const unsigned numbers[] = {request.set, request.fusing, request.may_round_otherwise,
-                                request.has_plain_table, request.is_for_opencl};
+                                request.has_plain_table, request.product};
     const char *words[4 + COUNT_OF(numbers) + 1] = {workshop->compiler, "model",
                                                     workshop_path(workshop, MODEL_FILE), workshop->folder};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         words[4 + i] = arena_format(workshop->arena, "%u", numbers[i]);
-    struct process_end end = process_run(become_compiler, words, (struct process_options){0});
+    struct process_end end =
+        process_run(become_compiler, words, (struct process_options){.timeout = workshop->timeout});
     return end.kind == PROCESS_EXITED && end.code == EXIT_SUCCESS
                ? THNEED_OK
                : FAIL(THNEED_ERROR_UNSUPPORTED, "the compiler has written nothing");
+}
+
+thneed_status workshop_take(const struct workshop *workshop, const char *name, struct bytes *contents)
+{
+    struct mapped_file file;
+    const char *path = workshop_path(workshop, name);
+    TRY_WITHIN(file_map(path, &file), "reading %s", path);
+    *contents =
+        (struct bytes){arena_copy(workshop->arena, file.bytes.data, file.bytes.size), file.bytes.size};
+    file_unmap(&file);
+    return THNEED_OK;
 }
 
 void workshop_close(struct workshop *workshop)

@@ -8,7 +8,8 @@
 struct workshop {
     struct arena *arena;
     const char *compiler, *folder;
-    int lifeline; /* the janitor waits for this pipe to close */
+    double timeout; /* for each answer; 0 for none */
+    int lifeline;   /* the janitor waits for this pipe to close */
     struct process janitor;
 };
 
@@ -17,5 +18,7 @@ THNEED_CHECKED thneed_status workshop_open(struct arena *arena, const thneed_mod
                                            struct workshop *workshop);
 /* The compiler reports its progress and its problems itself. */
 THNEED_CHECKED thneed_status workshop_ask(const struct workshop *workshop, struct code_request request);
+THNEED_CHECKED thneed_status workshop_take(const struct workshop *workshop, const char *name,
+                                           struct bytes *contents);
 const char *workshop_path(const struct workshop *workshop, const char *name);
 void workshop_close(struct workshop *workshop);

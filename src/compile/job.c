@@ -7,6 +7,7 @@
 #include "compile/emit/emit.h"
 #include "compile/frame/frame.h"
 #include "compile/front/front.h"
+#include "compile/shapes/shapes.h"
 #include "compile/source/source.h"
 #include "compile/tables.h"
 #include "compile/workers.h"
@@ -29,13 +30,14 @@ static struct {
         batches; /* the first launch of each program, and the batches that are like no earlier one */
     LIST(const struct task *) tasks;
     word_list names; /* of those tasks' routines */
+    bool *is_wanted; /* for each batch: it is lifted, for itself and those like it */
     atomic_bool *has_failed;
 } job;
 
 static void refuse(size_t command, const char *reason)
 {
-    /* For OpenCL, the launch can stay as it is. */
-    if (!job.request.is_for_opencl && !atomic_exchange(job.has_failed, true))
+    /* Every other product can do without the launch. */
+    if (job.request.product == PRODUCT_MACHINE_CODE && !atomic_exchange(job.has_failed, true))
         report("launch %zu (%s) cannot be compiled: %s", model_launch_number(job.plan.model, command),
                job.plan.model->commands.items[command].launch.kernel, reason);
 }
@@ -90,10 +92,12 @@ static void refuse_program(size_t number)
 static thneed_status translate_programs(void)
 {
     struct table seen = {0};
-    EACH (variant, job.plan.variants) {
-        size_t program = variant->command->launch.program;
+    ENUMERATE (index, batch, job.plan.batches) {
+        size_t program = job.plan.model->commands.items[batch->commands.start].launch.program;
+        if (!job.is_wanted[index])
+            continue;
         if (table_get(&seen, program) == NONE && access(path_of("program", program), F_OK) != 0)
-            *APPEND(&memory, job.commands) = INDEX_IN(job.plan.model->commands, variant->command);
+            *APPEND(&memory, job.commands) = batch->commands.start;
         table_set(&seen, &memory, program, 0);
     }
     if (job.commands.count)
@@ -157,7 +161,7 @@ static void ignore_crash(size_t number)
 static struct lifted *lift_batches(void)
 {
     ENUMERATE (index, batch, job.plan.batches)
-        if (batch->like == index && access(path_of("batch", index), F_OK) != 0)
+        if (job.is_wanted[index] && access(path_of("batch", index), F_OK) != 0)
             *APPEND(&memory, job.batches) = index;
     run_jobs((struct jobs){"finding what the launches compute", job.batches.count, lift_batch, ignore_crash});
     struct lifted *lifted = NEW(&memory, struct lifted, job.plan.batches.count);
@@ -290,13 +294,22 @@ static thneed_status compile(const char *path)
     TRY(thneed_model_load(path, &model));
     job.plan.model = model;
     plan_variants(&memory, &job.plan);
-    plan_batches(&memory, job.request.is_for_opencl, &job.plan);
+    enum product product = job.request.product;
+    plan_batches(&memory, product == PRODUCT_TILED_MODEL, &job.plan);
+    const bool *is_near_port = product == PRODUCT_PORT_SHAPES ? find_batches_near_ports(&job.plan) : NULL;
+    job.is_wanted = NEW(&memory, bool, job.plan.batches.count + 1);
+    ENUMERATE (index, batch, job.plan.batches)
+        job.is_wanted[batch->like] |= !is_near_port || is_near_port[index];
     TRY(translate_programs());
     if (*job.has_failed)
         return THNEED_OK;
     const struct lifted *lifted = lift_batches();
+    if (product == PRODUCT_PORT_SHAPES || product == PRODUCT_ALL_SHAPES) {
+        found_shape_list shapes = find_array_shapes(&job.plan, lifted);
+        return write_file(in_folder(SHAPES_FILE), shapes.items, shapes.count * sizeof *shapes.items);
+    }
     progress_show_step("planning the frame", 0, 0);
-    if (job.request.is_for_opencl)
+    if (product == PRODUCT_TILED_MODEL)
         return write_tiled_model(lifted);
     bool has_statements = false;
     for (size_t kind = 0;
@@ -324,7 +337,7 @@ bool write_machine_code(const char *model, const char *folder, struct code_reque
     LLVMInitializeAllAsmPrinters();
     LLVMInitializeAllAsmParsers();
     thneed_status status = compile(model);
-    if (status != THNEED_OK)
+    if (status != THNEED_OK && request.product != PRODUCT_PORT_SHAPES)
         report("%s", thneed_last_error());
     return status == THNEED_OK && !*job.has_failed;
 }

@@ -52,11 +52,12 @@ static int run(size_t count, const char **words)
     size_t numbers[5] = {NONE};
     for (size_t i = 0; count == 3 + COUNT_OF(numbers) && i < COUNT_OF(numbers); i++)
         numbers[i] = strtoul(words[3 + i], NULL, 10);
-    if (numbers[0] < INSTRUCTION_SET_COUNT && numbers[1] < FUSING_COUNT && strcmp(*words, "model") == 0)
+    if (numbers[0] < INSTRUCTION_SET_COUNT && numbers[1] < FUSING_COUNT && numbers[4] < PRODUCT_COUNT &&
+        strcmp(*words, "model") == 0)
         return !write_machine_code(words[1], words[2],
                                    (struct code_request){(enum instruction_set)numbers[0],
                                                          (enum fusing)numbers[1], numbers[2], numbers[3],
-                                                         numbers[4]});
+                                                         (enum product)numbers[4]});
     report("thneed-compiler is for thneed to run");
     return 2;
 }
@@ -64,6 +65,7 @@ static int run(size_t count, const char **words)
 int main(int count, char **words)
 {
     program_name = "thneed compile";
+    progress_join();
     LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), ignore_warning, NULL);
     builder = LLVMCreateBuilder();
     _Exit(run((size_t)count - 1, (const char **)words + 1));

@@ -52,5 +52,4 @@ void run_jobs(struct jobs given)
         workers[i] = process_start(work, NULL, (struct process_options){0});
     for (size_t i = 0; i < count; i++)
         process_wait(workers[i]);
-    progress_clear();
 }

@@ -1,3 +1,5 @@
+#include "analysis/shapes.h"
+#include "base/progress.h"
 #include "distill/job.h"
 #include "replay/opencl/backend.h"
 
@@ -13,10 +15,12 @@ static thneed_status examine(struct arena *arena, const struct job *job, struct 
                              struct verification *verification, struct usage *usage)
 {
     struct subject subject = {assembly, .setup_context = context};
+    progress_show_step("replaying the app's frames", 0, 0);
     TRY(model_validate(&assembly->model));
     TRY(session_create(context, &assembly->model, SUBMIT_PLAIN, &subject.session));
     thneed_status status = verify_frames(arena, subject, NULL, notes, verification);
     if (status == THNEED_OK && verification->mismatch.frame == NONE) {
+        progress_show_step("finding the weights and the state", 0, 0);
         bool may_poison = risk_begin(job, RISK_POISON, &assembly->model, verification->frame_seconds);
         status = risk_end(job, observe_usage(arena, subject, verification, may_poison, notes, usage));
     }
@@ -28,6 +32,7 @@ static struct proof prove(struct arena *arena, const struct job *job, struct con
                           struct kernel_cache *kernels, const struct assembly *first, double frame_seconds,
                           struct notes *notes)
 {
+    progress_show_step("tracing the kernels", 0, 0);
     bool may_trace = risk_begin(job, RISK_TRACERS, &first->model, frame_seconds);
     struct proof proof = prove_from_code(arena, context, may_trace ? kernels : NULL, first, notes);
     risk_end(job, THNEED_OK);
@@ -55,7 +60,8 @@ static bool keeps_earlier_uploads(const struct port_plan *plan)
 }
 
 static thneed_status finish(struct arena *arena, const struct job *job, struct context *context,
-                            struct findings found, struct notes *notes, struct refusal *refusal)
+                            struct kernel_cache *kernels, struct findings found, struct notes *notes,
+                            struct refusal *refusal)
 {
     const struct layout *layout = found.plan.candidates->layout;
     struct leftovers *leftovers;
@@ -70,6 +76,11 @@ static thneed_status finish(struct arena *arena, const struct job *job, struct c
     check_read_backs(arena, context, &found.plan, notes);
     TRY(take_programs(arena, context, layout->frames->trace, &assembly.model, notes));
 
+    TRY(refuse_differences(job, layout->frames, notes, refusal));
+    progress_show_step("finding the ports' shapes", 0, 0);
+    apply_marks(arena, &assembly, notes);
+    give_ports_shapes(arena, kernels, &assembly.model);
+    progress_show_step("checking the model's file", 0, 0);
     return publish(arena, job, context, assembly, found.verified, notes, refusal);
 }
 
@@ -111,16 +122,18 @@ thneed_status attempt_model(struct arena *arena, const struct job *job, struct c
     struct notes notes = {.arena = arena};
     struct layout layout;
     struct initial_bytes *initial;
+    progress_show_step("reading the kernels", 0, 0);
     TRY(frames->timeline ? lay_out_entries(arena, kernels, frames, &notes, &layout)
                          : lay_out(arena, kernels, frames, &notes, recut, &layout));
     if (recut_is_needed(*recut))
         return THNEED_OK;
+    progress_show_step("running the app's set-up", 0, 0);
     TRY(find_initial_bytes(arena, context, &layout, 0, &initial));
 
     /* The first model has a port for every candidate, and all its memory is state. */
     struct candidates candidates;
     TRY(find_candidates(arena, &layout, initial, &candidates));
-    struct port_types types = find_types(arena, context, &candidates);
+    struct port_types types = find_types(arena, context, kernels, &candidates);
     struct assembly first =
         assemble_model(arena, require_all(arena, &candidates), types, assign_state(arena, &layout, initial));
     struct verification verified;
@@ -145,5 +158,5 @@ thneed_status attempt_model(struct arena *arena, const struct job *job, struct c
     struct findings found = {plan, types, initial, observed, usage, proof, verified};
     TRY(follow_numbers(arena, job, context, kernels, &found, &notes));
     found.plan = split_into_stages(arena, &found.plan);
-    return finish(arena, job, context, found, &notes, refusal);
+    return finish(arena, job, context, kernels, found, &notes, refusal);
 }

@@ -13,10 +13,26 @@
 /* Set while the work is under way. A driver's compiler may call exit on a fatal error. */
 static const struct job *running_job;
 
+/* A refusal has advice of its own. These are for whatever else can fail. */
+static const char *advise(thneed_status status)
+{
+    static const char *const advice[] = {
+        [THNEED_ERROR_USAGE] = ". Try thneed distill --help",
+        [THNEED_ERROR_IO] = ". Try a THNEED_OUTPUT in a folder that can be written, and has room",
+        [THNEED_ERROR_FORMAT] = ". Try capturing again, with a shim of this version",
+        [THNEED_ERROR_UNSUPPORTED] =
+            ". Try THNEED_DEBUG=1, which shows each way in which the frames were read",
+        [THNEED_ERROR_MEMORY] =
+            ". Try thneed distill on the journal once the app has ended, or fewer THNEED_FRAMES",
+        [THNEED_ERROR_DEVICE] = ". Try thneed doctor, which tests the driver"};
+    return strstr(thneed_last_error(), ". Try ") ? "" : advice[status];
+}
+
 static void report_early_exit(void)
 {
     if (running_job && !running_job->state->risk && !running_job->state->outcome.written)
-        report("no model written: the driver ended the process that replays the app's commands");
+        report("no model written: the driver ended the process that replays the app's commands. Try "
+               "thneed doctor, which tests the driver");
 }
 
 static int be_worker(const void *data)
@@ -26,7 +42,7 @@ static int be_worker(const void *data)
     thneed_status status = work(job);
     running_job = NULL;
     if (status != THNEED_OK && !job->state->risk && !job->state->has_told_why)
-        report("no model written: %s", thneed_last_error());
+        report("no model written: %s%s", thneed_last_error(), advise(status));
     exit(status == THNEED_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
@@ -36,9 +52,11 @@ static void supervise(const struct job *job)
     *state = (struct job_state){.outcome.needs_journal = true};
     struct process_end end = process_run(be_worker, job, (struct process_options){.may_crash = true});
     if (end.kind == PROCESS_NOT_STARTED)
-        report("no model written: cannot start a process: %s", strerror(end.code));
+        report("no model written: cannot start a process: %s. Try a higher ulimit -u", strerror(end.code));
     if (end.kind == PROCESS_SIGNALLED && !state->risk && !state->outcome.written)
-        report("no model written: replaying the app's commands ended in a signal: %s", strsignal(end.code));
+        report("no model written: replaying the app's commands ended in a signal: %s. Try the app "
+               "under Oclgrind, which finds kernels that leave their memory",
+               strsignal(end.code));
 }
 
 struct distill_outcome distill(const struct distill_options *options)

@@ -116,7 +116,6 @@ thneed_status publish(struct arena *arena, const struct job *job, struct context
                       struct refusal *refusal)
 {
     const struct frames *frames = verification.candidates.layout->frames;
-    TRY(refuse_differences(job, frames, notes, refusal));
     TRY(add_frames(arena, job, context, &assembly, verification.frame_seconds, notes));
     struct subject subject = {&assembly, .setup_context = context};
     struct pending_file file = {0};

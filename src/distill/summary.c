@@ -1,6 +1,7 @@
 #include "base/messages.h"
 #include "base/number.h"
 #include "distill/job.h"
+#include "graph/naming.h"
 #include "graph/words.h"
 
 enum { MAX_LISTED = 12 };
@@ -9,10 +10,7 @@ static const char *describe_port(struct arena *arena, const thneed_model *model,
                                  entry_set entries)
 {
     const thneed_port *port = &whole->info;
-    const char *type = port->type == THNEED_TYPE_UNKNOWN
-                           ? ""
-                           : arena_format(arena, ", %s[%zu]", thneed_type_name(port->type),
-                                          port->size / thneed_type_size(port->type));
+    const char *type = port->type ? arena_format(arena, ", %s", port_type_text(arena, port)) : "";
     const char *stage = model->stage_count > 1 ? arena_format(arena, ", stage %zu", port->stage) : "";
     const char *users = entries_text(arena, model, entries), *remarks = port_remarks(arena, model, whole);
     return arena_format(arena, "%s: %zu byte%s%s%s%s%s%s%s", port->name, port->size, plural(port->size), type,
@@ -58,7 +56,8 @@ static void print_entries(struct arena *arena, const thneed_model *model, const 
         size_t last = entry->runs.length - 1;
         size_t launches = entry->runs.launches_before[last] +
                           (sample_operation(&entry->runs, last)->operation == OP_LAUNCH);
-        report("  %s: %zu launch%s, run %zu time%s, up to %s", entry->name, launches,
+        report("  %s: %zu launch%s, run %zu time%s, up to %s",
+               model->entries.items[INDEX_IN(frames->timeline->entries, entry)], launches,
                launches == 1 ? "" : "es", entry->runs.count, plural(entry->runs.count),
                describe_position(frames, entry->first_position + last).text);
     }

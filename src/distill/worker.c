@@ -66,7 +66,9 @@ static thneed_status open_device_of(const struct frames *frames, struct context 
         for (size_t position = 0; position < frames->length; position++) {
             const struct event *operation = frame_operation(frames, frame, position);
             if (operation && operation->device != device)
-                return FAIL(THNEED_ERROR_UNSUPPORTED, "the app's frames span two devices, %s and %s",
+                return FAIL(THNEED_ERROR_UNSUPPORTED,
+                            "the app's frames span two devices, %s and %s. Try showing "
+                            "the app only one",
                             targets[device].device, targets[operation->device].device);
         }
     if (*context && target_equal(&(*context)->device.target, &targets[device]))
@@ -101,7 +103,9 @@ static thneed_status try_cuts(struct worker *worker, struct frames frames)
         frames = frames_recut(&frames, recut);
     }
     return FAIL(THNEED_ERROR_UNSUPPORTED, "%s",
-                *first_failure ? first_failure : "the app's frames never repeat");
+                *first_failure ? first_failure
+                               : "the app's frames never repeat. Try more of them, or "
+                                 "marking them with thneed_marks.h");
 }
 
 /* THNEED_ERROR_UNSUPPORTED means that another reading may do. */
@@ -165,20 +169,40 @@ static thneed_status try_unfolding(struct worker *worker, const struct reading r
     return status;
 }
 
+static thneed_status try_marks(struct worker *worker, const struct reading readings[2])
+{
+    thneed_status status = THNEED_ERROR_UNSUPPORTED;
+
+    for (unsigned way = 0; way < 4 && may_try_another(worker, status); way++)
+        status = try_entry_points(
+            worker, &readings[way & 1],
+            (struct entry_search){.first = way & 2 ? FIRST_BEFORE : FIRST_AS_OTHERS, .by_marks = true});
+    return status;
+}
+
+static bool is_marked_frame(const struct reading *reading)
+{
+    return operation_at(&reading->trace, find_cut(&reading->trace, &reading->period))->begins_frame;
+}
+
 static thneed_status try_readings(struct worker *worker)
 {
     struct reading readings[2]; /* with fixed sizes, and with ones that vary */
     TRY(read_journal(worker, false, &readings[0]));
     bool is_folded = folds_frames(&readings[0].trace, &readings[0].period);
-    if (is_folded)
+    bool is_marked = marks_tell_frames_apart(&readings[0].trace, &readings[0].period);
+    if (is_folded || is_marked)
         TRY(read_journal(worker, true, &readings[1]));
-    thneed_status status = is_folded ? try_unfolding(worker, readings) : THNEED_ERROR_UNSUPPORTED;
+    thneed_status status = is_marked ? try_marks(worker, readings) : THNEED_ERROR_UNSUPPORTED;
+    /* A period that is one marked frame is not to be taken apart. */
+    if (is_folded && may_try_another(worker, status) && (is_marked || !is_marked_frame(&readings[0])))
+        status = try_unfolding(worker, readings);
     if (may_try_another(worker, status))
         status = try_one_frame(worker, &readings[0]);
     if (!may_try_another(worker, status) || worker->job->options->second_journal)
         return status;
     const char *failure = arena_format(&worker->arena, "%s", thneed_last_error());
-    if (!is_folded)
+    if (!is_folded && !is_marked)
         TRY(read_journal(worker, true, &readings[1]));
     status = try_one_frame(worker, &readings[1]);
     if (may_try_another(worker, status))

@@ -20,9 +20,15 @@ struct code_request {
     enum instruction_set set;
     enum fusing fusing;
     bool may_round_otherwise, has_plain_table;
-    bool is_for_opencl; /* then the answer is a model with new kernels, or no file if there is nothing to gain
-                         */
+    enum product {
+        PRODUCT_MACHINE_CODE,
+        PRODUCT_TILED_MODEL, /* with new kernels for OpenCL, or no file if there is nothing to gain */
+        PRODUCT_PORT_SHAPES,
+        PRODUCT_ALL_SHAPES,
+        PRODUCT_COUNT
+    } product;
 };
+#define SHAPES_FILE "shapes" /* of struct found_shape */
 #define TILED_FILE "tiled"
 #define CODE_FILE "code.so"
 #define CONSTANTS_FILE "constants"

@@ -70,6 +70,15 @@ size_t port_find(const port_list *ports, const char *name)
     return NONE;
 }
 
+size_t port_look_up(const port_list *ports, const char *name)
+{
+    size_t index = port_find(ports, name);
+    EACH (port, *ports)
+        if (index == NONE && port->info.alias && strcmp(port->info.alias, name) == 0)
+            index = INDEX_IN(*ports, port);
+    return index;
+}
+
 size_t model_region_size(const thneed_model *model, const struct region *region)
 {
     return box_size(&region->box, &model->views.items[region->view].image);

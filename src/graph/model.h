@@ -188,7 +188,8 @@ struct thneed_model {
     LIST(struct view) views;
     LIST(index_list) rotations; /* after each frame, every listed allocation takes the next one's memory */
     port_list inputs, outputs;
-    word_list entries; /* their names */
+    word_list entries;       /* their names */
+    word_list entry_aliases; /* none, or the names that they had first */
     struct schedule schedule;
     size_t stage_count;
     size_t phase_count; /* an entry point's phase is the number of its runs so far, modulo this */
@@ -200,6 +201,15 @@ struct thneed_model {
 
 enum { MAX_ENTRIES = 64, MAX_RANK = 8, MAX_ROTATION = 4096, MAX_PHASES = MAX_ROTATION, FILL_COLOR_SIZE = 16 };
 
+/* How the kernels index some bytes: those that a command writes or a read takes, or else weights. */
+struct found_shape {
+    size_t command, allocation; /* the former is NONE for weights */
+    struct span span;
+    size_t rank, sizes[MAX_RANK];
+    size_t channel_axis; /* NONE if no product shows it */
+};
+typedef LIST(struct found_shape) found_shape_list;
+
 THNEED_CHECKED thneed_status model_validate(const thneed_model *model);
 /* Parts of that, for a model that grows. Each trusts what its subject refers to. */
 THNEED_CHECKED thneed_status allocation_validate_layout(const struct allocation *allocation);
@@ -209,6 +219,8 @@ THNEED_CHECKED thneed_status region_validate(const thneed_model *model, const st
 
 /* NONE if there is none. */
 size_t port_find(const port_list *ports, const char *name);
+/* Likewise, for a name from the user, which may be an alias. */
+size_t port_look_up(const port_list *ports, const char *name);
 size_t model_region_size(const thneed_model *model, const struct region *region);
 /* Those bytes of a buffer's view, or all of an image. */
 struct region view_region(const thneed_model *model, size_t view, struct span bytes);

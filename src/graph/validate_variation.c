@@ -12,6 +12,8 @@ static thneed_status check_entries(const thneed_model *model)
 {
     REQUIRE(model->entries.count <= MAX_ENTRIES, "it has %zu entry points, and the limit is %d",
             model->entries.count, MAX_ENTRIES);
+    REQUIRE(!model->entry_aliases.count || model->entry_aliases.count == model->entries.count,
+            "it has %zu aliases for %zu entry points", model->entry_aliases.count, model->entries.count);
     EACH (name, model->entries) {
         REQUIRE(**name && !strchr(*name, ','), "an entry point's name is empty, or has a comma");
         for (const char **earlier = model->entries.items; earlier < name; earlier++)

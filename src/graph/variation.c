@@ -7,15 +7,21 @@ const char *thneed_model_entry(const thneed_model *model, size_t index)
     return model && index < model->entries.count ? model->entries.items[index] : NULL;
 }
 
+static size_t find_name(word_list names, const char *name, size_t length)
+{
+    EACH (known, names)
+        if (strncmp(name, *known, length) == 0 && !(*known)[length])
+            return INDEX_IN(names, known);
+    return NONE;
+}
+
 thneed_status parse_entries(const thneed_model *model, const char *names, entry_set *set)
 {
     entry_set named = 0;
     for (const char *name = names; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
-        size_t length = strcspn(name, ","), entry = 0;
-        while (entry < model->entries.count && (strncmp(name, model->entries.items[entry], length) != 0 ||
-                                                model->entries.items[entry][length]))
-            entry++;
-        if (entry == model->entries.count)
+        size_t length = strcspn(name, ","), entry = find_name(model->entries, name, length);
+        entry = entry == NONE ? find_name(model->entry_aliases, name, length) : entry;
+        if (entry == NONE)
             return FAIL(THNEED_ERROR_USAGE, "the model has no entry point named \"%.*s\"", (int)length, name);
         named |= ENTRY_FLAG(entry);
     }

@@ -217,7 +217,7 @@ thneed_status optimize(thneed_model *model, const struct optimize_options *optio
     if (user_kernels.folder)
         TRY(read_user_kernels(arena, model, &user_kernels));
 
-    struct reporter reporter = {clock_seconds(), .is_verbose = options->is_verbose};
+    struct reporter reporter = {.is_verbose = options->is_verbose};
     struct testbed testbed;
     struct analyzed_model analyzed;
     struct reference reference = {&testbed, .tolerance = options->tolerance};

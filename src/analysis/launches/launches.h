@@ -8,7 +8,6 @@
 
 /* How a long job tells its user what it is doing. */
 struct reporter {
-    double started; /* if set, progress shows the time since, and a log gets a line for each step */
     bool is_verbose;
     const char *step;
 };

@@ -1,7 +1,4 @@
 #include "analysis/launches/launches.h"
-#include "base/clock.h"
-
-#include <unistd.h>
 
 void reporter_begin(struct reporter *reporter, const char *step)
 {
@@ -11,11 +8,7 @@ void reporter_begin(struct reporter *reporter, const char *step)
 
 void reporter_progress(const struct reporter *reporter, size_t done, size_t total)
 {
-    char timed[128];
-    snprintf(timed, sizeof timed, "%.0f s: %s", clock_seconds() - reporter->started, reporter->step);
-    if (reporter->started && !total && !isatty(STDERR_FILENO))
-        report("%s", timed);
-    progress_show_step(reporter->started ? timed : reporter->step, done, total);
+    progress_show_step(reporter->step, done, total);
 }
 
 void explain(const struct reporter *reporter, const char *format, ...)

@@ -75,7 +75,7 @@ static struct kernel_argument classify(cl_kernel kernel, cl_uint index, struct b
     if (sampler)
         as_handle = (struct kernel_argument){RECORDED_SAMPLER, .word = *sampler};
     if (place_of(handle).allocation)
-        recorder_refuse("an SVM or USM address that is passed as a number");
+        recorder_refuse(AVOID_POINTERS, "an SVM or USM address that is passed as a number");
     recorder_leave();
     bool is_handle = is_image ? takes_image(kernel, index)
                      : object ? takes_buffer(kernel, index, handle, code)
@@ -204,7 +204,7 @@ static cl_sampler create_sampler_with_properties(cl_context context, const cl_sa
     for (; sampler && properties && properties[0]; properties += 2)
         if (properties[0] != CL_SAMPLER_NORMALIZED_COORDS && properties[0] != CL_SAMPLER_ADDRESSING_MODE &&
             properties[0] != CL_SAMPLER_FILTER_MODE)
-            recorder_refuse("a sampler with an extension's property (%#llx)",
+            recorder_refuse(AVOID_FEATURE, "a sampler with an extension's property (%#llx)",
                             (unsigned long long)properties[0]);
     return sampler_created(sampler);
 }

@@ -85,7 +85,7 @@ struct memory_object *call_object(cl_mem handle)
 {
     struct memory_object *object = object_find(handle);
     if (!object)
-        recorder_refuse(UNKNOWN_OBJECT);
+        recorder_refuse(START_EARLIER, UNKNOWN_OBJECT);
     return object;
 }
 

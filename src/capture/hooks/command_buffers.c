@@ -9,7 +9,7 @@ EXTENSION_HOOK(void *, create, cl_uint queue_count, const cl_command_queue *queu
 {
     void *buffer = real_create(queue_count, queues, properties, code);
     if (buffer && queue_count != 1)
-        recorder_refuse("a command buffer for several queues");
+        recorder_refuse(AVOID_FEATURE, "a command buffer for several queues");
     tape_add(buffer, buffer ? queues[0] : NULL);
     return buffer;
 }

@@ -24,7 +24,7 @@ static size_t wrapped_count;
 
 static void refuse_extension(const char *name)
 {
-    recorder_refuse("an extension that the shim does not know, through %s", name);
+    recorder_refuse(AVOID_FEATURE, "an extension that the shim does not know, through %s", name);
 }
 
 #define EIGHT(f, high) f(high, 0) f(high, 1) f(high, 2) f(high, 3) f(high, 4) f(high, 5) f(high, 6) f(high, 7)

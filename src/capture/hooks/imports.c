@@ -36,7 +36,8 @@ static struct origin qualcomm_origin(cl_mem_flags flags, const void *host)
     } *described = host;
     if (described->type == ION_QCOM || described->type == DMA_BUF_QCOM)
         return dma_buf(flags, described->pointer, described->descriptor);
-    recorder_refuse("imported memory that is no plain dma-buf (Qualcomm's type %#x)", described->type);
+    recorder_refuse(AVOID_IMPORT, "imported memory that is no plain dma-buf (Qualcomm's type %#x)",
+                    described->type);
     return (struct origin){0};
 }
 
@@ -51,7 +52,8 @@ struct origin origin_of(cl_mem handle, const cl_mem_properties *properties, cl_m
         flags &= ~(cl_mem_flags)HOST_POINTER_QCOM;
     }
     if (flags & ~standard_flags)
-        recorder_refuse("a vendor's memory flags (%#llx)", (unsigned long long)(flags & ~standard_flags));
+        recorder_refuse(AVOID_IMPORT, "a vendor's memory flags (%#llx)",
+                        (unsigned long long)(flags & ~standard_flags));
     for (; properties && *properties; properties++) {
         if (*properties == DMA_BUF_KHR) {
             origin = dma_buf(flags, NULL, (int)*++properties);
@@ -59,7 +61,7 @@ struct origin origin_of(cl_mem handle, const cl_mem_properties *properties, cl_m
             while (*++properties)
                 ;
         } else {
-            recorder_refuse("imported memory that is no dma-buf (memory property %#llx)",
+            recorder_refuse(AVOID_IMPORT, "imported memory that is no dma-buf (memory property %#llx)",
                             (unsigned long long)*properties);
             break;
         }
@@ -78,7 +80,8 @@ EXTENSION_HOOK(cl_mem, import_arm, cl_context context, cl_mem_flags flags, const
         else if (properties[0] == IMPORT_PROTECTED_ARM && properties[1])
             type = IMPORT_PROTECTED_ARM;
     if (type != IMPORT_HOST_ARM && type != IMPORT_DMA_BUF_ARM)
-        recorder_refuse("imported memory that is no plain dma-buf, through clImportMemoryARM (%#tx)", type);
+        recorder_refuse(AVOID_IMPORT,
+                        "imported memory that is no plain dma-buf, through clImportMemoryARM (%#tx)", type);
     /* The size may stand for all of the dma-buf. */
     if (!buffer || !ASK(clGetMemObjectInfo, buffer, CL_MEM_SIZE, sizeof size, &size, NULL))
         return buffer;

@@ -75,7 +75,8 @@ static bool fill_in(struct launch_call *launch, cl_program program, const char *
     struct app_command *command = &launch->call.command;
     struct kernel *kernel = kernel_get(launch->kernel, launch->argument_count);
     if (name && !program_id(program))
-        recorder_refuse("a built-in kernel, or a program that no recorded call built");
+        recorder_refuse("having the app build the kernel from source",
+                        "a built-in kernel, or a program that no recorded call built");
     else if (name && kernel)
         kernel->function = function_add(program_id(program), name, launch->argument_count);
     if (!kernel || !kernel->function || recorder_is_over())

@@ -137,7 +137,7 @@ static void reopen_map(cl_mem handle, struct closed_map closed)
     if (object_find(handle) && closed.was_open)
         view_restore(closed.view);
     else
-        recorder_refuse("an unmap that failed before its map was complete");
+        recorder_refuse(MEND_FAILURE, "an unmap that failed before its map was complete");
     view_let_go(closed.view);
     recorder_leave();
 }

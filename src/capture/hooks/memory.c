@@ -52,7 +52,8 @@ static bool has_pixel_size(cl_mem image, size_t expected)
 {
     size_t size = 0;
     if (ASK(clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE, sizeof size, &size, NULL) && size != expected)
-        recorder_refuse("an image whose pixels have %zu bytes on this driver, expected %zu", size, expected);
+        recorder_refuse(AVOID_FEATURE, "an image whose pixels have %zu bytes on this driver, expected %zu",
+                        size, expected);
     return size == expected;
 }
 
@@ -74,7 +75,7 @@ static cl_mem image_created(cl_mem handle, const cl_image_format *format, const 
     if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY)
         image.extent[type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : 2] = description->image_array_size;
     if (image_pixel_size(&image) == 0 || description->num_mip_levels > 1 || description->num_samples > 0) {
-        recorder_refuse("an image with mipmaps, samples or a vendor's format");
+        recorder_refuse(AVOID_FEATURE, "an image with mipmaps, samples or a vendor's format");
         return handle;
     }
     if (!has_pixel_size(handle, image_pixel_size(&image)))
@@ -204,7 +205,7 @@ static cl_int release(cl_mem handle)
     bool had_maps = false, was_counted = lose_reference(handle, &had_maps);
     cl_int code = driver.clReleaseMemObject(handle);
     if (code != CL_SUCCESS && had_maps)
-        recorder_refuse("a release of a mapped object that failed (%d)", code);
+        recorder_refuse(MEND_FAILURE, "a release of a mapped object that failed (%d)", code);
     else if (code != CL_SUCCESS && was_counted)
         gain_reference(handle);
     return code;

@@ -66,14 +66,14 @@ static cl_int set_user_event(cl_event event, cl_int status)
     if (status <= CL_COMPLETE && recorder_enter()) {
         is_recorded = is_unset_user_event(event);
         if (is_recorded && status < 0)
-            recorder_refuse("a user event that cancels commands");
+            recorder_refuse(AVOID_FEATURE, "a user event that cancels commands");
         if (is_recorded)
             record_user_event_set(event);
         recorder_leave();
     }
     cl_int code = driver.clSetUserEventStatus(event, status);
     if (is_recorded && code != CL_SUCCESS)
-        recorder_refuse("a user event that could not be set (%d)", code);
+        recorder_refuse(MEND_FAILURE, "a user event that could not be set (%d)", code);
     return code;
 }
 

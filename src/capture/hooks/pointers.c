@@ -44,7 +44,7 @@ static cl_int pointer_set(cl_int code, cl_kernel handle, cl_uint index, const vo
     struct memory_object *object = object_from(address);
     struct kernel *kernel = kernel_get(handle, (size_t)index + 1);
     if (address && !object)
-        recorder_refuse("a kernel argument that points outside every SVM and USM allocation");
+        recorder_refuse(AVOID_POINTERS, "a kernel argument that points outside every SVM and USM allocation");
     else if (kernel)
         argument_set(&kernel->arguments[index],
                      (struct kernel_argument){object ? RECORDED_MEMORY : RECORDED_NULL, .object = object});
@@ -88,7 +88,8 @@ static cl_int set_execution_info(cl_kernel kernel, cl_kernel_exec_info name, siz
 {
     cl_int code = driver.clSetKernelExecInfo(kernel, name, size, value);
     if (code == CL_SUCCESS && lets_kernel_follow_pointers(name, size, value))
-        recorder_refuse("a kernel that follows pointers in SVM or USM, through clSetKernelExecInfo (%#x)",
+        recorder_refuse(AVOID_POINTERS,
+                        "a kernel that follows pointers in SVM or USM, through clSetKernelExecInfo (%#x)",
                         name);
     return code;
 }
@@ -132,7 +133,8 @@ static cl_int copy(copy_function *function, cl_command_queue queue, cl_bool bloc
     begin_transfer(&call, from, to);
     cl_int code = function(queue, blocking, target, source, size, FORWARD_WAITING);
     if (code == CL_SUCCESS && !from.handle && !to.handle)
-        recorder_refuse("a queued copy between two addresses outside every SVM and USM allocation");
+        recorder_refuse(AVOID_POINTERS,
+                        "a queued copy between two addresses outside every SVM and USM allocation");
     if (!transfer_succeeded(&call, code))
         return code;
     struct box source_box = linear_box(from.offset, size), target_box = linear_box(to.offset, size);

@@ -119,7 +119,8 @@ static cl_int end_build(const struct build *build, cl_int code)
     bool is_for_other_devices = before->id && after->devices && after->devices != before->devices;
     if (code == CL_SUCCESS && is_for_other_devices && after->step == before->step &&
         after->options != before->options)
-        recorder_refuse("one program with other options for each of its devices");
+        recorder_refuse("showing the app one device only",
+                        "one program with other options for each of its devices");
     if (code != CL_SUCCESS && recorder_enter()) {
         struct known_program *program = program_find(build->handle);
         if (program)

@@ -42,7 +42,8 @@ static cl_command_queue queue_created(cl_command_queue queue, const cl_queue_pro
 {
     for (; queue && properties && properties[0]; properties += 2) {
         if (properties[0] == CL_QUEUE_PROPERTIES && properties[1] & CL_QUEUE_ON_DEVICE)
-            recorder_refuse("device-side enqueue, through a queue made with CL_QUEUE_ON_DEVICE");
+            recorder_refuse(AVOID_FEATURE,
+                            "device-side enqueue, through a queue made with CL_QUEUE_ON_DEVICE");
         note_hint(properties[0], properties[1]);
     }
     return queue;

@@ -95,7 +95,7 @@ static void update_argument(struct kernel_argument *argument, const struct new_a
     if (update->value && update->size == sizeof(cl_mem))
         memcpy(&handle, update->value, sizeof(cl_mem));
     if (argument->kind == RECORDED_SAMPLER)
-        recorder_refuse("a recording whose sampler changes");
+        recorder_refuse(AVOID_FEATURE, "a recording whose sampler changes");
     else if (argument->kind == RECORDED_LOCAL && !update->value)
         argument->word = update->size;
     else if (argument->kind != RECORDED_BYTES)
@@ -144,7 +144,8 @@ static void update(const void *recording, const struct updates *updates)
         places += update_geometry(tape, updates->locals[i].launch, LOCAL, updates->locals[i].size);
     /* It would matter whether the driver keeps an update, which its public header leaves open. */
     if (tape && tape->updated && tape->updated != places)
-        recorder_refuse("a recording that is updated in other places from one enqueue to the next");
+        recorder_refuse(AVOID_FEATURE,
+                        "a recording that is updated in other places from one enqueue to the next");
     else if (tape)
         tape->updated = places;
     recorder_leave();

@@ -11,7 +11,7 @@
     {                                                                                                        \
         result_type result = driver.name(MAP(PASS, __VA_ARGS__));                                            \
         if (_Generic(result, cl_int : !result, default : result))                                            \
-            recorder_refuse("%s, through %s", feature_of_##name, #name);                                     \
+            recorder_refuse(AVOID_FEATURE, "%s, through %s", feature_of_##name, #name);                      \
         return result;                                                                                       \
     }
 #include "base/opencl_entry_points.h"

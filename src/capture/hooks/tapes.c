@@ -11,7 +11,7 @@ struct tape *tape_find(const void *handle)
 {
     struct tape *tape = registry_find(&tapes, handle);
     if (!tape)
-        recorder_refuse("a command buffer or a recording that no recorded call made");
+        recorder_refuse(START_EARLIER, "a command buffer or a recording that no recorded call made");
     return tape;
 }
 

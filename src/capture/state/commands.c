@@ -1,5 +1,6 @@
 #include "capture/state/held.h"
 #include "capture/state/in_flight.h"
+#include "capture/state/marks.h"
 #include "capture/state/recording.h"
 
 #include <stdlib.h>
@@ -160,6 +161,7 @@ static uint64_t append(const struct app_command *command)
     if (!record)
         return 0;
     *record = fields;
+    add_frame_mark(record);
     uint64_t *waits = (uint64_t *)(record + 1);
     for (size_t i = 0; i < fields.wait_count; i++)
         waits[i] = command_id(find_event(command->wait_list[i]).command);

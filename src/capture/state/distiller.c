@@ -126,7 +126,8 @@ bool distiller_start(const char *journal_path)
     int error = toolbox ? start(toolbox, journal_path, &arena) : ENOENT;
     if (error)
         fprintf(stderr,
-                "thneed: no model written: cannot start thneed, expected beside %s or in ../bin: %s\n",
+                "thneed: no model written: cannot start thneed, expected beside %s or in ../bin: %s. Try "
+                "make install, which keeps the two together\n",
                 settings()->shim_path, strerror(error));
     arena_free(&arena);
     return !error;
@@ -157,7 +158,9 @@ static void clean_up_after_distiller(void)
     if (unlink(followed_journal) != 0)
         return;
     if (!output_has_changed())
-        dprintf(STDERR_FILENO, "thneed: no model written: the distiller ended early\n");
+        dprintf(STDERR_FILENO,
+                "thneed: no model written: the distiller ended early. Try again with more free "
+                "memory, or fewer THNEED_FRAMES\n");
     else
         dprintf(STDERR_FILENO, "thneed: warning: the distiller ended early; %s may be another process's\n",
                 settings()->output);

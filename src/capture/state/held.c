@@ -185,6 +185,11 @@ void append_about(uint64_t serial, enum record_type type, const void *payload, s
         append(!command_is_in_journal(serial), type, payload, size);
 }
 
+void append_in_turn(enum record_type type, const void *payload, size_t size)
+{
+    append(is_holding_back, type, payload, size);
+}
+
 void append_small_data(uint64_t serial, struct bytes bytes)
 {
     struct small_data data = {command_id(serial), .size = bytes.size};
@@ -197,7 +202,7 @@ void append_small_data(uint64_t serial, struct bytes bytes)
 
 struct declaration append_memory(const struct record_memory *record)
 {
-    append(is_holding_back, RECORD_MEMORY, record, sizeof *record);
+    append_in_turn(RECORD_MEMORY, record, sizeof *record);
     return (struct declaration){++object_count, is_holding_back ? batch : 0};
 }
 

@@ -37,7 +37,10 @@ bool command_is_in_journal(uint64_t serial);
 /* A record that tells more about a command goes where that is. */
 void append_about(uint64_t serial, enum record_type type, const void *payload, size_t size);
 
-/* Likewise for a small transfer's bytes, which become a blob only if they reach the journal. */
+/* One that goes wherever the commands around it do. */
+void append_in_turn(enum record_type type, const void *payload, size_t size);
+
+/* For a small transfer's bytes, which become a blob only if they reach the journal. */
 void append_small_data(uint64_t serial, struct bytes bytes);
 
 /* Where an object's record is. */

@@ -147,7 +147,8 @@ struct host_bytes take_bytes(uint64_t serial, const struct look *look)
                                   ? keep(look, expected)
                                   : look_at_host(look, expected);
     if (was_holding_back && !is_holding_back && !command_id(serial))
-        recorder_refuse("an upload with other bytes than before, which came after its frame had ended");
+        recorder_refuse("a larger THNEED_FRAMES, so that the change is recorded",
+                        "an upload with other bytes than before, which came after its frame had ended");
     record_bytes(serial, &taken, look->previous);
     return taken;
 }

@@ -40,7 +40,7 @@ bool view_attach_dma_buf(struct host_view *view, int descriptor)
         size_t size = box_span(&view->host.box).end;
         void *memory = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
         if (memory == MAP_FAILED) {
-            recorder_refuse("a dma-buf that the CPU cannot read (%s)", strerror(errno));
+            recorder_refuse(AVOID_IMPORT, "a dma-buf that the CPU cannot read (%s)", strerror(errno));
             return false;
         }
         view->host.base = memory;

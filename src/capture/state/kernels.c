@@ -164,7 +164,7 @@ void look_up_objects(struct kernel_argument *arguments, size_t count)
         struct memory_object *object = object_hold(
             object_last_at((cl_mem)(uintptr_t)argument->word)); /* NOLINT(performance-no-int-to-ptr) */
         if (!object)
-            recorder_refuse(UNKNOWN_OBJECT);
+            recorder_refuse(START_EARLIER, UNKNOWN_OBJECT);
         object_let_go(argument->object);
         argument->object = object;
         argument->word = argument->is_unlooked = 0;

@@ -34,7 +34,7 @@ struct memory_object *object_add(const struct new_object *made)
 {
     struct memory_object *parent = object_find(made->parent);
     if (made->parent && (!parent || parent->image.type)) {
-        recorder_refuse("an image over another image, or over a foreign object");
+        recorder_refuse(AVOID_FEATURE, "an image over another image, or over a foreign object");
         return NULL;
     }
     struct memory_object **entry = registry_get(&objects, made->handle, sizeof(struct memory_object *));

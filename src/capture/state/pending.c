@@ -65,6 +65,7 @@ void expect_read(const struct enqueued *command, struct host_memory host)
             continue;
         if (other->kind == PENDING_READ && !host_covers(&host, &other->host))
             recorder_refuse(
+                WAIT_FIRST,
                 "a read that overwrites part of an earlier one before the app has waited for that");
         other->command = 0;
     }
@@ -130,7 +131,7 @@ void expect_no_more_of(const struct host_view *map, struct host_view *host_point
         if (other->kind == PENDING_BLOCKED_WRITE)
             take_transfer(other->command, other->host, false);
         else
-            recorder_refuse("a map that ends before a transfer through its memory has");
+            recorder_refuse(WAIT_FIRST, "a map that ends before a transfer through its memory has");
         other->command = 0;
     }
 }

@@ -41,15 +41,18 @@ static bool start(void)
 {
     UNCANCELLABLE;
     if (settings()->error) {
-        fprintf(stderr, "thneed: no model written: cannot set up the capture: %s\n",
-                strerror(settings()->error));
+        fprintf(
+            stderr,
+            "thneed: no model written: cannot set up the capture: %s. Try a short, absolute THNEED_OUTPUT\n",
+            strerror(settings()->error));
         return false;
     }
     size_t limit = 0;
     const char *limit_text = getenv("THNEED_JOURNAL_LIMIT");
     if (limit_text && (!parse_count(limit_text, &limit) || limit == 0)) {
         fprintf(stderr,
-                "thneed: no model written: THNEED_JOURNAL_LIMIT is \"%s\", expected a size such as 500M\n",
+                "thneed: no model written: THNEED_JOURNAL_LIMIT is \"%s\", expected a size. Try one such as "
+                "500M\n",
                 limit_text);
         return false;
     }
@@ -61,7 +64,9 @@ static bool start(void)
     journal_create(&journal, path, limit ? limit : DEFAULT_JOURNAL_LIMIT);
     RECORD(RECORD_START, (struct record_text){record_text(program_invocation_short_name)});
     if (journal.error > 0)
-        fprintf(stderr, "thneed: no model written: cannot write %s: %s\n", path, strerror(journal.error));
+        fprintf(stderr,
+                "thneed: no model written: cannot write %s: %s. Try a THNEED_OUTPUT in another folder\n",
+                path, strerror(journal.error));
     else if (distiller_start(path))
         return true;
     journal_close(&journal, ENDING_FAILURE);
@@ -125,13 +130,15 @@ uint64_t record_text(const char *text)
 }
 
 /* A refusal goes into the journal, and the distiller reports it. */
-static void stop_because(enum ending ending, const char *format, va_list arguments)
+static void stop_because(enum ending ending, const char *advice, const char *format, va_list arguments)
 {
     if (!recorder_enter())
         return;
     UNCANCELLABLE;
-    char why[256];
-    vsnprintf(why, sizeof why, format, arguments);
+    char why[512];
+    vsnprintf(why, sizeof why / 2, format, arguments);
+    if (advice)
+        snprintf(why + strlen(why), sizeof why / 2, ". Try %s", advice);
     if (ending == ENDING_FAILURE)
         fprintf(stderr, "thneed: warning: the recording stopped early: %s\n", why);
     else
@@ -140,11 +147,11 @@ static void stop_because(enum ending ending, const char *format, va_list argumen
     recorder_leave();
 }
 
-void recorder_refuse(const char *format, ...)
+void recorder_refuse(const char *advice, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    stop_because(ENDING_REFUSAL, format, arguments);
+    stop_because(ENDING_REFUSAL, advice, format, arguments);
     va_end(arguments);
 }
 
@@ -152,7 +159,7 @@ void recorder_fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    stop_because(ENDING_FAILURE, format, arguments);
+    stop_because(ENDING_FAILURE, NULL, format, arguments);
     va_end(arguments);
 }
 
@@ -184,8 +191,11 @@ static void report_no_work(void)
     snprintf(kept_journal, sizeof kept_journal, "%s.journal", settings()->output);
     bool a_child_recorded = output_has_changed() || access(kept_journal, F_OK) == 0;
     if (settings()->is_first_process && !is_forked_child && !a_child_recorded)
-        dprintf(STDERR_FILENO, "thneed: no model written: no OpenCL work was seen in %s\n",
-                program_invocation_short_name);
+        dprintf(
+            STDERR_FILENO,
+            "thneed: no model written: no OpenCL work was seen in %s. Try the app's setting for OpenCL, and "
+            "thneed doctor for the driver\n",
+            program_invocation_short_name);
 }
 
 /* Makes no OpenCL call: the driver may be gone by now. */

@@ -20,8 +20,15 @@ bool recorder_is_over(void);
 void recorder_checkpoint(void);
 /* Without the lock. */
 bool recorder_needs_checkpoint(void);
-/* Ends the recording over something that it cannot hold. Takes the lock itself. */
-void recorder_refuse(const char *format, ...) PRINTF_LIKE(1);
+/* Ends the recording over something that it cannot hold. The advice follows "Try". Takes the lock itself. */
+void recorder_refuse(const char *advice, const char *format, ...) PRINTF_LIKE(2);
+#define AVOID_FEATURE "a setting or a build of the app that does without it"
+#define AVOID_IMPORT "having the app upload those bytes, or import a plain dma-buf"
+#define AVOID_POINTERS "having the app use buffers, or pass each allocation as an argument of its own"
+#define START_EARLIER                                                                                        \
+    "starting the app with the shim in place, and with THNEED_LAYER=0 if it has layers of its own"
+#define WAIT_FIRST "having the app wait for the earlier transfer first"
+#define MEND_FAILURE "finding out why that fails without the capture, too"
 /* Ends the recording if the pointer is NULL. With or without the lock. */
 void *recorder_check(void *allocated);
 /* Likewise, for another failure. */

@@ -39,5 +39,5 @@ void event_poll(struct retained_event *event)
 void refuse_if_failed(cl_int status)
 {
     if (status < 0)
-        recorder_refuse("a command that failed on the device (%d)", status);
+        recorder_refuse(MEND_FAILURE, "a command that failed on the device (%d)", status);
 }

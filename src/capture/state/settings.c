@@ -105,6 +105,7 @@ static void read_settings(void)
         current.error = errno ? errno : ENOENT;
         return;
     }
+    set_variable("THNEED_SHIM", current.shim_path); /* for thneed_marks.h */
     resolve_output_path();
     join_capture();
     if (current.use_layer)

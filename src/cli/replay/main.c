@@ -162,6 +162,7 @@ static thneed_status flush_summary(void)
 
 static thneed_status summarize_frame(size_t frame)
 {
+    progress_clear();
     EACH (file, replay.output_ports) {
         const uint8_t *data = file->frame;
         ENUMERATE (index, port, file->ports) {
@@ -231,7 +232,7 @@ static thneed_status run_frames(void)
         else
             progress_update(&progress, frame + 1);
     }
-    progress_clear();
+    progress_end();
     if (summarizes && frame > SUMMARIZED_FRAMES) {
         printf("... and %zu more frames; -o FILE writes them all\n", frame - SUMMARIZED_FRAMES);
         TRY(flush_summary());
@@ -272,7 +273,10 @@ int main(int count, char **words)
         fail_usage("expected MODEL and INPUT");
     replay.model_path = operands.items[0];
     signal(SIGXFSZ, SIG_IGN);
+    /* In a pipeline it may run for ever, which no log should have to hold. */
+    progress_begin(program_name, false);
     thneed_status status = run((word_list){operands.items + 1, operands.count - 1, 0});
+    progress_end();
     if (status != THNEED_OK)
         report("%s", thneed_last_error());
     output_files_close(&replay.outputs);

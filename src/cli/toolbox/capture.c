@@ -77,6 +77,8 @@ static thneed_status distill_journal(void)
         char *colon;
         options.app_process = strtol(followed, &colon, 10);
         options.output_stamp = colon + (*colon == ':');
+    } else {
+        progress_begin(program_name, true);
     }
     tool.exit_status = options.app_process ? distill_live(options) : !distill(&options).written;
     return THNEED_OK;

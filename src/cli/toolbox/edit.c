@@ -4,6 +4,7 @@
 #include <string.h>
 
 static word_list names, types, shapes, exposures, weights;
+static const char *like;
 
 static void list_ports(struct grid *grid, cJSON *array, const port_list *ports, const char *kind)
 {
@@ -54,12 +55,16 @@ static void check_values(const struct edits *edits)
 
 static thneed_status edit(void)
 {
-    if (!tool.output || names.count + types.count + shapes.count + exposures.count + weights.count == 0)
+    if (!tool.output ||
+        (!like && names.count + types.count + shapes.count + exposures.count + weights.count == 0))
         fail_usage("expected -o FILE, and something to change");
-    struct edits edits = {
-        split(names, "name", "OLD=NEW"),         split(types, "type", "PORT=TYPE or PLACE=TYPE"),
-        split(shapes, "shape", "PORT=SHAPE"),    split(exposures, "expose", "[NAME=]PLACE"),
-        split(weights, "weight", "WEIGHT=FILE"), tool.device};
+    struct edits edits = {split(names, "name", "OLD=NEW"),
+                          split(types, "type", "PORT=TYPE or PLACE=TYPE"),
+                          split(shapes, "shape", "PORT=SHAPE"),
+                          split(exposures, "expose", "[NAME=]PLACE"),
+                          split(weights, "weight", "WEIGHT=FILE"),
+                          like,
+                          tool.device};
     check_values(&edits);
     TRY(tool_load_model());
     TRY(edit_model(tool.model, &edits));
@@ -83,7 +88,10 @@ const struct subcommand edit_command = {
      "Changes a model, and lists its ports. FILE may be MODEL itself. Each change may be repeated.\n"
      "A PLACE is LAUNCH:ARGUMENT, where LAUNCH is a number or a kernel's name.",
      FLAGS({"-o, --output FILE", "the model to write", .text = &tool.output},
-           {"--name OLD=NEW", "name an input, an output or an entry point", .texts = &names},
+           {"--like FILE", "take the ports' names, types and shapes from the ONNX net that the app ran",
+            .text = &like},
+           {"--name OLD=NEW", "name an input, an output or an entry point. Its numbered name keeps working",
+            .texts = &names},
            {"--type PORT=TYPE",
             "int8 to int64, uint8 to uint64, float16, float32 or float64. PLACE=TYPE does the same for a "
             "tensor, where its kernel's signature does not tell",
@@ -96,4 +104,6 @@ const struct subcommand edit_command = {
            {"-d, --device DEVICE", "where the last two run the model, to record its frames again",
             .text = &tool.device},
            {JSON_FLAG("the ports")}),
-     "model.thneed --name input0=image --expose features=4 -o named.thneed", "MODEL", 1, .max_operands = 1}};
+     "model.thneed --like net.onnx -o named.thneed\n"
+     "         thneed edit model.thneed --name input0=image --expose features=4 -o named.thneed",
+     "MODEL", 1, .max_operands = 1}};

@@ -55,7 +55,7 @@ static thneed_status run_with_stdout_aside(const struct subcommand *subcommand)
     dup2(STDERR_FILENO, STDOUT_FILENO);
     signal(SIGXFSZ, SIG_IGN);
     thneed_status status = subcommand->run();
-    progress_clear();
+    progress_end();
     if (status == THNEED_OK && tool.as_json && (tool.json || writer->out_of_memory))
         status = print_json();
     bool has_failed = ferror(tool.out);
@@ -68,6 +68,7 @@ static int run(const struct subcommand *subcommand)
 {
     thneed_status status =
         subcommand->kind >= PRINTS_RESULTS ? run_with_stdout_aside(subcommand) : subcommand->run();
+    progress_end();
     if (status != THNEED_OK)
         report("%s", thneed_last_error());
     cJSON_Delete(tool.json);
@@ -95,7 +96,7 @@ static int run_guarded(const struct subcommand *subcommand)
         _Exit(end.code);
     if (end.code == SIGPIPE) /* the reader has seen enough, as head does */
         raise(SIGPIPE);
-    progress_show_step("", 0, 0);
+    progress_end();
     fprintf(stderr, "thneed %s: %s: %s\n", subcommand->name,
             end.code == SIGKILL ? "it was ended, perhaps for lack of memory"
                                 : "it crashes, most likely in a kernel or the driver",
@@ -117,6 +118,8 @@ int main(int count, char **words)
                                           count - 1, words + 1);
         if (subcommand->kind != STARTS_APP) /* if it came ignored, no child could be waited for */
             signal(SIGCHLD, SIG_DFL);
+        if (subcommand->kind >= PRINTS_RESULTS)
+            progress_begin(program_name, true);
         return subcommand->kind == RUNS_KERNELS ? run_guarded(subcommand) : run(subcommand);
     }
     if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)

@@ -13,7 +13,7 @@ void print_line(const char *format, ...)
 {
     char line[4096];
     FORMAT_INTO(line, format);
-    progress_clear();
+    progress_end();
     fprintf(tool.out, "%s\n", make_printable(line));
 }
 
@@ -64,7 +64,7 @@ static size_t count_characters(const char *text)
 
 void grid_print(const struct grid *grid)
 {
-    progress_clear();
+    progress_end();
     size_t columns = grid->is_right_aligned.count, *widths = NEW(&tool.arena, size_t, columns), owed = 0;
     for (size_t i = 0; i < grid->cells.count; i++)
         widths[i % columns] =

@@ -13,6 +13,7 @@ struct entry_search {
         FIRST_BEFORE, /* frames of another kind come before those that go on */
         FIRST_ITSELF, /* what the first frame does more than the others is no set-up */
     } first;
+    bool by_marks; /* each frame that the app has marked is a run */
 };
 
 /* The least explicit kind of read-back that frames end with. */
@@ -21,3 +22,5 @@ enum crossing choose_reads(const struct trace *trace, const struct period *perio
 bool find_entries(const struct trace *trace, struct entry_search search, struct frames *frames);
 /* Whether the period is several frames, each of which takes new data. */
 bool folds_frames(const struct trace *trace, const struct period *period);
+/* Whether the app has marked frames of several kinds. */
+bool marks_tell_frames_apart(const struct trace *trace, const struct period *period);

@@ -39,6 +39,7 @@ typedef LIST(struct piece_of_work) piece_list; /* by their last places */
 piece_list cut_into_pieces_of_work(const struct trace *trace, struct entry_search search);
 /* The pieces that recur in the app's frames, and their first runs, in which set-up may lie between. */
 struct runs find_runs_of_pieces(const struct trace *trace, struct entry_search search);
+struct runs find_marked_runs(const struct trace *trace, struct entry_search search);
 /* Joins kinds that always follow each other, unless the later takes data of its own. */
 void join_kinds(struct runs *runs);
 /* Whether each kind that ends in those places comes once in so many, and only one takes data of its own.

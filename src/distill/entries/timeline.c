@@ -146,8 +146,9 @@ static size_t find_odd_place(const struct builder *builder)
 
 bool find_entries(const struct trace *trace, struct entry_search search, struct frames *frames)
 {
-    struct runs runs = find_runs_of_pieces(trace, search);
-    join_kinds(&runs);
+    struct runs runs = (search.by_marks ? find_marked_runs : find_runs_of_pieces)(trace, search);
+    if (!search.by_marks)
+        join_kinds(&runs);
     struct runs apart = runs;
     DETACH(trace->arena, apart.list);
     if (search.first != FIRST_AS_OTHERS && set_first_frame_apart(&apart, search))

@@ -108,6 +108,9 @@ static size_t count_look_alikes(const struct trace *trace, const struct period *
 
 size_t find_cut(const struct trace *trace, const struct period *period)
 {
+    for (size_t place = period->start; place < period->start + period->length; place++)
+        if (operation_at(trace, place)->begins_frame)
+            return place;
     size_t first = period->start + choose_cut(trace, period);
     return first + count_look_alikes(trace, period, first);
 }

@@ -159,10 +159,12 @@ static thneed_status check_not_aperiodic(const struct trace *trace)
         size_t count = table_get(&counts, key) == NONE ? 1 : table_get(&counts, key) + 1;
         table_set(&counts, trace->arena, key, count);
         if (count > SUSPICIOUS_COUNT)
-            return FAIL(THNEED_ERROR_UNSUPPORTED,
-                        "the app's frames never repeat: it reads the results of %s again and again, but each "
-                        "time after other launches or with other sizes",
-                        launch->kernel);
+            return FAIL(
+                THNEED_ERROR_UNSUPPORTED,
+                "the app's frames never repeat: it reads the results of %s again and again, but each "
+                "time after other launches or with other sizes. Try input of one size, or marking each "
+                "kind of frame with thneed_marks.h",
+                launch->kernel);
     }
     return THNEED_OK;
 }
@@ -193,14 +195,17 @@ static thneed_status find_places(const struct trace *trace, const struct period 
         return THNEED_OK;
     }
     if (trace->ending == ENDING_LIMIT)
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "the journal reached its size limit before a frame repeated; "
-                                              "THNEED_JOURNAL_LIMIT raises it");
+        return FAIL(THNEED_ERROR_UNSUPPORTED,
+                    "the journal reached its size limit before a frame repeated. Try "
+                    "a larger THNEED_JOURNAL_LIMIT");
     if (trace->ending == ENDING_FAILURE)
         return FAIL(THNEED_ERROR_IO, "the journal was cut short before a frame repeated");
     if (!has_launch(trace, 0, trace->operations.count))
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app launched no kernel");
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app launched no kernel. Try its setting for OpenCL: "
+                                              "frameworks fall back to their own CPU code in silence");
     if (last_read == NONE || !has_launch(trace, 0, last_read + 1))
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app never read a kernel's results back");
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app never read a kernel's results back. Try a run in "
+                                              "which it saves or shows them");
     TRY(check_not_aperiodic(trace));
     /* What a killed app did after its last read-back may be the start of a second frame. */
     if (!find_second_frame(trace, last_read, frames))

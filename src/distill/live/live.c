@@ -130,12 +130,16 @@ static void remove_journal(const struct capture *capture)
 
 static void build(struct capture *capture)
 {
-    if (capture->follower.has_launches && isatty(STDERR_FILENO))
+    if (capture->follower.has_launches && !capture->follower.has_ended && isatty(STDERR_FILENO))
         report("the recording has enough; building and checking the model");
+    /* Until then, the terminal is the app's. */
+    if (capture->follower.has_ended)
+        progress_begin(program_name, true);
     if (!capture->follower.has_ended && !capture->older_model.bytes.data &&
         file_map(capture->options.output, &capture->older_model) != THNEED_OK)
         capture->older_model = (struct mapped_file){0};
     capture->outcome = distill(&capture->options);
+    progress_end();
     if (capture->outcome.written)
         capture->stamp = output_stamp(capture->outcome.path);
     if (wants_journal(capture))
@@ -223,9 +227,9 @@ int distill_live(struct distill_options options)
     struct capture capture = {{.exhausted = exit_out_of_memory}, options, .recording = options.journal};
     capture.follower = (struct follower){&capture.options, .size_limit = DEFAULT_JOURNAL_LIMIT};
     if (!detach(options.journal, &capture.follower.journal)) {
-        report("no model written: cannot start a process: %s", strerror(errno));
+        report("no model written: cannot start a process: %s. Try a higher ulimit -u", strerror(errno));
     } else if (read_settings(&capture) != THNEED_OK) {
-        report("no model written: %s", thneed_last_error());
+        report("no model written: %s. Try again without that setting", thneed_last_error());
     } else {
         remove_abandoned_recordings(options.output);
         accompany_app(&capture);

@@ -187,8 +187,11 @@ void look_for_window(struct follower *follower, struct stretch *stretch, struct 
     if (!has_enough && now - stretch->restless_since < DEFAULT_SECONDS)
         return;
     struct frames frames;
-    bool has_entries =
-        find_entries(trace, (struct entry_search){.reads = choose_reads(trace, &period)}, &frames);
+    bool has_entries = trace->operations.count &&
+                       find_entries(trace,
+                                    (struct entry_search){.reads = choose_reads(trace, &period),
+                                                          .by_marks = LAST(trace->operations)->marked_frame},
+                                    &frames);
     if (has_entries && frames.timeline->schedule.repeats > 1 &&
         !(has_enough && is_running_out_of_room(follower))) {
         choose_window_of_laps(follower, stretch, &frames);

@@ -116,7 +116,7 @@ thneed_status find_phases(struct arena *arena, const struct frames *frames,
     if (phases->count > 0)
         return THNEED_OK;
     return FAIL(THNEED_ERROR_UNSUPPORTED,
-                "the app's frames never repeat: an offset at %s does not come round in %zu frames. If it "
-                "walks through a ring, record a whole lap and more (THNEED_FRAMES)",
+                "the app's frames never repeat: an offset at %s does not come round in %zu frames. Try a "
+                "longer run and a larger THNEED_FRAMES, in case it walks through a ring",
                 describe_position(frames, commands->items[culprit].position).text, frames->count);
 }

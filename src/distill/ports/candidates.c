@@ -295,7 +295,8 @@ thneed_status find_candidates(struct arena *arena, const struct layout *layout,
         add_fields(arena, candidates, command);
     }
     if (candidates->outputs.count == 0)
-        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app reads nothing back that its kernels wrote");
+        return FAIL(THNEED_ERROR_UNSUPPORTED, "the app reads nothing back that its kernels wrote. Try a "
+                                              "run in which it saves or shows its results");
     sort_in_app_order(&candidates->inputs);
     sort_in_app_order(&candidates->outputs);
     for (size_t index = 0, count = candidates->outputs.count; index < count; index++)

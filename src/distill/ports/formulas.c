@@ -234,7 +234,7 @@ thneed_status find_formulas(struct arena *arena, struct port_plan *plan, struct 
         else if (is_field(input))
             return FAIL(THNEED_ERROR_UNSUPPORTED,
                         "the app's frames never repeat: a size or an offset at %s changes, and follows no "
-                        "counter, input or count that was read",
+                        "counter, input or count that was read. Try input of one size",
                         describe_candidate(plan->candidates, input).text);
         const struct formula *formula = &decision->formula;
         if (formula->kind <= FORMULA_COUNTER && !formula->later.size && !formula->modulo &&

@@ -186,7 +186,8 @@ struct port_types {
     thneed_type *inputs, *outputs; /* for each candidate */
 };
 
-struct port_types find_types(struct arena *arena, struct context *context,
+struct kernel_cache;
+struct port_types find_types(struct arena *arena, struct context *context, struct kernel_cache *kernels,
                              const struct candidates *candidates);
 
 /* Decides which candidates the app's author would call inputs and outputs. docs/capture.md has the rules. */
@@ -242,6 +243,9 @@ void add_ports(struct arena *arena, struct assembly *assembly, struct port_types
  * ranges. */
 struct assembly assemble_model(struct arena *arena, struct port_plan plan, struct port_types types,
                                const struct allocation *allocations);
+
+/* Gives ports and entry points the names that the app marked them with, and says what fits none. */
+void apply_marks(struct arena *arena, struct assembly *assembly, struct notes *notes);
 
 /* The output must have a port. */
 static inline const thneed_port *output_port(const struct assembly *assembly, size_t output)

@@ -1,15 +1,22 @@
+#include "analysis/launches/launches.h"
+#include "analysis/refinement.h"
 #include "distill/ports/ports.h"
 #include "trial/driver_types.h"
 
 struct typer {
     struct context *context;
+    struct kernel_cache *kernels;
     const struct layout *layout;
     cl_program *programs; /* built again, with argument info */
 };
 
 static thneed_type parameter_type(struct typer *typer, const struct launch *launch, size_t argument)
 {
-    return driver_parameter_type(typer->context, &typer->layout->objects, typer->programs, launch, argument);
+    const thneed_model *objects = &typer->layout->objects;
+    const struct kernel *kernel = read_kernel(typer->kernels, objects, launch);
+    thneed_type type = kernel ? find_argument_types(typer->kernels->arena, objects, launch, kernel)[argument]
+                              : THNEED_TYPE_UNKNOWN;
+    return type ? type : driver_parameter_type(typer->context, objects, typer->programs, launch, argument);
 }
 
 /* Walks from the candidate towards the launch that makes or uses its bytes, through any copies. */
@@ -59,11 +66,12 @@ static thneed_type find_type(struct typer *typer, const struct candidate *candid
     return candidate->size % thneed_type_size(type) == 0 ? type : THNEED_TYPE_UNKNOWN;
 }
 
-struct port_types find_types(struct arena *arena, struct context *context,
+struct port_types find_types(struct arena *arena, struct context *context, struct kernel_cache *kernels,
                              const struct candidates *candidates)
 {
     const thneed_model *objects = &candidates->layout->objects;
-    struct typer typer = {context, candidates->layout, NEW(arena, cl_program, objects->programs.count)};
+    struct typer typer = {context, kernels, candidates->layout,
+                          NEW(arena, cl_program, objects->programs.count)};
     struct port_types types = {NEW(arena, thneed_type, candidates->inputs.count),
                                NEW(arena, thneed_type, candidates->outputs.count)};
     for (size_t i = 0; i < candidates->inputs.count; i++)

@@ -27,10 +27,11 @@ static thneed_status check_pools(struct arena *arena, const struct assembly *ass
             matters[input->view.allocation] = !input->varies && candidate_sample(input)->issued < began;
     ENUMERATE (i, origin, layout->origins)
         if ((origin->is_in_open_ring && matters[i]) || moves_within_what_lasts(observed, origin))
-            return FAIL(THNEED_ERROR_UNSUPPORTED,
-                        "the app takes another buffer from a ring in each frame, and did not come round in "
-                        "%zu frames, so the ring's length is unknown. Record more frames (THNEED_FRAMES)",
-                        layout->frames->count);
+            return FAIL(
+                THNEED_ERROR_UNSUPPORTED,
+                "the app takes another buffer from a ring in each frame, and did not come round in "
+                "%zu frames, so the ring's length is unknown. Try a longer run, and a larger THNEED_FRAMES",
+                layout->frames->count);
     return THNEED_OK;
 }
 

@@ -265,7 +265,7 @@ thneed_status fail_mismatch(const struct verification *verification)
         THNEED_ERROR_UNSUPPORTED,
         "replaying frame %zu gives other bytes after %s than the app got. Its frames do not repeat in all "
         "that matters: it may branch on its data, race, use memory that it never wrote, or change memory "
-        "unseen",
+        "unseen. Try the app under Oclgrind, which finds races and unwritten memory",
         frame_number(candidates->layout->frames, verification->mismatch.frame),
         describe_candidate(candidates, &candidates->outputs.items[verification->mismatch.output]).text);
 }
@@ -292,9 +292,11 @@ thneed_status verify_second_run(struct arena *arena, struct subject subject,
         const struct event *other = candidate_sample(output)->counterpart;
         if (output_use(plan, output) == PORT_REQUIRED && other && !verification->is_erratic[index] &&
             memcmp(other->data.data + output->offset, buffers[index], output->size) != 0)
-            return FAIL(THNEED_ERROR_UNSUPPORTED,
-                        "with the second run's inputs, the output of %s differs from the app's",
-                        describe_candidate(candidates, output).text);
+            return FAIL(
+                THNEED_ERROR_UNSUPPORTED,
+                "with the second run's inputs, the output of %s differs from the app's. Try one run of "
+                "three frames or more",
+                describe_candidate(candidates, output).text);
     }
     return THNEED_OK;
 }

@@ -23,6 +23,9 @@ struct event {
     size_t
         watched_before; /* earlier operations that are not in the journal, since they only repeated frames */
     size_t watched_period; /* of the latest of those, or 0 if they had none */
+    size_t marked_frame;   /* that the app said it was in, from 1 */
+    const char *frame_name;
+    bool begins_frame;
     uint64_t signature; /* equal for operations that are alike but for their objects, offsets and scalars */
 
     /* Transfers. Equal bytes have equal addresses. */

@@ -20,7 +20,7 @@ struct parser {
     bytes_list blobs;
     LIST(const char *) texts; /* beside each blob, once needed */
     LIST(struct recorded_program) programs;
-    struct table program_by_identity;
+    struct table program_by_identity, begun_frames;
     queued_list commands;
     size_t linked_units, operations, watched_operations, watched_period;
     bool bytes_differed; /* those that come next */
@@ -234,6 +234,12 @@ static struct event *read_event(struct parser *parser, const struct record_comma
     struct event *event = NEW(parser->arena, struct event, 1);
     enum operation operation = event->command.operation = operations[record->type];
     event->thread = record->thread;
+    if (record->marked_frame && !is_transfer(event)) {
+        event->marked_frame = record->marked_frame;
+        event->frame_name = text(parser, record->frame_name);
+        event->begins_frame = table_get(&parser->begun_frames, record->marked_frame) == NONE;
+        table_set(&parser->begun_frames, parser->arena, record->marked_frame, 0);
+    }
     parser->operations += !is_transfer(event);
     event->watched_before = parser->watched_operations;
     event->watched_period = parser->watched_period;
@@ -293,11 +299,25 @@ static void add_data(struct parser *parser, const struct record_data *record, bo
             "its bytes do not fill its transfer");
 }
 
+static void add_port_mark(struct parser *parser, const struct record_port_mark *record, struct bytes tail)
+{
+    size_t rank = min_size(tail.size / sizeof(uint64_t), MAX_RANK),
+           *shape = NEW(parser->arena, size_t, rank + 1);
+    for (size_t axis = 0; axis < rank; axis++)
+        shape[axis] = ((const uint64_t *)tail.data)[axis];
+    thneed_port port = {text(parser, record->name), record->size,
+                        record->type <= THNEED_TYPE_FLOAT64 ? record->type : THNEED_TYPE_UNKNOWN, rank,
+                        .shape = shape};
+    *APPEND(parser->arena, parser->trace->port_marks) =
+        (struct port_mark){port, record->is_output, record->hash, parser->position};
+}
+
 static void add_record(struct parser *parser, const struct record *record)
 {
     static const size_t sizes[] = {[RECORD_START] = sizeof(struct record_text),
                                    [RECORD_DEVICE] = sizeof(struct record_device),
                                    [RECORD_HINT] = sizeof(struct record_hint),
+                                   [RECORD_PORT_MARK] = sizeof(struct record_port_mark),
                                    [RECORD_MEMORY] = sizeof(struct record_memory),
                                    [RECORD_PROGRAM] = sizeof(struct record_program),
                                    [RECORD_COMMAND] = sizeof(struct record_command),
@@ -329,6 +349,9 @@ static void add_record(struct parser *parser, const struct record *record)
         if (require(parser, only_field < HINT_COUNT, "its hint is of no known kind"))
             parser->trace->objects.hints.values[only_field] =
                 (uint32_t)((const struct record_hint *)fields)->value;
+        break;
+    case RECORD_PORT_MARK:
+        add_port_mark(parser, fields, tail);
         break;
     case RECORD_MEMORY:
         add_memory(parser, fields);

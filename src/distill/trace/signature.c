@@ -56,6 +56,8 @@ void let_sizes_vary(struct trace *trace)
 uint64_t signature_with_reads(const struct trace *trace, const struct event *operation, enum crossing reads)
 {
     uint64_t signature = operation->signature;
+    if (operation->begins_frame)
+        signature = hash_bytes(signature, bytes_of_text(operation->frame_name));
     EACH (transfer, operation->after)
         if (counts_as_read(*transfer, reads))
             signature += hash_number(0, trace->sizes_vary ? 0 : (*transfer)->data.size);

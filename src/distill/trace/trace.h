@@ -6,6 +6,14 @@
 
 #include "distill/trace/event.h"
 
+/* Bytes that the app has named. */
+struct port_mark {
+    thneed_port port;
+    bool is_output;
+    uint64_t hash;
+    size_t time; /* its offset in the journal */
+};
+
 struct trace {
     struct arena *arena; /* also for the period and the frames, which last as long */
     /* Programs and targets, an allocation for each root, and a view for each memory object */
@@ -16,6 +24,7 @@ struct trace {
     event_list uploads; /* that are attached to an operation, in the app's order */
     event_list unused_uploads;
     event_list premature_reads; /* of bytes that no operation had touched yet */
+    LIST(struct port_mark) port_marks;
     const char *refusal;
     /* The latest that the shim has seen, and the operations that the app had run by then, watched ones too */
     const char *difference;

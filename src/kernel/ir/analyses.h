@@ -100,3 +100,10 @@ const char *find_rounding_risk(struct arena *arena, const struct kernel *kernel,
                                const char *options, bool divides_exactly);
 /* Whether it may store what the compiler knows, and so pass it on to a kernel that it is fused with. */
 bool stores_known_values(struct arena *arena, const struct kernel *kernel);
+
+/* Where the axes of a launch are those of an array, as in most kernels for pictures. */
+
+bool has_loop(const struct kernel *kernel);
+/* Of the port, which is that argument. Gives the rank, or 0. */
+size_t find_grid_shape(struct arena *arena, const struct kernel *kernel, const struct launch *launch,
+                       size_t argument, const thneed_port *port, size_t shape[MAX_RANK]);

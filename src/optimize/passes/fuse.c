@@ -4,15 +4,6 @@
 
 enum { MAX_FUSED_LAUNCHES = 48, MAX_FUSED_PARAMETERS = 60, MAX_FUSED_VALUES = 4000 };
 
-static bool has_loop(const struct kernel *kernel)
-{
-    EACH (block, kernel->blocks)
-        EACH (target, LAST(block->values)->targets)
-            if (*target <= INDEX_IN(kernel->blocks, block))
-                return true;
-    return false;
-}
-
 /* Whether its work-items may take different ways. */
 static bool branches(struct eligibility *eligibility, struct arena *scratch,
                      const struct analyzed_model *analyzed, size_t command)

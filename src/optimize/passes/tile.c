@@ -15,7 +15,8 @@ static thneed_status ask_for_tiles(const struct optimizer *optimizer, const thne
     struct code_request request = {cpu_has(SET_AVX512) ? SET_AVX512
                                    : cpu_has(SET_AVX2) ? SET_AVX2
                                                        : SET_NEON,
-                                   .may_round_otherwise = optimizer->tolerance > 0, .is_for_opencl = true};
+                                   .may_round_otherwise = optimizer->tolerance > 0,
+                                   .product = PRODUCT_TILED_MODEL};
     struct workshop workshop = {0};
     thneed_status status = workshop_open(optimizer->arena, model, &workshop);
     status = status == THNEED_OK ? workshop_ask(&workshop, request) : status;

@@ -80,13 +80,13 @@ void ports_note_read(thneed_session *session, size_t output, size_t length)
 
 size_t thneed_session_input_length(const thneed_session *session, const char *name)
 {
-    size_t index = session && name ? port_find(&session->model->inputs, name) : NONE;
+    size_t index = session && name ? port_look_up(&session->model->inputs, name) : NONE;
     return index != NONE && session_takes(session, index) ? session->model->inputs.items[index].info.size : 0;
 }
 
 size_t thneed_session_output_length(const thneed_session *session, const char *name)
 {
-    size_t index = session && name ? port_find(&session->model->outputs, name) : NONE;
+    size_t index = session && name ? port_look_up(&session->model->outputs, name) : NONE;
     return index != NONE && session->deliveries[index].frames == session->frame + (session->next_stage > 0)
                ? session->deliveries[index].length
                : 0;
@@ -123,7 +123,7 @@ thneed_status session_find_port(thneed_session *session, enum operation transfer
                                 bool is_given, struct session_port *port)
 {
     const port_list *ports = transfer == OP_WRITE ? &session->model->inputs : &session->model->outputs;
-    size_t index = name ? port_find(ports, name) : NONE;
+    size_t index = name ? port_look_up(ports, name) : NONE;
     if (index == NONE || is_computed(&ports->items[index]))
         return FAIL(THNEED_ERROR_USAGE, "the model has no %s named \"%s\"",
                     transfer == OP_WRITE ? "input" : "output", name ? name : "");

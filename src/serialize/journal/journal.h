@@ -25,6 +25,7 @@ enum record_type {
     RECORD_DIFFERENCE,
     RECORD_STAND_IN, /* record_data, with an earlier frame's bytes for those that were not kept */
     RECORD_HINT,
+    RECORD_PORT_MARK,
     RECORD_TYPE_COUNT
 };
 
@@ -46,6 +47,12 @@ struct record_device {
 
 struct record_hint {
     uint64_t kind, value;
+};
+
+/* Followed by the shape. */
+struct record_port_mark {
+    uint64_t name, is_output, type;
+    uint64_t size, hash; /* of its bytes */
 };
 
 struct record_memory {
@@ -107,8 +114,11 @@ struct record_launch {
 /* Followed by the commands that it waits for, then by a launch's arguments. */
 struct record_command {
     uint64_t type, thread;
-    uint64_t queue, device, in_order; /* all 0 for what the host did without a queue */
-    uint64_t wait_count;
+    uint64_t queue, device; /* these and the next are 0 for what the host did without a queue */
+    uint32_t in_order;
+    uint32_t marked_frame; /* the number of the one that the app was in, from 1 */
+    uint32_t wait_count;
+    uint32_t frame_name; /* a blob */
     union {
         struct record_launch launch;
         struct {

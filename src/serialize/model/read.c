@@ -274,6 +274,9 @@ static void read_port(struct reader *reader, const cJSON *json, void *item)
     struct port *port = item;
     index_list shape = {0};
     read_text(reader, NEED("name"), &port->info.name);
+    const cJSON *alias = FIND("alias");
+    if (alias)
+        read_text(reader, alias, &port->info.alias);
     port->info.size = SIZE(NEED("size"));
     port->info.type = read_type(reader, FIND("type"));
     port->info.shape = READ_LIST(shape, FIND("shape"), read_index);
@@ -431,6 +434,7 @@ static thneed_status read_header(struct reader *reader, const cJSON *json, thnee
     READ_LIST(model->inputs, NEED("inputs"), read_port);
     READ_LIST(model->outputs, NEED("outputs"), read_port);
     READ_LIST(model->entries, FIND("entries"), read_text);
+    READ_LIST(model->entry_aliases, FIND("entry_aliases"), read_text);
     READ_LIST(model->schedule.frames, FIND("schedule"), read_entry_set);
     model->schedule.repeats = SIZE(FIND("repeats"));
     model->stage_count = SIZE(NEED("stages"));

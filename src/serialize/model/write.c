@@ -180,6 +180,8 @@ static void put_formula(struct writer *writer, cJSON *json, const struct formula
 static void put_port(struct writer *writer, cJSON *json, const struct port *port)
 {
     PUT_TEXT(json, "name", port->info.name);
+    if (port->info.alias)
+        PUT_TEXT(json, "alias", port->info.alias);
     PUT_SIZE(json, "size", port->info.size);
     if (port->info.type != THNEED_TYPE_UNKNOWN)
         PUT_TEXT(json, "type", thneed_type_name(port->info.type));
@@ -363,6 +365,9 @@ static void put_model(struct writer *writer, cJSON *json, const thneed_model *mo
     PUT_LIST(json, "outputs", model->outputs, put_port);
     if (model->entries.count)
         put_entries(writer, json, model);
+    cJSON *aliases = model->entry_aliases.count ? PUT_ARRAY(json, "entry_aliases") : NULL;
+    EACH (alias, model->entry_aliases)
+        PUT_TEXT(aliases, NULL, *alias);
     PUT_SIZE(json, "stages", model->stage_count);
     PUT_SIZE(json, "phases", model->phase_count);
     PUT_LIST(json, "targets", model->targets, put_target);

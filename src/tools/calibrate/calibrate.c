@@ -1,5 +1,6 @@
 #include "tools/calibrate/calibrate.h"
 
+#include "analysis/shapes.h"
 #include "tools/loading.h"
 
 #include <string.h>
@@ -61,6 +62,7 @@ static thneed_status run_records(struct run *run)
                pinned);
         jobs = 1;
     }
+    progress_show_step("starting the sessions", 0, 0);
     TRY(open_sessions(run, jobs));
     return jobs_run(run->arena, run->sessions, start, &run->set, run->ranges);
 }
@@ -70,7 +72,7 @@ static void report_unknown_types(const struct ranges *ranges)
     size_t untyped = 0;
     const struct tensor *example = NULL;
     EACH (row, ranges->rows)
-        if (!row->tensor->type && untyped++ == 0)
+        if (row->tensor && !row->type && untyped++ == 0)
             example = row->tensor;
     if (example)
         report("%zu tensor%s no known type: give one with thneed edit --type LAUNCH:ARGUMENT=TYPE, as in "
@@ -85,7 +87,11 @@ static thneed_status find_ranges(struct run *run, word_list data)
     repeat_warnings(run->model);
     struct analysis *analysis = NEW(run->arena, struct analysis, 1);
     TRY(analyze_with_notes(run->arena, run->model, request->device, analysis));
-    ranges_start(run->arena, analysis, request->percents, run->ranges);
+    found_shape_list shapes;
+    if (request->has_channels)
+        TRY_WITHIN(find_all_shapes(run->arena, run->model, &shapes), "--channels");
+    ranges_start(run->arena, analysis, &run->set, request->has_channels ? &shapes : NULL, request->percents,
+                 run->ranges);
     report_unknown_types(run->ranges);
     TRY(run_records(run));
     return ranges_finish(run->arena, run->ranges);

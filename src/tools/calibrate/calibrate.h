@@ -7,7 +7,7 @@ struct calibration {
     const char *device;
     size_t jobs, record_limit;
     percent_list percents;
-    bool resets, closes_loops;
+    bool resets, closes_loops, has_channels;
 };
 
 /* data is as for data_set_open. The arena must end the process when it is exhausted. */

@@ -25,6 +25,7 @@ struct job {
     struct tensor_reader *reader;
     uint8_t **inputs;
     struct extremes *extremes; /* of the present record, for each row */
+    struct channels *channels; /* of all its records, likewise */
     pthread_t thread;
     bool has_thread;
 };
@@ -58,20 +59,31 @@ static size_t take_record(struct job *job)
     return team->next_record++;
 }
 
+static void measure(struct job *job, size_t row, struct bytes bytes)
+{
+    thneed_type type = job->team->ranges->rows.items[row].type;
+    struct extremes extremes = extremes_of(type, bytes);
+    extremes_merge(&job->extremes[row], &extremes);
+    channels_add(&job->channels[row], type, bytes);
+}
+
 static thneed_status measure_tensor(void *data, const struct tensor_value *value)
 {
     struct job *job = data;
     const struct ranges *ranges = job->team->ranges;
-    struct extremes extremes = extremes_of(value->tensor->type, value->bytes);
-    extremes_merge(&job->extremes[ranges->row_of[INDEX_IN(ranges->analysis->tensors, value->tensor)]],
-                   &extremes);
+    measure(job, ranges->row_of[INDEX_IN(ranges->analysis->tensors, value->tensor)], value->bytes);
     return THNEED_OK;
 }
 
 static thneed_status run_record(struct job *job, size_t record)
 {
-    for (size_t row = 0; row < job->team->ranges->rows.count; row++)
-        job->extremes[row] = NO_EXTREMES;
+    ENUMERATE (index, row, job->team->ranges->rows) {
+        job->extremes[index] = NO_EXTREMES;
+        if (row->kind == ROW_INPUT)
+            measure(job, index,
+                    (struct bytes){job->inputs[row->input],
+                                   job->session->model->inputs.items[row->input].info.size});
+    }
     if (job->team->start == START_WITH_RESET && job->session->frame > 0)
         TRY(thneed_session_reset(job->session));
     job->session->frame = job->team->start == START_AT_OWN_FRAME ? record : 0;
@@ -104,7 +116,11 @@ static thneed_status prepare_job(struct arena *arena, struct team *team, thneed_
 {
     const port_list *ports = &session->model->inputs;
     *job = (struct job){team, session, .inputs = NEW(arena, uint8_t *, ports->count),
-                        .extremes = NEW(arena, struct extremes, team->ranges->rows.count)};
+                        .extremes = NEW(arena, struct extremes, team->ranges->rows.count),
+                        .channels = NEW(arena, struct channels, team->ranges->rows.count)};
+    ENUMERATE (index, row, team->ranges->rows)
+        job->channels[index] =
+            channels_create(arena, row->channels.sizes, row->channels.rank, row->channels.axis);
     for (size_t i = 0; i < ports->count; i++)
         if (team->set->record[i])
             session->inputs[i] = job->inputs[i] = NEW(arena, uint8_t, ports->items[i].info.size);
@@ -138,7 +154,10 @@ thneed_status jobs_run(struct arena *arena, session_list sessions, enum record_s
         status = prepare_job(arena, &team, sessions.items[i], &jobs[i]);
     if (status == THNEED_OK)
         work_together(jobs, sessions.count);
-    for (size_t i = 0; i < sessions.count; i++)
+    for (size_t i = 0; i < sessions.count; i++) {
         tensor_reader_destroy(jobs[i].reader);
+        for (size_t row = 0; status == THNEED_OK && row < ranges->rows.count; row++)
+            channels_merge(&ranges->rows.items[row].channels, &jobs[i].channels[row]);
+    }
     return team.status == THNEED_OK ? status : FAIL(team.status, "%s", team.failure);
 }

@@ -55,9 +55,37 @@ void history_close(struct history *history);
 /* No result depends on the order in which records are added. */
 typedef LIST(double) percent_list;
 
+/* The least and greatest finite value along one axis. */
+struct channels {
+    size_t rank, sizes[MAX_RANK], axis; /* the rank is 0 if they are not known */
+    double *lows, *highs;               /* for each, infinite while it has none */
+};
+
+/* Each of these takes an arena that ends the process when it is exhausted. */
+/* An axis of NONE is chosen as for a picture: the last if it is short, else the first that is not 1. */
+struct channels channels_create(struct arena *arena, const size_t *sizes, size_t rank, size_t axis);
+/* Leaves out bytes that are not the whole array. */
+void channels_add(struct channels *channels, thneed_type type, struct bytes bytes);
+void channels_merge(struct channels *total, const struct channels *part);
+
+/* value = (q - zero_point) * scale, for q in int8. */
+struct quantization {
+    float scale;
+    int zero_point;
+};
+
+/* As ONNX Runtime's quantizer has it: the range is widened to hold 0, which is then exact. */
+struct quantization quantize_to_int8(double low, double high, bool is_symmetric);
+
 /* A launch's variants for several phases share one. */
 struct tensor_range {
-    const struct tensor *tensor; /* the first of them */
+    enum row_kind { ROW_INPUT, ROW_TENSOR, ROW_WEIGHT, ROW_KIND_COUNT } kind;
+    const char *name;
+    const char *kernel; /* that writes a tensor, or is the first to be given a weight */
+    thneed_type type;
+    const struct tensor *tensor; /* the first of them, or NULL */
+    size_t input;
+    struct channels channels;
     struct extremes total;
     size_t elements;                        /* the most that one record wrote; bytes, for an unknown type */
     size_t written_records, finite_records; /* those that wrote any value, and any finite one */
@@ -67,15 +95,15 @@ struct tensor_range {
 struct ranges {
     const struct analysis *analysis;
     percent_list percents;
-    LIST(struct tensor_range) rows;
-    size_t *row_of; /* for each of the analysis's tensors */
+    LIST(struct tensor_range) rows, weights; /* the latter are the same in every record */
+    size_t *row_of;                          /* for each of the analysis's tensors */
     size_t record_count;
     struct history history;
 };
 
-/* The arena must end the process when it is exhausted. */
-void ranges_start(struct arena *arena, const struct analysis *analysis, percent_list percents,
-                  struct ranges *ranges);
+/* shapes is NULL unless channels are wanted. The arena must end the process when it is exhausted. */
+void ranges_start(struct arena *arena, const struct analysis *analysis, const struct data_set *set,
+                  const found_shape_list *shapes, percent_list percents, struct ranges *ranges);
 /* One for each row. */
 THNEED_CHECKED thneed_status ranges_add_record(struct ranges *ranges, const struct extremes *record);
 /* Finds the percentiles, by linear interpolation between the two nearest records. */

@@ -129,7 +129,7 @@ static thneed_status edit(struct job *job)
         TRY(replace_weights(job));
     if (edits->exposures.count)
         TRY(expose_tensors(model, &job->analysis, exposures, edits->exposures.count));
-    TRY(edit_ports(model, edits->names, edits->types, edits->shapes));
+    TRY(edit_ports(model, edits));
     thneed_model without_frames = *model;
     without_frames.frames.count = 0;
     TRY(model_validate(&without_frames));

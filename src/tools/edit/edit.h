@@ -1,6 +1,7 @@
 /* Changing a stored model: what thneed edit and thneed compile do. */
 #pragma once
 
+#include "graph/naming.h"
 #include "tools/tensors/tensors.h"
 
 struct assignment {
@@ -12,13 +13,18 @@ typedef LIST(struct assignment) assignment_list;
 size_t parse_type(const char *text);
 /* "1x3x224", "1,3,224" or "(1, 3, 224)". NULL if it is no shape. */
 size_t *parse_shape(struct arena *arena, const char *text, size_t *rank);
-/* NULL if a port may have that name, else what is wrong with it. */
-const char *fault_of_name(const char *name);
 
-/* All at once, so that two ports can swap their names. Types and shapes go by a port's new name or its old.
- * The model's arena must end the process when it is exhausted. */
-THNEED_CHECKED thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_list types,
-                                        assignment_list shapes);
+struct edits {
+    assignment_list names, types, shapes, exposures, weights;
+    const char *like;   /* an ONNX file */
+    const char *device; /* on which exposures and weights run the model, to record its frames again */
+};
+
+/* The names all at once, so that two ports can swap theirs. Then what the ONNX file says, and then types and
+ * shapes, by a port's new name or its old. The model's arena must end the process when it is exhausted. */
+THNEED_CHECKED thneed_status edit_ports(thneed_model *model, const struct edits *edits);
+/* Gives each port the name, type and shape of the one value in the file that suits it. */
+THNEED_CHECKED thneed_status describe_ports_like(thneed_model *model, const char *path);
 /* For those of the types whose target is LAUNCH:ARGUMENT. */
 THNEED_CHECKED thneed_status edit_argument_types(thneed_model *model, assignment_list types);
 
@@ -32,11 +38,6 @@ struct exposure {
  * fits the model. */
 THNEED_CHECKED thneed_status expose_tensors(thneed_model *model, const struct analysis *analysis,
                                             struct exposure *exposures, size_t count);
-
-struct edits {
-    assignment_list names, types, shapes, exposures, weights;
-    const char *device; /* on which the last two run the model, to record its frames again */
-};
 
 THNEED_CHECKED thneed_status edit_model(thneed_model *model, const struct edits *edits);
 

@@ -19,16 +19,6 @@ struct job {
     struct pending_file output;
 };
 
-static thneed_status take_file(const struct job *job, const char *name, struct bytes *contents)
-{
-    struct mapped_file file;
-    const char *path = workshop_path(&job->workshop, name);
-    TRY_WITHIN(file_map(path, &file), "reading %s", path);
-    *contents = (struct bytes){arena_copy(job->arena, file.bytes.data, file.bytes.size), file.bytes.size};
-    file_unmap(&file);
-    return THNEED_OK;
-}
-
 /* Then nothing but the machine code can run the model, and nothing can look at its launches' tensors. */
 static bool leaves_machine_code_alone(const struct compile_options *options)
 {
@@ -43,9 +33,9 @@ static thneed_status generate(struct job *job, enum instruction_set set, enum fu
                                            .has_plain_table = !leaves_machine_code_alone(job->options)}));
     struct bytes uses;
     *code = (struct machine_code){set, .fingerprint = model_fingerprint(job->model)};
-    TRY(take_file(job, CODE_FILE, &code->code));
-    TRY(take_file(job, CONSTANTS_FILE, &code->constants));
-    TRY(take_file(job, USES_FILE, &uses));
+    TRY(workshop_take(&job->workshop, CODE_FILE, &code->code));
+    TRY(workshop_take(&job->workshop, CONSTANTS_FILE, &code->constants));
+    TRY(workshop_take(&job->workshop, USES_FILE, &uses));
     for (size_t i = 0; i < uses.size; i++)
         job->is_used[i] |= uses.data[i];
     return THNEED_OK;

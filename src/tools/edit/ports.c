@@ -25,14 +25,6 @@ size_t *parse_shape(struct arena *arena, const char *text, size_t *rank)
     return *rank ? shape : NULL;
 }
 
-const char *fault_of_name(const char *name)
-{
-    for (const char *at = name; *at; at++)
-        if ((unsigned char)*at < ' ' || strchr("=/:\x7f", *at))
-            return "a name cannot hold =, /, : or a control character";
-    return *name ? NULL : "the name is empty";
-}
-
 /* Inputs, then outputs. */
 struct ports {
     thneed_model *model;
@@ -55,6 +47,9 @@ static thneed_status find_port(const struct ports *ports, const char *name, thne
         *APPEND(&ports->model->arena, names) = (*port)->name;
     size_t index = find_word(names, name);
     index = index == NONE ? find_word(ports->old_names, name) : index;
+    ENUMERATE (place, port, ports->all)
+        if (index == NONE && (*port)->alias && strcmp((*port)->alias, name) == 0)
+            index = place;
     if (index == NONE)
         return FAIL(THNEED_ERROR_USAGE, "there is no input or output %s, expected one of: %s", name,
                     list_text(&ports->model->arena, names, MAX_LISTED));
@@ -68,7 +63,7 @@ static thneed_status rename_ports(const struct ports *ports, assignment_list nam
     for (size_t i = 0; i < names.count; i++)
         TRY(find_port(ports, names.items[i].target, &renamed[i]));
     for (size_t i = 0; i < names.count; i++)
-        renamed[i]->name = names.items[i].value;
+        rename_port(renamed[i], names.items[i].value);
     for (size_t i = 0; i < names.count; i++)
         EACH (other, ports->all)
             if (*other != renamed[i] && strcmp((*other)->name, renamed[i]->name) == 0)
@@ -81,12 +76,14 @@ static assignment_list rename_entries(thneed_model *model, assignment_list names
 {
     word_list old = model->entries;
     assignment_list others = {0};
-    DETACH(&model->arena, model->entries);
-    EACH (name, names)
-        if (find_word(old, name->target) != NONE)
-            model->entries.items[find_word(old, name->target)] = name->value;
+    EACH (name, names) {
+        size_t entry = find_word(old, name->target);
+        entry = entry == NONE ? find_word(model->entry_aliases, name->target) : entry;
+        if (entry != NONE)
+            rename_entry(&model->arena, model, entry, name->value);
         else
             *APPEND(&model->arena, others) = *name;
+    }
     return others;
 }
 
@@ -112,8 +109,7 @@ static bool names_argument(const thneed_model *model, const char *target)
            port_find(&model->outputs, target) == NONE;
 }
 
-thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_list types,
-                         assignment_list shapes)
+thneed_status edit_ports(thneed_model *model, const struct edits *edits)
 {
     struct ports ports = {.model = model};
     port_list *sides[] = {&model->inputs, &model->outputs};
@@ -125,14 +121,18 @@ thneed_status edit_ports(thneed_model *model, assignment_list names, assignment_
     thneed_model before = *model;
     DETACH(&model->arena, before.inputs);
     DETACH(&model->arena, before.outputs);
-    TRY(rename_ports(&ports, rename_entries(model, names)));
+    TRY(rename_ports(&ports, rename_entries(model, edits->names)));
+    if (edits->like)
+        TRY(describe_ports_like(model, edits->like));
     thneed_port *port;
-    EACH (type, types)
+    EACH (type, edits->types)
         if (!names_argument(&before, type->target)) {
             TRY(find_port(&ports, type->target, &port));
+            if (thneed_type_size(port->type) != thneed_type_size(parse_type(type->value)))
+                port->rank = 0;
             port->type = parse_type(type->value);
         }
-    EACH (shape, shapes) {
+    EACH (shape, edits->shapes) {
         TRY(find_port(&ports, shape->target, &port));
         port->shape = parse_shape(&model->arena, shape->value, &port->rank);
     }

@@ -1,3 +1,4 @@
+#include "graph/naming.h"
 #include "tools/frames/frames.h"
 
 #include <string.h>
@@ -25,9 +26,12 @@ static struct npy_shape squeeze(const size_t *sizes, size_t rank)
 /* Where the port's shape is known, the same elements in other axes are most likely in another order. */
 static bool suits_shape(const size_t *sizes, size_t rank, const thneed_port *port)
 {
-    struct npy_shape expected = squeeze(port->shape, port->rank);
+    size_t count = 1;
+    for (size_t axis = 0; axis < rank; axis++)
+        count = multiply_sizes(count, sizes[axis]);
     return port->rank == 0 || rank <= 1 ||
-           (rank == expected.rank && memcmp(sizes, expected.sizes, rank * sizeof *sizes) == 0);
+           (count == port->size / thneed_type_size(port->type) &&
+            shapes_agree(sizes, rank, port->shape, port->rank));
 }
 
 static bool holds_frames(const struct npy_header *array, const thneed_port *port, size_t frame_elements)

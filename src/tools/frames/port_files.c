@@ -1,3 +1,4 @@
+#include "graph/model.h"
 #include "tools/frames/frames.h"
 
 #include <stdlib.h>
@@ -105,10 +106,12 @@ static thneed_status add_file(struct assigner *assigner, const char *word)
     bool is_input = assigner->direction == INPUTS;
     bool exists = access(word, F_OK) == 0 || (is_input && word[measure_path(word)]);
     bool looks_named = word[length] == '=' && !(is_input && exists), only_number_differs = false;
-    const thneed_port *port;
+    const port_list *ports = is_input ? &assigner->model->inputs : &assigner->model->outputs;
+    const thneed_port *port =
+        port_at(assigner, port_look_up(ports, arena_copy(assigner->arena, word, length)));
+    if (looks_named && port)
+        return add_named_file(assigner, port, word + length + 1);
     for (size_t i = 0; looks_named && (port = port_at(assigner, i)); i++) {
-        if (strlen(port->name) == length && strncmp(word, port->name, length) == 0)
-            return add_named_file(assigner, port, word + length + 1);
         size_t stem = without_number(port->name, strlen(port->name));
         only_number_differs |= stem == without_number(word, length) && strncmp(word, port->name, stem) == 0;
     }

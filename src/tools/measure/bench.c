@@ -80,7 +80,7 @@ static thneed_status time_frames(struct bench *bench)
     struct benchmark *result = bench->result;
     progress_show_step("the first frame", 0, 0);
     TRY(time_frame(bench, &result->first_frame));
-    progress_clear();
+
     struct progress progress = progress_start("frames of warm-up", request->warm_up_frames);
     for (size_t frame = 0; frame < request->warm_up_frames; progress_update(&progress, ++frame))
         TRY(time_frame(bench, &(double){0}));

@@ -68,16 +68,16 @@ function table(titles, items, cellsOf, pageSize = 50)
     return [ html('table', {}, hasHead && html('thead', {}, html('tr', {}, head)), body), more ];
 }
 
-function scaled(value, step, units)
+function scaled(value, units)
 {
     let unit = 0;
     for (; value >= 999.5 && unit < units.length - 1; unit++)
-        value /= step;
+        value /= 1000;
     return `${Number(value.toPrecision(3))} ${units[unit]}`;
 }
 
-const bytesText = size => scaled(size, 1024, [ 'B', 'KiB', 'MiB', 'GiB', 'TiB' ]);
-const timeText = seconds => scaled(seconds * 1e6, 1000, [ 'µs', 'ms', 's' ]);
+const bytesText = size => scaled(size, [ 'bytes', 'KB', 'MB', 'GB', 'TB' ]);
+const timeText = seconds => scaled(seconds * 1e6, [ 'µs', 'ms', 's' ]);
 const sizesText = sizes => sizes.join(' × ');
 const counted = (count, noun, nouns = `${noun}s`) => `${count} ${count === 1 ? noun : nouns}`;
 const sum = (items, amount) => items.reduce((total, item) => total + amount(item), 0);
