@@ -3,7 +3,7 @@
 APP_DIR := tests/apps
 APP_OUT := $(BUILD)/tests
 APP_SHARED := $(wildcard $(APP_DIR)/*.h $(APP_DIR)/habits/*.h $(APP_DIR)/*.cl) $(APP_DIR)/apps.mk
-APP_FLAGS = $(CPPFLAGS) -I$(APP_DIR) $(CFLAGS) $(WARNINGS) -pthread
+APP_FLAGS = $(CPPFLAGS) -Iinclude -I$(APP_DIR) $(CFLAGS) $(WARNINGS) -pthread
 app_objects = $(patsubst %,$(APP_OUT)/apps/%.o,$(1))
 
 APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
@@ -48,4 +48,4 @@ $(APP_OUT)/process_with_stubs: $(call app_objects,app process) $(APP_OUT)/libstu
 
 $(APP_PLUGINS): $(APP_OUT)/lib%.so: $(APP_DIR)/%.c $(APP_SHARED) include/thneed.h
 	@mkdir -p $(@D)
-	$(CC) $(APP_FLAGS) -Iinclude -fPIC -shared $(LDFLAGS) $< -ldl -o $@
+	$(CC) $(APP_FLAGS) -fPIC -shared $(LDFLAGS) $< -ldl -o $@

@@ -20,6 +20,12 @@ FILES = {
     "bin/thneed-compiler",
     "share/man/man1/thneed-compiler.1",
     "include/thneed.h",
+    "include/thneed_marks.h",
+    "share/bash-completion/completions/replay",
+    "share/bash-completion/completions/thneed",
+    "share/fish/vendor_completions.d/replay.fish",
+    "share/fish/vendor_completions.d/thneed.fish",
+    "share/zsh/vendor-completions/_thneed",
     "lib/libcapture.so",
     "lib/libthneed.a",
     "lib/libthneed.so",
@@ -170,7 +176,7 @@ def test_package_puts_the_shim_where_a_bare_preload_looks(shipped):
     assert any((shipped / f"unpacked{folder}/libcapture.so").is_file() for folder in folders)
 
 
-def test_hardened_runtime_is_still_at_most_100_kb(shipped):
+def test_hardened_runtime_is_still_at_most_150_kb(shipped):
     assert (shipped / "unpacked/usr/lib/libthneed.so").stat().st_size <= 150_000
 
 

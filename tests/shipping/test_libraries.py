@@ -37,7 +37,7 @@ def test_header_compiles_alone(standard):
     assert support.run(["cc", "-x", language, *flags, HEADER]).stderr == ""
 
 
-def test_stripped_runtime_is_at_most_100_kb(tmp_path):
+def test_stripped_runtime_is_at_most_150_kb(tmp_path):
     support.run(["strip", SHARED, "-o", tmp_path / "stripped.so"])
     assert (tmp_path / "stripped.so").stat().st_size <= 150_000
 

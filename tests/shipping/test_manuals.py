@@ -5,12 +5,12 @@ import re
 import pytest
 import support
 
-MANUALS = support.ROOT / "man"
+PAGES = {path.name: path for folder in (support.ROOT, support.BUILD) for path in folder.glob("man/*.[13]")}
 SUBCOMMANDS = re.findall(r"^  (\w+) ", support.run([support.THNEED, "--help"]).stdout, re.MULTILINE)
 
 
 def render(page):
-    return support.run(["man", "--warnings=w", "-l", MANUALS / page], {"MANWIDTH": 80, "LC_ALL": "C.UTF-8"})
+    return support.run(["man", "--warnings=w", "-l", PAGES[page]], {"MANWIDTH": 80, "LC_ALL": "C.UTF-8"})
 
 
 def options_in(text):
@@ -23,7 +23,7 @@ def options_of(*command):
     return options
 
 
-@pytest.mark.parametrize("page", sorted(path.name for path in MANUALS.iterdir()))
+@pytest.mark.parametrize("page", sorted(PAGES))
 def test_renders_without_warnings(page):
     result = render(page)
     assert result.stdout.startswith(f"{page[:-2].upper()}({page[-1]})")

@@ -1,6 +1,8 @@
 /* What apps do before and after their steady frames. */
 #include "habit.h"
 
+#include <thneed_marks.h>
+
 /* More rounds than the tests record real frames. */
 enum { ROUNDS = 20 };
 
@@ -138,7 +140,23 @@ static void statistics_read_at_exit(void)
     download(net.weights, ignored);
 }
 
-const Habit startup_habits[] = {
+static void marked_frames(void)
+{
+    Net net = new_net();
+    while (next_frame()) {
+        const void *picture = take(BLOCK);
+        void *features = emit(BLOCK);
+        thneed_begin_frame(NULL);
+        thneed_mark_input("picture", picture, BLOCK, THNEED_TYPE_UINT8, 2, SIZES(32, 32));
+        upload(net.in, picture);
+        infer(net);
+        download(net.out, features);
+        thneed_mark_output("features", features, BLOCK, THNEED_TYPE_UNKNOWN, 0, NULL);
+        thneed_end_frame();
+    }
+}
+
+const Habit startup_habits[] = {HABIT(marked_frames),
     HABIT(weights_by_write),
     HABIT(weights_by_map),
     HABIT(weights_repacked_on_the_device),
