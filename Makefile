@@ -58,6 +58,7 @@ $(BUILD)/objects/%.o: %.c Makefile
 
 $(BUILD)/objects/src/kernel/emit_cl/tracer.o: kernels/tracer.cl
 $(BUILD)/objects/src/compile/front/library.o: $(wildcard kernels/builtins/*.cl)
+$(BUILD)/objects/src/tools/doctor/apps.o: kernels/doctor.cl
 $(BUILD)/objects/src/tools/convert/copies.o: kernels/transfers.cl
 $(BUILD)/objects/src/tools/convert/images.o: kernels/row_images.cl
 $(BUILD)/objects/src/tools/report/page.o: $(wildcard src/tools/report/page/*)

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Cross-builds for aarch64 into FOLDER, and checks that nothing of the host's got in.
+# Cross-builds for aarch64 into FOLDER, and checks that nothing of the host's got in. FOLDER/emulated is a build folder
+# whose programs start those under qemu-user, on Debian's PoCL for arm64.
 set -eu
 
 if [ $# -ne 1 ]; then
@@ -8,8 +9,11 @@ if [ $# -ne 1 ]; then
 fi
 build=$1
 mkdir -p "$build"
-sysroot=$(cd "$build" && pwd)/sysroot
-packages="libcjson1 libcjson-dev libhdf5-103-1 libhdf5-dev libxxhash-dev ocl-icd-libopencl1 ocl-icd-opencl-dev opencl-c-headers"
+absolute=$(cd "$build" && pwd)
+sysroot=$absolute/sysroot
+headers="libcjson-dev libhdf5-103-1 libhdf5-dev libxxhash-dev ocl-icd-opencl-dev opencl-c-headers"
+with_dependencies="libcjson1 ocl-icd-libopencl1 pocl-opencl-icd"
+apps="tests/habits tests/random_app model_runner"
 
 # With lists of its own, apt needs no root, and the system gains no second architecture.
 private_apt() {
@@ -17,24 +21,38 @@ private_apt() {
         -o Dir::State="$sysroot/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$sysroot/apt" "$@"
 }
 
+# shellcheck disable=SC2086 # lists of words
 unpack_sysroot() (
-    echo "Unpacking into $sysroot: $packages"
+    echo "Unpacking into $sysroot: $headers $with_dependencies"
     rm -rf "$sysroot"
-    mkdir -p "$sysroot/apt/lists/partial"
-    cd "$sysroot/apt"
+    mkdir -p "$sysroot/apt/lists/partial" "$sysroot/apt/archives/partial"
+    cd "$sysroot/apt/archives"
     private_apt update
-    # shellcheck disable=SC2086 # a list of words
-    private_apt download $packages
+    private_apt download $headers $(private_apt install --simulate --no-install-recommends $with_dependencies |
+        awk '$1 == "Inst" { print $2 }')
     for package in ./*.deb; do dpkg-deb --extract "$package" "$sysroot"; done
     rm -r "$sysroot/apt"
-    echo "$packages" >"$sysroot/unpacked"
+    echo "$headers $with_dependencies" >"$sysroot/unpacked"
 )
 
-[ "$(cat "$sysroot/unpacked" 2>/dev/null)" = "$packages" ] || unpack_sysroot
+# The kernel need not know of qemu, so each program that one of them starts has to be such a script too.
+write_starter() {
+    cp "$build/$1" "$build/emulated/$1.aarch64"
+    cat >"$build/emulated/$1" <<END
+#!/bin/sh
+PATH='$absolute/emulated/linker':\$PATH OCL_ICD_VENDORS='$sysroot/etc/OpenCL/vendors' \\
+    exec qemu-aarch64 -cpu cortex-a72 -L '$sysroot' -0 "\$0" '$absolute/emulated/$1.aarch64' "\$@"
+END
+    chmod +x "$build/emulated/$1"
+}
 
+[ "$(cat "$sysroot/unpacked" 2>/dev/null)" = "$headers $with_dependencies" ] || unpack_sysroot
+
+# shellcheck disable=SC2046 # a list of words
 PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig PKG_CONFIG_PATH='' \
-    make --no-print-directory --silent -j"${JOBS:-$(nproc)}" all BUILD="$build" \
-    MANUALS= LLVM_CONFIG=false CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar WARNINGS='-Wall -Wextra -Werror'
+    make --no-print-directory --silent -j"${JOBS:-$(nproc)}" all $(for app in $apps; do echo "$build/$app"; done) \
+    BUILD="$build" MANUALS= LLVM_CONFIG=false CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+    CPPFLAGS="-idirafter $sysroot/usr/include" WARNINGS='-Wall -Wextra -Werror'
 
 for result in $(find "$build" -maxdepth 1 -type f -printf '%f\n' | sort); do
     machine=$(LC_ALL=C readelf --file-header "$build/$result" | sed -n 's/^ *Machine: *//p' | sort -u)
@@ -44,3 +62,9 @@ for result in $(find "$build" -maxdepth 1 -type f -printf '%f\n' | sort); do
     fi
     echo "$build/$result: $machine"
 done
+
+rm -rf "$build/emulated"
+mkdir -p "$build/emulated/tests" "$build/emulated/linker"
+cp "$build/libcapture.so" "$build/emulated"
+ln -s "$(command -v aarch64-linux-gnu-ld)" "$build/emulated/linker/ld" # for PoCL's kernels
+for program in thneed replay $apps; do write_starter "$program"; done

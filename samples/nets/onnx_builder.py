@@ -93,11 +93,13 @@ class NetBuilder:
         return self.node("Add", [left.name, right.name], left.channels)
 
     def save(self, output: Value, path: Path) -> None:
+        (last,) = (node for node in self.nodes if node.output[0] == output.name)
+        last.output[0] = "scores"
         graph = helper.make_graph(
             self.nodes,
             path.stem,
             [helper.make_tensor_value_info(self.input.name, TensorProto.FLOAT, self.input_shape)],
-            [helper.make_tensor_value_info(output.name, TensorProto.FLOAT, (1, output.channels))],
+            [helper.make_tensor_value_info("scores", TensorProto.FLOAT, (1, output.channels))],
             self.initializers,
         )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 10)])

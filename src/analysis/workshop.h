@@ -2,15 +2,14 @@
  * must not give NULL. */
 #pragma once
 
-#include "base/process.h"
+#include "base/temporary.h"
 #include "graph/model.h"
 
 struct workshop {
     struct arena *arena;
-    const char *compiler, *folder;
+    const char *compiler;
+    struct temporary_folder folder;
     double timeout; /* for each answer; 0 for none */
-    int lifeline;   /* the janitor waits for this pipe to close */
-    struct process janitor;
 };
 
 /* Starts as zeros, and is to be closed whatever comes of this. */

@@ -3,6 +3,9 @@
 
 #include <pthread.h>
 
+#ifdef __BIONIC__ /* which cancels no threads */
+#define UNCANCELLABLE (void)0
+#else
 static inline int forbid_cancellation(void)
 {
     int state;
@@ -18,3 +21,4 @@ static inline void restore_cancellation(int *state)
 /* Until the end of the block. */
 #define UNCANCELLABLE                                                                                        \
     __attribute__((cleanup(restore_cancellation), unused)) int cancel_state = forbid_cancellation()
+#endif

@@ -1,5 +1,6 @@
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "base/memory_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -105,7 +105,7 @@ thneed_status pending_file_open(const char *path, struct pending_file *file)
         TRY(create_temporary(file));
     /* A model that was private stays so. Its writer has to read it back. */
     if (exists && !in_place)
-        fchmod(file->descriptor, (facts.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+        fchmod(file->descriptor, (facts.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) | S_IRUSR | S_IWUSR);
     /* The stream has its own descriptor, so that the lock outlasts it. */
     int copy = file->descriptor < 0 ? -1 : fcntl(file->descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     file->stream = copy < 0 ? NULL : fdopen(copy, "wb");

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/memory_file.h"
 
 #include <pthread.h>
 #include <signal.h>

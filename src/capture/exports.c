@@ -1,7 +1,9 @@
 /* The way in through symbols: the OpenCL API, for linked apps and for use as a drop-in libOpenCL.so. */
 #include "capture/hooks/hooks.h"
+#include "capture/state/recording.h"
 #include "capture/ways_in.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -17,8 +19,11 @@ static void choose_table(void)
     if (can_record)
         library.clGetPlatformIDs(0, NULL, &(cl_uint){0});
     is_choosing = false;
-    if (can_record && !layer_is_active())
-        chosen = hooks_install(&library, sizeof library / sizeof(void *));
+    if (!can_record || layer_is_active())
+        return;
+    Dl_info file;
+    driver_library = dladdr((void *)library.clGetPlatformIDs, &file) ? file.dli_fname : NULL;
+    chosen = hooks_install(&library, sizeof library / sizeof(void *));
 }
 
 /* Where a call goes: to the hooks, or past them if the layer will see it anyway. */

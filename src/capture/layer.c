@@ -12,6 +12,12 @@ bool layer_is_active(void)
     return is_active;
 }
 
+/* For thneed doctor. */
+EXPORT bool thneed_capture_is_layer(void)
+{
+    return is_active;
+}
+
 EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_needed)
 {
     static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;

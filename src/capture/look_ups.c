@@ -5,20 +5,45 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <stdatomic.h>
 #include <string.h>
 
 /* A sanitizer calls dlsym before it is ready to check anything. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
 
-UNCHECKED symbol_finder *real_dlsym(void)
+#if defined(__GLIBC__) || defined(__BIONIC__)
+UNCHECKED static void *find_dlsym(void)
 {
     /* The first version of each architecture, which later C libraries still have. */
-    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17", "GLIBC_2.4"};
-    static symbol_finder *_Atomic found;
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17", "GLIBC_2.4", "LIBC"};
+    void *found = NULL;
     for (size_t i = 0; !found && i < COUNT_OF(versions); i++)
-        found = (symbol_finder *)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
+        found = dlvsym(RTLD_NEXT, "dlsym", versions[i]);
     return found;
+}
+#else
+/* musl has no other function that looks a name up, so its table of symbols is read. */
+static void *find_dlsym(void)
+{
+    struct link_map *libc;
+    if (dlinfo(dlopen("libc.so", RTLD_LAZY), RTLD_DI_LINKMAP, &libc) != 0)
+        return NULL;
+    uintptr_t tables[DT_SYMTAB + 1] = {0};
+    for (const ElfW(Dyn) *entry = libc->l_ld; entry->d_tag != DT_NULL; entry++)
+        if ((size_t)entry->d_tag < COUNT_OF(tables))
+            tables[entry->d_tag] = libc->l_addr + entry->d_un.d_ptr;
+    const ElfW(Sym) *symbol = (const void *)tables[DT_SYMTAB];
+    while (strcmp((const char *)tables[DT_STRTAB] + symbol->st_name, "dlsym") != 0)
+        symbol++;
+    return (void *)(libc->l_addr + symbol->st_value);
+}
+#endif
+
+UNCHECKED symbol_finder *real_dlsym(void)
+{
+    static symbol_finder *_Atomic found;
+    return found ? found : (found = (symbol_finder *)find_dlsym());
 }
 
 /* What an ICD loader asks of a driver or a layer. Neither is the app's library. */

@@ -172,7 +172,8 @@ bool model_has_images_over_buffers(const thneed_model *model)
 bool target_equal(const struct target *a, const struct target *b)
 {
     return strcmp(a->platform, b->platform) == 0 && strcmp(a->device, b->device) == 0 &&
-           strcmp(a->driver, b->driver) == 0;
+           strcmp(a->driver, b->driver) == 0 &&
+           (!a->version || !b->version || strcmp(a->version, b->version) == 0);
 }
 
 struct binary *program_find_binary(const struct program *program, size_t target)

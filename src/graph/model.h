@@ -11,6 +11,7 @@ enum submission { SUBMIT_PLAIN, SUBMIT_GATED, SUBMISSION_COUNT };
 /* A driver that binaries were made for. */
 struct target {
     const char *platform, *device, *driver;
+    const char *version; /* CL_DEVICE_VERSION, in which alone older Adrenos name their model. NULL for any. */
     enum submission submission; /* what measured fastest there */
 };
 

@@ -1,6 +1,7 @@
 #include "tools/record.h"
 
 #include "base/command.h"
+#include "base/memory_file.h"
 #include "base/messages.h"
 #include "base/process.h"
 #include "serialize/journal/output_stamp.h"
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };

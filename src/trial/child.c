@@ -1,12 +1,12 @@
 #include "trial/child.h"
 
+#include "base/memory_file.h"
 #include "replay/cpu/backend.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* Where a child tells its parent why it has failed. */

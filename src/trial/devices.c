@@ -26,7 +26,8 @@ static thneed_status describe_in_child(struct context *first, const void *data, 
     for (size_t i = 0; other != id; i++)
         TRY(device_pick(number = arena_format(&first->arena, "%zu", i), NULL, &other));
     REPLY_PUT(reply, facts);
-    const char *texts[] = {number, device.target.platform, device.target.device, device.target.driver};
+    const char *texts[] = {number, device.target.platform, device.target.device, device.target.driver,
+                           device.target.version};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         reply_put(reply, (struct bytes){(const uint8_t *)texts[i], bytes_of_text(texts[i]).size + 1});
     return THNEED_OK;
@@ -40,7 +41,7 @@ thneed_status choose_device(struct arena *arena, const char *choice, const thnee
                   &reply));
     REPLY_TAKE(&reply, *device);
     const char **texts[] = {&device->choice, &device->target.platform, &device->target.device,
-                            &device->target.driver};
+                            &device->target.driver, &device->target.version};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = (const char *)reply_take(&reply).data;
     return THNEED_OK;

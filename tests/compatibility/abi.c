@@ -53,6 +53,9 @@ struct port {
     size_t stage;
     bool optional;
     bool fed_back;
+    bool prompted;
+    bool has_length;
+    const char *alias;
 };
 FIELD(port, name);
 FIELD(port, size);
@@ -62,6 +65,9 @@ FIELD(port, shape);
 FIELD(port, stage);
 FIELD(port, optional);
 FIELD(port, fed_back);
+FIELD(port, prompted);
+FIELD(port, has_length);
+FIELD(port, alias);
 
 struct session_options {
     size_t struct_size;
@@ -75,6 +81,7 @@ struct session_options {
     bool trust_weights;
     const char *dump_folder;
     bool no_dump;
+    size_t threads;
 };
 FIELD(session_options, struct_size);
 FIELD(session_options, device);
@@ -87,6 +94,7 @@ FIELD(session_options, device_id);
 FIELD(session_options, trust_weights);
 FIELD(session_options, dump_folder);
 FIELD(session_options, no_dump);
+FIELD(session_options, threads);
 
 struct launch {
     size_t number;
@@ -145,6 +153,10 @@ FUNCTION(thneed_status, thneed_session_set_observer, thneed_session *, thneed_ob
 FUNCTION(thneed_status, thneed_session_read_tensor, thneed_session *, size_t, void *, size_t);
 FUNCTION(thneed_status, thneed_model_memory_report, const thneed_model *, thneed_report_format, char **);
 FUNCTION(thneed_status, thneed_session_memory_report, const thneed_session *, thneed_report_format, char **);
+FUNCTION(const char *, thneed_model_entry, const thneed_model *, size_t);
+FUNCTION(thneed_status, thneed_session_select, thneed_session *, const char *);
+FUNCTION(size_t, thneed_session_input_length, const thneed_session *, const char *);
+FUNCTION(size_t, thneed_session_output_length, const thneed_session *, const char *);
 
 int main(void)
 {

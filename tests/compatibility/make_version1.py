@@ -211,6 +211,18 @@ def entries_and_numbers(folder):
     return varied_model().file.write(folder / "model"), frames, expected_outputs(frames)
 
 
+def aliases(folder):
+    path, *rest = entries_and_numbers(folder)
+    header = support.read_header(path)
+    names = f"--name={header['inputs'][0]['name']}=picture", f"--name={header['entries'][0]}=detector"
+    support.run([support.THNEED, "edit", path, *names, "-o", path])
+    return path, *rest
+
+
+def device_version(folder):
+    return later_capture(folder)
+
+
 def machine_code(folder):
     """A layer whose weights are packed, and then one on the general path."""
     model = Model(
@@ -261,6 +273,8 @@ def main():
         state_from_data,
         entries_and_numbers,
         machine_code,
+        aliases,
+        device_version,
     ):
         makers[make.__name__] = make
     makers["optimized"] = functools.partial(optimized, RELEASE / "thneed")

@@ -38,7 +38,7 @@ BEGINNING = [
     record(BLOB, b"k"),
     record(BLOB, b""),
     record(BLOB, bytes(16)),
-    record(DEVICE, [NAME] * 3),
+    record(DEVICE, [NAME] * 4),
     memory(16),
     memory(16, extent=[2, 2]),
     record(PROGRAM, [0, 0, NAME, EMPTY, 0]),

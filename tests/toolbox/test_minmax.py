@@ -206,8 +206,20 @@ def test_nan_and_infinity_are_counted_apart(dtype, tmp_path):
 def test_tensor_without_a_finite_value(tmp_path):
     records = np.array([[np.nan, np.inf], [-np.inf, np.inf]], np.float32)
     assert_row(calibrate(copier(np.float32, "float", 2), records, tmp_path)["0:0"], records)
-    line = minmax(tmp_path / "model.thneed", tmp_path / "set.npy").stdout.splitlines()[1]
-    assert line.split() == ["0:0", "float32", "2", *"------", "1", "3", "copy", "(no", "finite", "value)"]
+    line = minmax(tmp_path / "model.thneed", tmp_path / "set.npy").stdout.splitlines()[4]
+    assert line.split() == [
+        "0:0",
+        "float32",
+        "2",
+        *"------",
+        "1",
+        "3",
+        *"--",
+        "copy",
+        "(no",
+        "finite",
+        "value)",
+    ]
 
 
 @pytest.mark.thorough
@@ -285,8 +297,11 @@ def test_table(float_copier, tmp_path):
     records = np.array([[-1.5, 0, np.nan, 2], [-0.5, np.inf, 1000.125, np.inf]], np.float32)
     result = minmax(float_copier, save_array(tmp_path / "set.npy", records), "--percentiles", "50")
     assert result.stdout.splitlines() == [
-        "tensor  type     elements   min      max  min p50  max p50  NaN  inf  kernel",
-        "0:0     float32         4  -1.5  1000.12       -1  501.062    1    2  copy",
+        "input   type     elements   min      max  min p50  max p50  NaN  inf    scale  zero",
+        "input0  float32         4  -1.5  1000.12       -1  501.062    1    2  3.92794  -128",
+        "",
+        "tensor  type     elements   min      max  min p50  max p50  NaN  inf    scale  zero  kernel",
+        "0:0     float32         4  -1.5  1000.12       -1  501.062    1    2  3.92794  -128  copy",
         "",
         "1 tensor over 2 records",
     ]
@@ -426,9 +441,10 @@ def test_progress_is_shown_on_a_terminal(float_copier):
     screen, terminal = pty.openpty()
     command = [support.THNEED, "minmax", float_copier, "-", "--jobs=1"]
     shown, count = b"", 0
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=terminal) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen(command, env=support.environment({"THNEED_PROGRESS": None}), **pipes) as process:
         os.close(terminal)
-        while not re.search(rb"\r\d+ records", shown):
+        while not re.search(rb"\r[^\r]*\d+ records", shown):
             assert count < support.TIMEOUT
             os.write(process.stdin.fileno(), bytes(16))
             count += 1

@@ -53,7 +53,10 @@ static char **clean_environment(struct arena *arena)
             cleaned[kept++] = environ[i];
     /* A drop-in libOpenCL.so on the library path is loaded by the distiller too. */
     cleaned[kept++] = "THNEED_PASSIVE=1";
-    return cleaned;
+    if (settings()->driver_path || !driver_library)
+        return cleaned;
+    cleaned[kept] = arena_format(arena, "THNEED_DRIVER=%s", driver_library);
+    return cleaned[kept] ? cleaned : NULL;
 }
 
 /* Without a standard error, a file that the distiller opens would become it and get the messages. */

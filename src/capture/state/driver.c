@@ -1,6 +1,7 @@
 #include "capture/state/recording.h"
 
 cl_icd_dispatch driver;
+const char *driver_library;
 
 bool driver_succeeded(cl_int code, const char *function)
 {

@@ -16,19 +16,21 @@ static uint64_t known_device(cl_device_id device)
 
 static uint64_t record_device(cl_device_id device)
 {
-    char platform_name[1024] = "", device_name[1024] = "", version[1024] = "";
+    char platform_name[1024] = "", device_name[1024] = "", version[1024] = "", device_version[1024] = "";
     cl_platform_id platform = NULL;
     if (!ASK(clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) ||
         !ASK(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL) ||
         !ASK(clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof device_name - 1, device_name, NULL) ||
         !ASK(clGetDeviceInfo, device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL) ||
+        !ASK(clGetDeviceInfo, device, CL_DEVICE_VERSION, sizeof device_version - 1, device_version, NULL) ||
         !recorder_enter())
         return 0;
     uint64_t *entry = registry_get(&device_ids, device, sizeof *entry);
     if (entry && !*entry) {
-        struct record_device record = {record_text(platform_name), 0, 0};
+        struct record_device record = {.platform_name = record_text(platform_name)};
         record.device_name = record_text(device_name);
         record.driver_version = record_text(version);
+        record.device_version = record_text(device_version);
         RECORD(RECORD_DEVICE, record);
         *entry = ++device_count;
     }

@@ -14,10 +14,35 @@ enum phase { NOT_STARTED, STARTING, RECORDING, OVER };
 struct journal_writer journal;
 bool is_holding_back;
 static _Atomic enum phase phase;
-/* Recursive, since refusing takes it too, as does an exit from a signal handler. */
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock;
 static atomic_bool has_nothing_to_save;
 static bool is_forked_child, has_inherited_recording;
+
+/* Recursive, since refusing takes it too, as does an exit from a signal handler. */
+static void make_lock(void)
+{
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_settype(&kind, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&lock, &kind);
+    pthread_mutexattr_destroy(&kind);
+}
+
+static void take_lock(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_lock);
+    pthread_mutex_lock(&lock);
+}
+
+static const char *app_name(void)
+{
+#ifdef __BIONIC__
+    return getprogname();
+#else
+    return program_invocation_short_name;
+#endif
+}
 
 static void stop(enum ending ending)
 {
@@ -62,7 +87,7 @@ static bool start(void)
     for (int other = 1; access(path, F_OK) == 0; other++)
         snprintf(path, sizeof path, "%s.%d-%d" RECORDING_SUFFIX, settings()->output, getpid(), other);
     journal_create(&journal, path, limit ? limit : DEFAULT_JOURNAL_LIMIT);
-    RECORD(RECORD_START, (struct record_text){record_text(program_invocation_short_name)});
+    RECORD(RECORD_START, (struct record_text){record_text(app_name())});
     if (journal.error > 0)
         fprintf(stderr,
                 "thneed: no model written: cannot write %s: %s. Try a THNEED_OUTPUT in another folder\n",
@@ -78,7 +103,7 @@ bool recorder_enter(void)
 {
     if (phase == OVER)
         return false;
-    pthread_mutex_lock(&lock);
+    take_lock();
     if (phase == NOT_STARTED) {
         phase = STARTING;
         phase = start() ? RECORDING : OVER;
@@ -92,7 +117,7 @@ bool recorder_enter(void)
 bool recorder_enter_even_if_over(void)
 {
     if (!has_inherited_recording)
-        pthread_mutex_lock(&lock);
+        take_lock();
     return !has_inherited_recording;
 }
 
@@ -195,7 +220,7 @@ static void report_no_work(void)
             STDERR_FILENO,
             "thneed: no model written: no OpenCL work was seen in %s. Try the app's setting for OpenCL, and "
             "thneed doctor for the driver\n",
-            program_invocation_short_name);
+            app_name());
 }
 
 /* Makes no OpenCL call: the driver may be gone by now. */

@@ -47,6 +47,8 @@ uint64_t record_text(const char *text);
 
 /* What lies below the shim: the next layer, the loader or the vendor's library. */
 extern cl_icd_dispatch driver;
+/* Its file, where no loader's layer leads to it. A vendor's may have any name, such as libGLES_mali.so. */
+extern const char *driver_library;
 
 /* A call of the shim's own, without the recorder's lock. If it fails, the recording ends with what it has.
  * Once the recording is over the call is not made, and gives false too. */

@@ -10,12 +10,13 @@
 
 extern const struct subcommand record_command, distill_command, optimize_command, compile_command,
     convert_command, devices_command, info_command, verify_command, diff_command, bench_command,
-    profile_command, report_command, extract_command, edit_command, minmax_command;
+    profile_command, report_command, extract_command, edit_command, minmax_command, doctor_command;
 
 static const struct subcommand *const subcommands[] = {
-    &record_command,  &distill_command, &optimize_command, &compile_command, &convert_command,
-    &devices_command, &info_command,    &verify_command,   &diff_command,    &bench_command,
-    &profile_command, &report_command,  &extract_command,  &edit_command,    &minmax_command};
+    &record_command,  &distill_command, &optimize_command, &compile_command,
+    &convert_command, &devices_command, &info_command,     &verify_command,
+    &diff_command,    &bench_command,   &profile_command,  &report_command,
+    &extract_command, &edit_command,    &minmax_command,   &doctor_command};
 
 static void print_help(FILE *stream)
 {

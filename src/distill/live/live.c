@@ -18,10 +18,24 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+/* Not close_range: Linux has it only from 5.9 on, and Android kills a process for a call that it does not
+ * know. */
+static void close_inherited_descriptors(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO && descriptor != dirfd(folder))
+            close(descriptor);
+    }
+    if (folder)
+        closedir(folder);
+}
+
 /* The shim waits for our first process only. thneed record waits for the lock. */
 static bool detach(const char *path, int *journal)
 {
-    close_range(STDERR_FILENO + 1, ~0U, 0);
+    close_inherited_descriptors();
     *journal = open(path, O_RDONLY | O_CLOEXEC);
     if (*journal >= 0)
         flock(*journal, LOCK_SH);

@@ -61,9 +61,9 @@ static const char *text(struct parser *parser, uint64_t id)
 
 static void add_device(struct parser *parser, const struct record_device *record)
 {
-    *APPEND(parser->arena, parser->trace->objects.targets) =
-        (struct target){text(parser, record->platform_name), text(parser, record->device_name),
-                        text(parser, record->driver_version), SUBMIT_PLAIN};
+    *APPEND(parser->arena, parser->trace->objects.targets) = (struct target){
+        text(parser, record->platform_name), text(parser, record->device_name),
+        text(parser, record->driver_version), text(parser, record->device_version), SUBMIT_PLAIN};
 }
 
 static void add_memory(struct parser *parser, const struct record_memory *record)

@@ -1,3 +1,4 @@
+#include "base/temporary.h"
 #include "replay/core/session.h"
 
 #include <errno.h>
@@ -61,7 +62,7 @@ static void keep_report(char *report)
 static const char *dump_folder(const thneed_session_options *options)
 {
     const char *wanted = getenv("THNEED_DUMP");
-    const char *folders[] = {options->dump_folder, getenv("THNEED_DUMP_DIR"), getenv("TMPDIR"), "/tmp"};
+    const char *folders[] = {options->dump_folder, getenv("THNEED_DUMP_DIR"), temporary_root()};
     if (options->no_dump || (wanted && strcmp(wanted, "0") == 0))
         return NULL;
     size_t first = 0;

@@ -1,10 +1,10 @@
+#include "base/memory_file.h"
 #include "replay/cpu/backend.h"
 #include "replay/cpu/session.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef __x86_64__

@@ -51,6 +51,11 @@ void context_release(struct context *context);
 /* From this driver's binary if the model has one, else from source. The context keeps the result. */
 THNEED_CHECKED thneed_status context_get_program(struct context *context, const thneed_model *model,
                                                  size_t index, cl_program *program);
+/* Some drivers compile only here, so this may still turn to the source. *program is NULL, or what an earlier
+ * call left. */
+THNEED_CHECKED thneed_status context_create_kernel(struct context *context, const thneed_model *model,
+                                                   const struct launch *launch, cl_program *program,
+                                                   cl_kernel *kernel);
 /* The caller releases the result. extra_options are added to each of the program's own. */
 THNEED_CHECKED thneed_status program_build_units(struct context *context, const struct program *program,
                                                  const char *extra_options, cl_program *built);

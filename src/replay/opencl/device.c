@@ -32,10 +32,10 @@ bool device_has_extension(struct arena *arena, cl_device_id id, const char *exte
 thneed_status device_describe(struct arena *arena, cl_device_id id, struct device *device)
 {
     enum { NAME_SIZE = 1024 };
-    char(*names)[NAME_SIZE] = arena_allocate(arena, 3, NAME_SIZE);
+    char(*names)[NAME_SIZE] = arena_allocate(arena, 4, NAME_SIZE);
     if (!names)
         return FAIL_MEMORY();
-    *device = (struct device){.id = id, .target = {names[0], names[1], .driver = names[2]}};
+    *device = (struct device){.id = id, .target = {names[0], names[1], names[2], .version = names[3]}};
     cl_int code = clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform, NULL);
     if (code == CL_SUCCESS)
         code = clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, NAME_SIZE - 1, names[0], NULL);
@@ -43,6 +43,8 @@ thneed_status device_describe(struct arena *arena, cl_device_id id, struct devic
         code = clGetDeviceInfo(id, CL_DEVICE_NAME, NAME_SIZE - 1, names[1], NULL);
     if (code == CL_SUCCESS)
         code = clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_SIZE - 1, names[2], NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(id, CL_DEVICE_VERSION, NAME_SIZE - 1, names[3], NULL);
     TRY_OPENCL(code, "query the device");
     return THNEED_OK;
 }
@@ -83,6 +85,10 @@ thneed_status devices_list(struct arena *arena, const thneed_model *model, devic
                     "no OpenCL driver loads within this process's memory limit of %llu bytes (ulimit -%c): "
                     "raise it, if a driver is installed",
                     (unsigned long long)limit, memory_limit(RLIMIT_AS) ? 'v' : 'd');
+    const char *library = getenv("THNEED_DRIVER");
+    if (devices->count == 0 && library && *library)
+        return FAIL(THNEED_ERROR_DEVICE,
+                    "there is no OpenCL device in THNEED_DRIVER (%s), or it does not load", library);
     if (devices->count == 0)
         return FAIL(THNEED_ERROR_DEVICE,
                     "there is no OpenCL device: install a driver, such as pocl-opencl-icd");

@@ -80,13 +80,9 @@ void kernels_note_changing(struct opencl_session *session)
 static thneed_status create_kernel(struct opencl_session *session, size_t command, cl_program *programs)
 {
     const struct launch *launch = &session->core.model->commands.items[command].launch;
-    if (!programs[launch->program])
-        TRY(context_get_program(session->context, session->core.model, launch->program,
-                                &programs[launch->program]));
-    cl_int code;
-    cl_kernel kernel = session->kernels[command].handle =
-        clCreateKernel(programs[launch->program], launch->kernel, &code);
-    TRY_OPENCL(code, "create its kernel");
+    TRY(context_create_kernel(session->context, session->core.model, launch, &programs[launch->program],
+                              &session->kernels[command].handle));
+    cl_kernel kernel = session->kernels[command].handle;
     cl_uint count = 0;
     TRY_OPENCL(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), "query its kernel");
     if (count != launch->arguments.count)

@@ -4,6 +4,18 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+static bool load_library(void)
+{
+    const char *path = getauxval(AT_SECURE) ? NULL : getenv("THNEED_DRIVER");
+    if (path && *path)
+        return dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+    return dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_GLOBAL) ||
+           dlopen("libOpenCL.so", RTLD_LAZY | RTLD_GLOBAL);
+}
 
 /* One that the process has already comes first, as it would for a program that is linked with it. */
 static void *find(void *_Atomic *known, const char *name)
@@ -12,8 +24,7 @@ static void *find(void *_Atomic *known, const char *name)
     if (function)
         return function;
     function = dlsym(RTLD_DEFAULT, name);
-    if (!function && (dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_GLOBAL) ||
-                      dlopen("libOpenCL.so", RTLD_LAZY | RTLD_GLOBAL)))
+    if (!function && load_library())
         function = dlsym(RTLD_DEFAULT, name);
     *known = function;
     return function;

@@ -102,6 +102,22 @@ thneed_status program_build_units(struct context *context, const struct program 
     return release_if_failed(build_unit(context, &unit, extra_options, false, built), built);
 }
 
+static thneed_status build_from_source(struct context *context, const thneed_model *model, size_t index,
+                                       cl_program *built)
+{
+    const struct program *program = &model->programs.items[index];
+    const struct target *here = &context->device.target;
+    write_log(context->options, "program %zu: building it from source for %s (driver %s)", index,
+              here->device, here->driver);
+    /* Emulated images are cheaper where it is known that a kernel only reads them. */
+    bool wants_info = !context->has_images_over_buffers && model_has_images_over_buffers(model);
+    thneed_status status =
+        program_build_units(context, program, wants_info ? " -cl-kernel-arg-info" : "", built);
+    if (status == THNEED_ERROR_DEVICE)
+        TRY(check_extensions(context, program));
+    return status;
+}
+
 static thneed_status build_program(struct context *context, const thneed_model *model, size_t index,
                                    cl_program *built)
 {
@@ -127,19 +143,14 @@ static thneed_status build_program(struct context *context, const thneed_model *
     }
     if (program->units.count == 0) {
         const struct target *there = &model->targets.items[program->binaries.items[0].target];
+        bool is_same_name = there->version && strcmp(there->device, here->device) == 0 &&
+                            strcmp(there->driver, here->driver) == 0;
         return FAIL(THNEED_ERROR_UNSUPPORTED,
                     "it has no source, and its binary is for %s (driver %s), not %s (driver %s)",
-                    there->device, there->driver, here->device, here->driver);
+                    is_same_name ? there->version : there->device, there->driver,
+                    is_same_name ? here->version : here->device, here->driver);
     }
-    write_log(context->options, "program %zu: building it from source for %s (driver %s)", index,
-              here->device, here->driver);
-    /* Emulated images are cheaper where it is known that a kernel only reads them. */
-    bool wants_info = !context->has_images_over_buffers && model_has_images_over_buffers(model);
-    thneed_status status =
-        program_build_units(context, program, wants_info ? " -cl-kernel-arg-info" : "", built);
-    if (status == THNEED_ERROR_DEVICE)
-        TRY(check_extensions(context, program));
-    return status;
+    return build_from_source(context, model, index, built);
 }
 
 thneed_status context_get_program(struct context *context, const thneed_model *model, size_t index,
@@ -158,4 +169,43 @@ thneed_status context_get_program(struct context *context, const thneed_model *m
                    index);
     *program = context->programs.items[slot];
     return THNEED_OK;
+}
+
+/* The refused program stays with the context, since other kernels may be made of it. */
+static thneed_status replace_binary(struct context *context, const thneed_model *model, size_t index,
+                                    cl_program *program)
+{
+    write_log(context->options, "program %zu: the driver refuses its binary: %s", index, thneed_last_error());
+    cl_program *rebuilt = APPEND(&context->arena, context->programs);
+    if (!rebuilt)
+        return FAIL_MEMORY();
+    TRY(build_from_source(context, model, index, rebuilt));
+    *program = *rebuilt;
+    return table_set(&context->program_by_identity, &context->arena,
+                     program_identity(&model->programs.items[index]), context->programs.count - 1)
+               ? THNEED_OK
+               : FAIL_MEMORY();
+}
+
+thneed_status context_create_kernel(struct context *context, const thneed_model *model,
+                                    const struct launch *launch, cl_program *program, cl_kernel *kernel)
+{
+    const struct program *stored = &model->programs.items[launch->program];
+    if (!*program)
+        TRY(context_get_program(context, model, launch->program, program));
+    for (bool may_replace = true;; may_replace = false) {
+        cl_int code;
+        *kernel = clCreateKernel(*program, launch->kernel, &code);
+        if (code != CL_INVALID_PROGRAM_EXECUTABLE && code != CL_BUILD_PROGRAM_FAILURE) {
+            TRY_OPENCL(code, "create its kernel");
+            return THNEED_OK;
+        }
+        thneed_status status = fail_to_build(context, *program, code);
+        if (!may_replace || !stored->units.count ||
+            !program_find_binary(stored, device_find_target(&context->device, model))) {
+            TRY_WITHIN(check_extensions(context, stored), "program %zu", launch->program);
+            return FAIL_WITHIN(status, "program %zu", launch->program);
+        }
+        TRY_WITHIN(replace_binary(context, model, launch->program, program), "program %zu", launch->program);
+    }
 }

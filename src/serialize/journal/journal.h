@@ -42,7 +42,7 @@ struct record_command_id {
 };
 
 struct record_device {
-    uint64_t platform_name, device_name, driver_version;
+    uint64_t platform_name, device_name, driver_version, device_version;
 };
 
 struct record_hint {

@@ -129,6 +129,8 @@ static void read_target(struct reader *reader, const cJSON *json, void *item)
     target->platform = TEXT(NEED("platform"));
     target->device = TEXT(NEED("device"));
     target->driver = TEXT(NEED("driver"));
+    const cJSON *version = FIND("version");
+    target->version = version ? TEXT(version) : NULL;
     /* The format has two more ways, for which plain order is always right. */
     static const char *const ways[] = {"plain", "gated", "command_buffer", "branches"};
     target->submission = CHOICE(FIND("submission"), ways) == SUBMIT_GATED ? SUBMIT_GATED : SUBMIT_PLAIN;

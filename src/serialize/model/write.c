@@ -81,6 +81,8 @@ static void put_target(struct writer *writer, cJSON *json, const struct target *
     PUT_TEXT(json, "platform", target->platform);
     PUT_TEXT(json, "device", target->device);
     PUT_TEXT(json, "driver", target->driver);
+    if (target->version)
+        PUT_TEXT(json, "version", target->version);
     PUT_TEXT(json, "submission", submission_names[target->submission]);
 }
 

@@ -54,7 +54,7 @@ static thneed_status read_binary(struct openpilot_reader *reader, const cJSON *j
     if (!program || !APPEND(&model->arena, program->binaries) ||
         (!model->targets.count && !APPEND(&model->arena, model->targets)))
         return FAIL_MEMORY();
-    model->targets.items[0] = (struct target){"", "", "", SUBMIT_PLAIN};
+    model->targets.items[0] = (struct target){"", "", .driver = ""};
     program->binaries.items[0].code = code;
     return THNEED_OK;
 }

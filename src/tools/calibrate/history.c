@@ -1,3 +1,4 @@
+#include "base/temporary.h"
 #include "tools/calibrate/parts.h"
 
 #include <errno.h>
@@ -28,23 +29,17 @@ void history_start(struct arena *arena, struct history *history)
     history->descriptor = -1;
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static thneed_status fail_to_keep(void)
 {
     return FAIL(THNEED_ERROR_IO,
                 "cannot keep the records' extremes in %s: %s; set TMPDIR, or use --percentiles none",
-                temporary_folder(), strerror(errno));
+                temporary_root(), strerror(errno));
 }
 
 static thneed_status open_file(struct history *history)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/thneed-XXXXXX", temporary_folder());
+    snprintf(path, sizeof path, "%s/thneed-XXXXXX", temporary_root());
     history->descriptor = mkostemp(path, O_CLOEXEC);
     return history->descriptor >= 0 && unlink(path) == 0 ? THNEED_OK : fail_to_keep();
 }

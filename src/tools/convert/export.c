@@ -22,7 +22,7 @@ static thneed_status keep_only_binaries(struct lowering *lowering, const char *d
                                      &running, target),
                "taking the binaries");
     TRY(require_binaries(model, target, "this device"));
-    *APPEND(lowering->arena, model->targets) = (struct target){"", "", "", SUBMIT_PLAIN};
+    *APPEND(lowering->arena, model->targets) = (struct target){"", "", .driver = ""};
     EACH (program, model->programs)
         *program = (struct program){.binaries = {.items = program_find_binary(program, target), .count = 1}};
     return THNEED_OK;

@@ -51,9 +51,9 @@ static thneed_status add_binaries(struct job *job, thneed_model *result)
     DETACH(arena, result->programs);
     if (target == NONE) {
         target = result->targets.count;
-        *APPEND(arena, result->targets) = (struct target){arena_format(arena, "%s", here->platform),
-                                                          arena_format(arena, "%s", here->device),
-                                                          .driver = arena_format(arena, "%s", here->driver)};
+        *APPEND(arena, result->targets) = (struct target){
+            arena_format(arena, "%s", here->platform), arena_format(arena, "%s", here->device),
+            arena_format(arena, "%s", here->driver), .version = arena_format(arena, "%s", here->version)};
     }
     TRY(take_binaries(arena, job->context, result, target));
     TRY(require_binaries(result, target, here->device));
