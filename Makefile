@@ -123,12 +123,12 @@ demo: deps ## capture the sample app, replay it, and compare the two
 	@samples/demo.sh $(BUILD)
 
 CHECKS := test lint cross-aarch64 test-shipping test-browser test-strict test-threads fuzz-short test-drivers \
-	test-frameworks test-sanitizers
+	test-musl test-profiles test-frameworks test-sanitizers
 
 test: deps ## run the tests that need no framework
 	@scripts/deps.sh test
 	@$(REMAKE) test-programs
-	$(PYTEST) $(addprefix --ignore=tests/,aarch64 browser drivers frameworks shipping)
+	$(PYTEST) $(addprefix --ignore=tests/,aarch64 browser drivers frameworks musl profiles shipping)
 
 # One after another, since each uses every core.
 test-full: export THNEED_TEST_THOROUGH := 1
@@ -140,7 +140,7 @@ DRIVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/thneed/drivers
 test-frameworks: PYTHON = .venv/bin/python
 test-frameworks: deps ## test against OpenCV, tinygrad, pyopencl and ffmpeg; downloads trained models and Intel's runtime
 	@scripts/deps.sh frameworks
-	@scripts/drivers.sh "$(abspath $(DRIVERS))"
+	@scripts/drivers.sh "$(abspath $(DRIVERS))" intel
 	@$(REMAKE) test-programs
 	THNEED_TEST_DRIVERS="$(abspath $(DRIVERS))" $(PYTEST) tests/frameworks
 
@@ -149,9 +149,9 @@ test-browser: deps ## test the page that thneed report writes, in headless Chrom
 	@$(REMAKE) test-programs
 	$(PYTEST) tests/browser
 
-test-drivers: deps ## test on PoCL 7 and Intel's CPU runtime; downloads them with micromamba
-	@scripts/deps.sh test
-	@scripts/drivers.sh "$(abspath $(DRIVERS))"
+test-drivers: deps ## test on PoCL 7, Intel's runtime, rusticl and Khronos's loader, which it downloads
+	@scripts/deps.sh drivers
+	@scripts/drivers.sh "$(abspath $(DRIVERS))" pocl7 intel rusticl khronos
 	@$(REMAKE) test-programs
 	THNEED_TEST_DRIVERS="$(abspath $(DRIVERS))" $(PYTEST) tests/drivers
 

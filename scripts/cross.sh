@@ -41,7 +41,8 @@ write_starter() {
     cat >"$build/emulated/$1" <<END
 #!/bin/sh
 PATH='$absolute/emulated/linker':\$PATH OCL_ICD_VENDORS='$sysroot/etc/OpenCL/vendors' \\
-    exec qemu-aarch64 -cpu cortex-a72 -L '$sysroot' -0 "\$0" '$absolute/emulated/$1.aarch64' "\$@"
+    exec qemu-aarch64 -cpu cortex-a72 -L '$sysroot' -E LD_LIBRARY_PATH='$sysroot/usr/lib/aarch64-linux-gnu' \\
+    -0 "\$0" '$absolute/emulated/$1.aarch64' "\$@"
 END
     chmod +x "$build/emulated/$1"
 }
@@ -52,7 +53,7 @@ END
 PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig PKG_CONFIG_PATH='' \
     make --no-print-directory --silent -j"${JOBS:-$(nproc)}" all $(for app in $apps; do echo "$build/$app"; done) \
     BUILD="$build" MANUALS= LLVM_CONFIG=false CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-    CPPFLAGS="-idirafter $sysroot/usr/include" WARNINGS='-Wall -Wextra -Werror'
+    CPPFLAGS="-idirafter $sysroot/usr/include" LDFLAGS="--sysroot=$sysroot" WARNINGS='-Wall -Wextra -Werror'
 
 for result in $(find "$build" -maxdepth 1 -type f -printf '%f\n' | sort); do
     machine=$(LC_ALL=C readelf --file-header "$build/$result" | sed -n 's/^ *Machine: *//p' | sort -u)
@@ -66,5 +67,11 @@ done
 rm -rf "$build/emulated"
 mkdir -p "$build/emulated/tests" "$build/emulated/linker"
 cp "$build/libcapture.so" "$build/emulated"
-ln -s "$(command -v aarch64-linux-gnu-ld)" "$build/emulated/linker/ld" # for PoCL's kernels
+ln -s ../../thneed-compiler "$build/emulated" # the host's, which reads kernels as well for any CPU
+cat >"$build/emulated/linker/ld" <<END
+#!/bin/sh
+# For PoCL's kernels.
+exec aarch64-linux-gnu-ld -L'$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)")' -L/usr/aarch64-linux-gnu/lib "\$@"
+END
+chmod +x "$build/emulated/linker/ld"
 for program in thneed replay $apps; do write_starter "$program"; done

@@ -13,6 +13,9 @@ fuzz="python3 clang-15 libclang-common-15-dev llvm-15"
 deb="dpkg-dev"
 wheel="python3-pip python3-venv"
 shipping="git lintian man-db zsh fish"
+musl="musl-tools"
+# What Mesa's rusticl needs. Its own package would register it for every program, so drivers.sh unpacks that.
+drivers="python3-pip libclc-15 libclang-cpp15 libllvmspirvlib15 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libelf1 libsensors5"
 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 
 install_packages() {
@@ -63,9 +66,11 @@ for set in "$@"; do
     deb) packages="$packages $deb" ;;
     wheel) packages="$packages $wheel" ;;
     shipping) packages="$packages $test $deb $wheel $shipping" ;;
+    musl) packages="$packages $test $musl" ;;
+    drivers) packages="$packages $test $drivers" ;;
     cross) packages="$packages $test $cross" ;;
     *)
-        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, peers, scale, lint, browser, fuzz, deb, wheel, shipping or cross" >&2
+        echo "deps.sh: there is no set \"$set\", expected build, demo, test, frameworks, peers, scale, lint, browser, fuzz, deb, wheel, shipping, musl, drivers or cross" >&2
         exit 2
         ;;
     esac

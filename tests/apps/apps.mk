@@ -8,7 +8,7 @@ app_objects = $(patsubst %,$(APP_OUT)/apps/%.o,$(1))
 
 APP_HABITS := $(patsubst $(APP_DIR)/%.c,%,$(wildcard $(APP_DIR)/habits/*.c))
 APP_LINKED := $(APP_OUT)/habits $(APP_OUT)/random_app $(APP_OUT)/process $(APP_OUT)/offer_table
-APP_LAYERS := $(addprefix $(APP_OUT)/lib,mock_layer.so copying_layer.so embedded_layer.so)
+APP_LAYERS := $(addprefix $(APP_OUT)/lib,mock_layer.so copying_layer.so embedded_layer.so sick_layer.so)
 
 APP_PLUGINS := $(addprefix $(APP_OUT)/lib,host_step.so pointer_loader.so next_symbol.so)
 

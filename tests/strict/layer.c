@@ -1,7 +1,8 @@
 /* A loader layer that takes away what a CPU driver forgives and a discrete GPU does not. Fresh memory holds
  * poison, the device claims no memory in common with the host, and a queue starts nothing until it is
  * flushed. So transfers that do not block really are late, and a wait for an unflushed queue never ends. */
-#define CL_TARGET_OPENCL_VERSION 300
+#include "profile.h"
+
 #include "../apps/layer_entry.h"
 #include "../faults/wrapper.h"
 
@@ -199,5 +200,6 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
 #define INSTALL_RECTANGLE(name) INSTALL(name, checked_##name)
     EACH_COMMAND(INSTALL_COMMAND);
     EACH_RECTANGLE(INSTALL_RECTANGLE);
+    install_profile(&dispatch);
     return CL_SUCCESS;
 }

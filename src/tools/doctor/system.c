@@ -69,9 +69,14 @@ void describe_library(FILE *out)
     cl_uint count = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
         count = 0;
+    const char *failure = dlerror();
+    char cause[512];
+    snprintf(cause, sizeof cause, "%s", failure ? failure : "it lacks clGetPlatformIDs");
     const char *library = file_of(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"));
-    fprintf(out, "library   %s\n",
-            library ? library : "none loads. Try THNEED_DRIVER with the path of the vendor's libOpenCL.so");
+    if (library)
+        fprintf(out, "library   %s\n", library);
+    else
+        fprintf(out, "library   none: %s. Try THNEED_DRIVER with the path of the vendor's library\n", cause);
     bool has_loader = library && describe_loader(out);
     for (size_t i = 0; i < min_size(count, MAX_PLATFORMS); i++) {
         char name[256] = "", version[256] = "";
