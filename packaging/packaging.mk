@@ -54,7 +54,7 @@ deb: deps ## build a Debian package in the build folder
 	@scripts/deps.sh deb
 	@JOBS=$(JOBS) packaging/deb.sh $(BUILD) $(VERSION)
 
-cross-aarch64: deps ## cross-build into aarch64/ in the build folder, and run machine code with that under qemu
+cross-aarch64: deps ## cross-build into aarch64/ in the build folder, and capture and replay with that under qemu
 	@scripts/deps.sh cross
 	@JOBS=$(JOBS) scripts/cross.sh $(BUILD)/aarch64
 	@$(REMAKE) test-programs

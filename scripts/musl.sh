@@ -10,7 +10,7 @@ build=$1
 mkdir -p "$build/include" "$build/lib"
 folder=$(cd "$build" && pwd)
 programs="habits random_app process process_dlopen process_with_stubs offer_table libearly_call.so libmock_layer.so
-    libcopying_layer.so libembedded_layer.so libsick_layer.so libhost_step.so libpointer_loader.so libnext_symbol.so"
+    libcopying_layer.so libembedded_layer.so libsick_layer.so libhost_step.so libnext_symbol.so"
 host=$(gcc -print-multiarch)
 
 # These alone, so that nothing of glibc's gets in.

@@ -8,23 +8,14 @@ from machine_code.random_nets import RandomNet
 from optimize.models import random_frames
 from optimize.random_kernels import random_model
 
-CROSS = support.BUILD / "aarch64"
-LIBRARIES = f"/usr/aarch64-linux-gnu/lib:{CROSS}/sysroot/usr/lib/aarch64-linux-gnu"
-QEMU = [
-    "qemu-aarch64",
-    "-L",
-    "/usr/aarch64-linux-gnu",
-    "-E",
-    f"LD_LIBRARY_PATH={LIBRARIES}",
-    CROSS / "replay",
-]
+EMULATED_REPLAY = support.BUILD / "aarch64/emulated/replay"
 
 
 def assert_same_under_qemu(model, frames):
     native, result = compile_for_cpu(model, "--isa", "neon,avx2", "--strip")
     assert "neon (not run here)" in result.stderr
     output = model.with_name("neon.bin")
-    support.run([*QEMU, native, frames, "-o", output])
+    support.run([EMULATED_REPLAY, native, frames, "-o", output])
     support.assert_same_bytes(output.read_bytes(), support.replay(native, frames))
 
 

@@ -73,6 +73,7 @@ AS(void, __sched_cpufree, (void *set), free(set);)
 AS(int, fcntl64, (int file, int command, void *argument), return fcntl(file, command, argument);)
 AS(long, statx, (int folder, const char *path, int flags, unsigned mask, void *facts),
    return syscall(SYS_statx, folder, path, flags, mask, facts);)
+AS(unsigned, arc4random, (void), unsigned value = 0; getrandom(&value, sizeof value, 0); return value;)
 AS(int, backtrace, (void), return 0;)
 
 /* glibc's static initializer marks a recursive mutex in a word that musl leaves unused. */
@@ -86,9 +87,35 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
     return pthread_mutex_timedlock(mutex, forever);
 }
 
+/* musl lacks the adaptive kind, which is a normal one that spins first. */
+int pthread_mutexattr_settype(pthread_mutexattr_t *attributes, int kind)
+{
+    *(int *)attributes |= kind > PTHREAD_MUTEX_ERRORCHECK ? PTHREAD_MUTEX_NORMAL : kind;
+    return 0;
+}
+
+/* libstdc++ takes its tables of characters from inside glibc's locale. To musl, the zeros before them mean
+ * "C". */
+const void **character_classes(void) __asm__("__ctype_b_loc");
+const void **lower_cases(void) __asm__("__ctype_tolower_loc");
+const void **upper_cases(void) __asm__("__ctype_toupper_loc");
+
+static void *plain_locale(void)
+{
+    static const void *locale[32];
+    locale[13] = *character_classes();
+    locale[14] = *lower_cases();
+    locale[15] = *upper_cases();
+    return (void *)locale;
+}
+
+AS(void *, __newlocale, (void), return plain_locale();)
+AS(void *, __duplocale, (void), return plain_locale();)
+AS(void, __freelocale, (void), )
+
 NEVER_CALLED(__strftime_l)
 NEVER_CALLED(_dl_find_object)
-NEVER_CALLED(arc4random)
+
 NEVER_CALLED(backtrace_symbols_fd)
 NEVER_CALLED(mallinfo2)
 NEVER_CALLED(pthread_mutex_clocklock)

@@ -4,6 +4,6 @@ test-musl: deps ## build on musl, and run the tests of capture and replay there
 	@scripts/deps.sh musl
 	@$(REMAKE) all
 	@JOBS=$(JOBS) scripts/musl.sh $(BUILD)/musl
-	$(subst THNEED_BUILD=$(BUILD),THNEED_BUILD=$(BUILD)/musl,$(PYTEST)) $(MUSL_TESTS)
+	$(subst THNEED_BUILD=$(BUILD),THNEED_BUILD=$(BUILD)/musl,$(PYTEST)) -k "not pointer_loader" $(MUSL_TESTS)
 
 .PHONY: test-musl

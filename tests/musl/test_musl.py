@@ -10,7 +10,10 @@ def symbols(path, kind):
 
 @pytest.mark.parametrize("name", ["libcapture.so", "libthneed.so", "replay", "thneed"])
 def test_engine_takes_none_of_glibcs_names(name):
-    borrowed = symbols(support.BUILD / "lib/libglibc_names.so", "--defined-only") - {"pthread_mutex_lock"}
+    borrowed = symbols(support.BUILD / "lib/libglibc_names.so", "--defined-only") - {
+        "pthread_mutex_lock",
+        "pthread_mutexattr_settype",
+    }
     needed = symbols(support.BUILD / name, "--undefined-only")
     assert "malloc" in needed, "glibc's would have a version"
     assert not needed & borrowed

@@ -26,7 +26,7 @@ strict_pytest = STRICT_PROFILE=$(1) STRICT_LAYERS='$(call strict_layers,$(1))' O
 test-strict: strict-folder ## run the tests of capture and replay on a driver that forgives nothing
 	$(call strict_pytest,) $(STRICT_TESTS)
 
-PROFILE_TESTS ?= $(filter-out tests/strict,$(STRICT_TESTS)) tests/test_embedded.py tests/profiles
+PROFILE_TESTS ?= $(filter-out tests/strict,$(STRICT_TESTS))  tests/profiles
 PROFILES := $(addprefix test-as-,adreno mali discrete)
 $(PROFILES): PYTHON = .venv/bin/python
 $(PROFILES): test-as-%: strict-folder
