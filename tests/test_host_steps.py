@@ -67,7 +67,7 @@ def test_values_of_another_model_or_damaged_ones_are_refused(source, captured, t
     ("name", "step", "message"),
     [
         ("blocking", STEP, "no host step"),
-        ("layer_on_the_host", APPS / "libpointer_loader.so", "does not export thneed_host_step"),
+        ("layer_on_the_host", APPS / "libmock_layer.so", "does not export thneed_host_step"),
         ("layer_on_the_host", "absent.so", "cannot load the step"),
     ],
 )

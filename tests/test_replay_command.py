@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -150,9 +151,13 @@ def test_help_and_wrong_usage():
 def test_long_run_shows_progress_and_leaves_nothing_when_interrupted(classifier, tmp_path):
     terminal, its_end = pty.openpty()
     command = [support.REPLAY, classifier.model, "/dev/zero", "--frames", "100M", "-o", tmp_path / "out.bin"]
-    with subprocess.Popen(command, stderr=its_end) as replay:
+    with subprocess.Popen(
+        command, stderr=its_end, env=support.environment({"THNEED_PROGRESS": None})
+    ) as replay:
         os.close(its_end)
-        shown = os.read(terminal, 1000)
+        shown = b""
+        while b" frames" not in shown and select.select([terminal], [], [], 60)[0]:
+            shown += os.read(terminal, 1000)
         replay.send_signal(signal.SIGTERM)
     os.close(terminal)
     assert re.search(rb"\d+ of 104857600 frames", shown)

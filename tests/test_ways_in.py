@@ -11,7 +11,7 @@ DROP_IN = support.BUILD / "dropin"
 
 
 def installed_opencl():
-    return re.search(r"libOpenCL\S* => (\S+)", support.run(["ldd", APPS / "process"]).stdout)[1]
+    return support.run(["cc", "-print-file-name=libOpenCL.so.1"]).stdout.strip()
 
 
 def drop_in(driver):

@@ -31,7 +31,8 @@ static void set_variable(const char *name, const char *value)
     int (*set)(const char *, const char *, int);
     void *address = dlsym(RTLD_NEXT, "setenv");
     memcpy(&set, &address, sizeof set);
-    if (set(name, value, 1) != 0)
+    /* On musl, nothing follows a library that was opened at run time. */
+    if ((set ? set : setenv)(name, value, 1) != 0)
         current.error = errno;
 }
 
