@@ -185,7 +185,7 @@ lint: deps ## check formatting, lint and types
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	shellcheck --shell=bash packaging/completions/thneed.bash
-	shellcheck .ci/run man/*.sh packaging/*.sh scripts/*.sh samples/*.sh
+	shellcheck .ci/run man/*.sh packaging/*.sh packaging/kit/*.sh scripts/*.sh samples/*.sh
 
 tidy/src/%.c:
 	$(TIDY) src/$*.c -- $(SOURCE_FLAGS)

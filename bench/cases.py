@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from process import Command
 
 BENCH = Path(__file__).resolve().parent
 SAMPLES = BENCH.parent / "samples"
@@ -16,8 +17,6 @@ MOBILENET = "opencv-mobilenet"
 RESNET = "opencv-resnet18"
 # The cases that the geometric means cover.
 FRAMEWORKS = ("opencv-small-cnn", MOBILENET, RESNET, "tinygrad-jit")
-
-Command = tuple[str | Path, ...]
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
-from cases import Case, Command
+from cases import Case
 from intervals import MIN_PAIRS, Ratio, mean_of_pairs, resampled
-from process import BenchmarkError, Run, environment_with_caches, output_of, run_timed
+from process import BenchmarkError, Command, Run, environment_with_caches, output_of, run_timed
 
 CAPTURED_FRAMES = 8
 # A short run still has to reach the steady state, or its peak RSS would leave out tinygrad's JIT.

@@ -1,4 +1,4 @@
-"""Full-size cases: the app, its optimized model and its machine code, beside the best that a user could pick."""
+"""Full-size cases: the app, its optimized model and its machine code, beside the best other runtimes."""
 
 import json
 import os
@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from cases import BENCH, SAMPLES, Case, Command
-from process import BenchmarkError, Run, environment_with_caches, output_of, run_timed
+from cases import BENCH, SAMPLES, Case
+from process import BenchmarkError, Command, Run, environment_with_caches, output_of, run_timed
 
 CAPTURED_FRAMES, APP_FRAMES, TIMED_FRAMES, SLOW_FRAMES, ROUNDS = 6, 5, 40, 5, 8
 TOLERANCE = "1e-4"

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import Command
+Command = tuple[str | Path, ...]
 
-CACHE_VARIABLES = ("POCL_CACHE_DIR", "XDG_CACHE_HOME", "OPENCV_OPENCL_CACHE_DIR")
+CACHE_VARIABLES = ("POCL_CACHE_DIR", "XDG_CACHE_HOME", "OPENCV_OPENCL_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
 class BenchmarkError(Exception):

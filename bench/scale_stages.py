@@ -9,8 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import Command
-from process import BenchmarkError, environment_with_caches, output_of, run_timed
+from process import BenchmarkError, Command, environment_with_caches, output_of, run_timed
 
 FRAME_BYTES = 256
 FRAMES = 4

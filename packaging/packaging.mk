@@ -54,10 +54,15 @@ deb: deps ## build a Debian package in the build folder
 	@scripts/deps.sh deb
 	@JOBS=$(JOBS) packaging/deb.sh $(BUILD) $(VERSION)
 
+gpu-kit: deps ## pack the self-test and a full-size benchmark for a GPU machine without a network
+	@scripts/deps.sh frameworks
+	@$(REMAKE) all
+	@packaging/kit/pack.sh $(BUILD)
+
 cross-aarch64: deps ## cross-build into aarch64/ in the build folder, and capture and replay with that under qemu
 	@scripts/deps.sh cross
 	@JOBS=$(JOBS) scripts/cross.sh $(BUILD)/aarch64
 	@$(REMAKE) test-programs
 	$(PYTEST) tests/aarch64
 
-.PHONY: install uninstall deb cross-aarch64
+.PHONY: install uninstall deb gpu-kit cross-aarch64

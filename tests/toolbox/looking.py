@@ -87,7 +87,9 @@ def on_a_terminal(*words):
     """Gives what the command writes to stderr when that is a terminal."""
     ours, theirs = pty.openpty()
     command = [str(word) for word in (support.THNEED, *words)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=theirs, env=support.environment({"THNEED_PROGRESS": None})
+    ) as process:
         os.close(theirs)
         text = b""
         try:

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/messages.h"
+#include "base/number.h"
 #include "replay/opencl/context.h"
 
 #include <dlfcn.h>
@@ -205,18 +206,15 @@ static void build(struct app_state *app, struct arena *arena)
     const char *source = doctor_kernels;
     cl_device_id device = app->context->device.id;
     app->program = CREATE(clCreateProgramWithSource, app->context->handle, 1, &source, NULL);
-    cl_int code =
-        clBuildProgram(app->program, 1, &device, arena_format(arena, "-DSIDE=%d -DHAS_IMAGES=%d", APP_SIDE, device_number(device, CL_DEVICE_IMAGE_SUPPORT) != 0), NULL, NULL);
+    cl_int code = clBuildProgram(app->program, 1, &device,
+                                 arena_format(arena, "-DSIDE=%d -DHAS_IMAGES=%d", APP_SIDE,
+                                              device_number(device, CL_DEVICE_IMAGE_SUPPORT) != 0),
+                                 NULL, NULL);
     static char log[1 << 16];
     if (code != CL_SUCCESS && clGetProgramBuildInfo(app->program, device, CL_PROGRAM_BUILD_LOG,
                                                     sizeof log - 1, log, NULL) == CL_SUCCESS)
         fprintf(stderr, "%s\n", log);
     check(code, "call clBuildProgram");
-}
-
-static int compare_times(const void *one, const void *other)
-{
-    return (*(const double *)one > *(const double *)other) - (*(const double *)one < *(const double *)other);
 }
 
 /* The objects last until the process ends, as many apps' do. */
@@ -239,7 +237,7 @@ thneed_status app_run(struct arena *arena, const struct built_in_app *app, const
     CALL(clFinish, state.queue);
     if (!times.count)
         return FAIL(THNEED_ERROR_USAGE, "there is no frame of %d bytes on standard input", APP_FRAME_SIZE);
-    qsort(times.items, times.count, sizeof *times.items, compare_times);
+    qsort(times.items, times.count, sizeof *times.items, compare_doubles);
     fprintf(stderr, APP_TIME "%.3f\n", 1e3 * times.items[times.count / 2]);
     bool (*is_layer)(void) = (__typeof__(is_layer))dlsym(RTLD_DEFAULT, "thneed_capture_is_layer");
     if (is_layer)
