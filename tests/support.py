@@ -28,7 +28,7 @@ TIMEOUT = 600
 
 HEADER_OFFSET = 24
 NO_MODEL = "thneed: no model written: "
-ADVICE = re.compile(r"\. Try \w|to accept that, ")
+ADVICE = re.compile(r"\. Try \w|, try THNEED_DEBUG|to accept that, ")
 CRASH = "it crashes, most likely in a kernel or the driver"
 WARNING = "thneed: warning: "
 

@@ -13,19 +13,18 @@
 /* Set while the work is under way. A driver's compiler may call exit on a fatal error. */
 static const struct job *running_job;
 
-/* A refusal has advice of its own. These are for whatever else can fail. */
+/* After any advice of the message's own. */
 static const char *advise(thneed_status status)
 {
     static const char *const advice[] = {
         [THNEED_ERROR_USAGE] = ". Try thneed distill --help",
         [THNEED_ERROR_IO] = ". Try a THNEED_OUTPUT in a folder that can be written, and has room",
         [THNEED_ERROR_FORMAT] = ". Try capturing again, with a shim of this version",
-        [THNEED_ERROR_UNSUPPORTED] =
-            ". Try THNEED_DEBUG=1, which shows each way in which the frames were read",
+        [THNEED_ERROR_UNSUPPORTED] = ". To see how the frames were read, try THNEED_DEBUG=1",
         [THNEED_ERROR_MEMORY] =
             ". Try thneed distill on the journal once the app has ended, or fewer THNEED_FRAMES",
         [THNEED_ERROR_DEVICE] = ". Try thneed doctor, which tests the driver"};
-    return strstr(thneed_last_error(), ". Try ") ? "" : advice[status];
+    return advice[status];
 }
 
 static void report_early_exit(void)

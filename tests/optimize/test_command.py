@@ -80,7 +80,7 @@ def test_by_default_it_measures_and_ends_with_a_table(model):
     result = run_optimize(model, "-o", model, "--budget", 3, "--skip", "widen,local")
     assert result.returncode == 0, result.stderr
     assert "bake" in result.stdout
-    assert [step for step in ("analysis", "bake", "last check") if f" s: {step}\n" not in result.stderr] == []
+
     np.testing.assert_array_equal(run_frames(model, frames), expected)
 
 

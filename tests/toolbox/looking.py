@@ -3,7 +3,9 @@
 import os
 import pty
 import re
+import select
 import subprocess
+import time
 
 import numpy as np
 import support
@@ -83,22 +85,21 @@ def two_drivers(directory):
         return drivers(directory, file.read().strip(), OCLGRIND)
 
 
-def on_a_terminal(*words):
-    """Gives what the command writes to stderr when that is a terminal."""
+def assert_shows_on_a_terminal(pattern, *words):
+    """The command must go on until it is stopped, since a quick one shows no progress."""
     ours, theirs = pty.openpty()
-    command = [str(word) for word in (support.THNEED, *words)]
+    command, env = [str(word) for word in (support.THNEED, *words)], {"THNEED_PROGRESS": None}
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=theirs, env=support.environment({"THNEED_PROGRESS": None})
+        command, stdout=subprocess.DEVNULL, stderr=theirs, env=support.environment(env)
     ) as process:
         os.close(theirs)
-        text = b""
-        try:
-            while chunk := os.read(ours, 4096):
-                text += chunk
-        except OSError:  # how a terminal tells that its other end has closed
-            os.close(ours)
-    assert process.returncode == 0, text
-    return text.decode()
+        text, deadline = b"", time.monotonic() + 60
+        while not re.search(pattern.encode(), text) and time.monotonic() < deadline:
+            if select.select([ours], [], [], 1)[0]:
+                text += os.read(ours, 4096)
+        process.kill()
+    os.close(ours)
+    assert re.search(pattern.encode(), text), text
 
 
 def assert_help_names(subcommand, *options):

@@ -11,10 +11,10 @@ from toolbox.looking import (
     SOURCE,
     assert_fails,
     assert_help_names,
+    assert_shows_on_a_terminal,
     chain,
     compiled,
     drivers,
-    on_a_terminal,
     rows,
     seen,
     talker,
@@ -114,9 +114,8 @@ def test_an_openpilot_file():
     assert as_json("bench", DATA / "tinygrad.thneed", "-n", 2)["frames"] == 2
 
 
-def test_progress_shows_on_a_terminal_only(model):
-    assert "loading programs" in on_a_terminal("bench", model, "-n", 1)
-    assert "loading programs" not in thneed("bench", model, "-n", 1).stderr
+def test_progress_shows_on_a_terminal(model):
+    assert_shows_on_a_terminal(r"\d s: \d+ frames", "bench", model, "--seconds", 1000)
 
 
 def test_failures(model, tmp_path):

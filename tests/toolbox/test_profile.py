@@ -15,10 +15,10 @@ from toolbox.looking import (
     SOURCE,
     assert_fails,
     assert_help_names,
+    assert_shows_on_a_terminal,
     chain,
     compiled,
     drivers,
-    on_a_terminal,
     rows,
     seen,
     talker,
@@ -189,7 +189,7 @@ def test_a_model_without_commands(tmp_path):
 
 
 def test_progress_shows_on_a_terminal(model):
-    assert "profiling, 1 of 2" in on_a_terminal("profile", model, "-n", 2)
+    assert_shows_on_a_terminal(r"profiling, \d+ of 1000000", "profile", model, "-n", 1000000)
 
 
 def test_a_failure_leaves_the_old_trace(model, tmp_path):

@@ -23,8 +23,6 @@ struct edits {
 /* The names all at once, so that two ports can swap theirs. Then what the ONNX file says, and then types and
  * shapes, by a port's new name or its old. The model's arena must end the process when it is exhausted. */
 THNEED_CHECKED thneed_status edit_ports(thneed_model *model, const struct edits *edits);
-/* Gives each port the name, type and shape of the one value in the file that suits it. */
-THNEED_CHECKED thneed_status describe_ports_like(thneed_model *model, const char *path);
 /* For those of the types whose target is LAUNCH:ARGUMENT. */
 THNEED_CHECKED thneed_status edit_argument_types(thneed_model *model, assignment_list types);
 

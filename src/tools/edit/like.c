@@ -1,9 +1,10 @@
 /* Pairs an ONNX net's values with ports. An app need not keep the net's order, so that decides nothing. */
+#include "tools/edit/like.h"
 #include "base/messages.h"
 #include "graph/variation.h"
 #include "graph/words.h"
 #include "serialize/onnx/signature.h"
-#include "tools/edit/edit.h"
+#include "tools/inspect/inspect.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "base/number.h"
 #include "serialize/model/format.h"
 #include "tools/edit/edit.h"
+#include "tools/edit/like.h"
 
 #include <string.h>
 
