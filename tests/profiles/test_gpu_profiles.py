@@ -54,7 +54,8 @@ def test_group_limit_depends_on_the_kernel(tmp_path):
 
 def test_launch_that_the_driver_accepts_and_fails_later_is_an_error(tmp_path):
     """On the device that a model is for, the kernel's own limit is left to the driver."""
-    target = {key: this_device()[key] for key in ("platform", "device", "driver")}
+    device = this_device()
+    target = {"platform": device["platform"], "device": device["name"], "driver": device["driver"]}
     log = run_copy(tmp_path, "d", status=1, target=target)
     assert ("INVALID_WORK_GROUP_SIZE" if PROFILE == "adreno" else "OUT_OF_RESOURCES") in log
 

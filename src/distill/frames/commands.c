@@ -214,7 +214,7 @@ static void note_omission(const struct frames *frames, const struct frame_comman
                           struct notes *notes)
 {
     const struct event *sample = command_sample(command);
-    bool is_meant = sample->crossing == CROSSING_CALL;
+    bool is_meant = sample->crossing == CROSSING_CALL && !(sample->is_written_back && command->sample == 0);
     for (size_t frame = 1; frame <= command->sample; frame++)
         is_meant |= command->events[frame] && !is_unchanged(command->events[frame]) &&
                     (is_write(command) || sample->crossing == CROSSING_MAP);

@@ -120,6 +120,10 @@ static void add_write(struct attacher *attacher, size_t number)
     struct event *write = attacher->events->items[number];
     struct root *root = root_of(attacher, write->command.target.view);
     struct span span = span_of(attacher, write);
+    struct event *before = number ? attacher->events->items[number - 1] : NULL;
+    if (before && before->command.operation == OP_READ &&
+        before->command.source.view == write->command.target.view)
+        before->is_written_back = covers(attacher, write, before) && covers(attacher, before, write);
     find_waiting(attacher, root, span);
     EACH (waiting, attacher->writes)
         if (is_unchanged(write) && !is_unchanged(write_of(attacher, waiting)))

@@ -31,9 +31,11 @@ struct event {
     /* Transfers. Equal bytes have equal addresses. */
     enum crossing crossing;
     struct bytes data, previous;
-    bool first_touch; /* nothing had used these bytes of the device before */
-    bool is_stand_in; /* the shim did not keep its bytes, and these are an earlier frame's */
-    bool broke_claim; /* the shim found its bytes to be other than they had always been */
+    bool first_touch;     /* nothing had used these bytes of the device before */
+    bool is_written_back; /* a read whose region the next command writes: a map, as frameworks make one on a
+                             discrete GPU */
+    bool is_stand_in;     /* the shim did not keep its bytes, and these are an earlier frame's */
+    bool broke_claim;     /* the shim found its bytes to be other than they had always been */
     bool
         may_be_counted; /* where sizes vary: a read right after one of a few numbers, which frames may lack */
     enum stated_use stated;

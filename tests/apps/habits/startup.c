@@ -140,6 +140,26 @@ static void statistics_read_at_exit(void)
     download(net.weights, ignored);
 }
 
+/* As OpenCV checks a kernel where it cannot map: in a buffer that it borrows, by a read and a write. */
+static void borrowed_buffer_in_the_first_frame(void)
+{
+    Net net = new_net();
+    cl_mem hidden = buffer(BLOCK);
+    while (next_frame()) {
+        uint8_t copy[BLOCK];
+        feed(net.in);
+        scramble(hidden, net.in, 1);
+        infer((Net){.in = hidden, .weights = net.weights, .out = net.out});
+        if (frame == 0) {
+            download(hidden, copy);
+            memset(copy, 0, BLOCK);
+            upload(hidden, copy);
+        }
+        scramble(hidden, net.out, 2);
+        collect(hidden);
+    }
+}
+
 static void marked_frames(void)
 {
     Net net = new_net();
@@ -156,7 +176,8 @@ static void marked_frames(void)
     }
 }
 
-const Habit startup_habits[] = {HABIT(marked_frames),
+const Habit startup_habits[] = {
+    HABIT(marked_frames),
     HABIT(weights_by_write),
     HABIT(weights_by_map),
     HABIT(weights_repacked_on_the_device),
@@ -165,6 +186,7 @@ const Habit startup_habits[] = {HABIT(marked_frames),
     HABIT(warm_up_frames),
     HABIT(warm_up_then_state_reset),
     HABIT(tuning_loop),
+    HABIT(borrowed_buffer_in_the_first_frame),
     HABIT(self_test_in_another_context),
     HABIT(statistics_read_at_exit),
     END_OF_HABITS,
