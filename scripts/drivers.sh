@@ -34,6 +34,8 @@ wheel = zipfile.ZipFile(sys.argv[1])
 sys.stdout.buffer.write(wheel.read(next(name for name in wheel.namelist() if name.endswith("/libOpenCL.so.1"))))
 ' "$prefix"/*.whl >"$prefix/libOpenCL.so.1"
     rm "$prefix"/*.whl
+    # It was built with Intel's compiler, whose libraries come with the driver.
+    for library in libsvml.so libirng.so libimf.so libintlc.so.5; do ln -s "../intel/lib/$library" "$prefix"; done
 }
 
 install_with() {

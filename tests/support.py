@@ -57,6 +57,8 @@ def write_float_frames(path, floats_per_frame, count, seed):
 def environment(changes=None):
     """This process's environment with `changes` applied; a value of None removes a variable."""
     merged = {**os.environ, **(changes or {})}
+    if os.environ.get("STRICT_PROFILE") and (changes or {}).get("OPENCL_LAYERS"):
+        merged["OPENCL_LAYERS"] = f"{os.environ['STRICT_LAYERS']}:{merged['OPENCL_LAYERS']}"
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 

@@ -2,7 +2,7 @@
 
 #define EMBED(name, path)                                                                                    \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");                  \
-    extern const char name[]
+    extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(kernels_source, "tests/apps/kernels.cl");
 EMBED(images_source, "tests/apps/images.cl");

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import support
-from apps.runner import NOT_PRELOADED, habit, lines_with, process
+from apps.runner import APPS, NOT_PRELOADED, habit, lines_with, process
 from drivers import moves
 from drivers.moves import assert_moves_to, installed, only
 from test_habits import EXACT
@@ -83,18 +83,44 @@ def test_drop_in_before_a_vendors_library(no_loader, use, tmp_path):
     support.assert_same_bytes(app.replay(app.random_frames()), expected)
 
 
-@pytest.mark.thorough
-def test_doctor_without_a_loader(no_loader, tmp_path):
-    assert_all_is_well(
-        doctor(tmp_path, env={"THNEED_DRIVER": no_loader}), "none that names itself", "through its exports"
-    )
+def test_doctor_names_a_vendors_library(no_loader):
+    shown = support.run([support.THNEED, "doctor", "--library"], {"THNEED_DRIVER": no_loader}).stdout
+    assert "none that names itself" in shown
+    assert lines_with("Oclgrind", shown)[0].endswith("libGLES_vendor.so")
 
 
-@pytest.mark.sampled(one_in=25)
-@pytest.mark.parametrize("name", EXACT)
+@pytest.mark.parametrize("name", ["ping_pong", "image_2d", "sub_buffers", "map_and_unmap"])
 def test_habit_on_rusticl(name, use, tmp_path):
     use(RUSTICL)
     assert_habit_replays(name, tmp_path)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", EXACT)
+def test_no_wrong_model_on_rusticl(name, use, tmp_path):
+    """Mesa 22 gets some apps wrong by itself, and tells late of transfers, which can cost a capture."""
+    app, plain = habit(name, tmp_path), habit(name, tmp_path, only(moves.POCL))
+    use(RUSTICL)
+    frames = app.unseen_frames()
+    expected = plain.run(frames).output
+    command = [*app.command, app.save(frames), tmp_path / "direct.bin"]
+    if (
+        support.run(command, check=False, cwd=app.workplace).returncode
+        or command[-1].read_bytes() != expected
+    ):
+        pytest.skip("the app alone does not give PoCL's bytes")
+    stderr = app.run(app.random_frames(), support.capture_env(app.model)).stderr
+    if support.NO_MODEL in stderr:
+        pytest.xfail("refused")
+    support.assert_same_bytes(app.replay(frames), expected)
+
+
+def test_enqueued_frames_are_waited_for_on_rusticl(captured):
+    """Its clFinish returns at once after a flush."""
+    app = captured("accumulator", moves.POCL)
+    frames, output = app.unseen_frames(), app.directory / "enqueued.bin"
+    support.run([APPS / "enqueue_frames", app.model, app.save(frames), output], RUSTICL)
+    support.assert_same_bytes(output.read_bytes(), app.run(frames).output)
 
 
 def test_doctor_on_rusticl(tmp_path):

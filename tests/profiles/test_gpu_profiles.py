@@ -111,6 +111,8 @@ def test_recording_is_captured(tmp_path):
 )
 def test_framework(name, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENCV_OPENCL_DEVICE", ":GPU:")
+    # tinygrad keys its binaries by the device's name, which here hides the real driver.
+    monkeypatch.setenv("CACHEDB", str(tmp_path / "cache.db"))
     if name == "image":
         monkeypatch.setenv("OCL_ICD_VENDORS", str(installed("intel")))
     is_tinygrad = name in ("jit", "image")

@@ -44,11 +44,12 @@ static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_imag
     size_t widest =
         shape->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? profile->buffer_image_width : profile->image_side;
     size_t pitch = shape->image_row_pitch ? shape->image_row_pitch : shape->image_width * pixel;
-    cl_int code = shape->image_width > widest || (is_flat && shape->image_height > profile->image_side)
-                      ? CL_INVALID_IMAGE_SIZE
-                  : is_flat && shape->buffer && pitch % (profile->pitch_alignment * pixel)
-                      ? CL_INVALID_IMAGE_FORMAT_DESCRIPTOR
-                      : CL_SUCCESS;
+    cl_int code =
+        shape->image_width > widest || (is_flat && shape->image_height > profile->image_side)
+            ? CL_INVALID_IMAGE_SIZE
+        : is_flat && shape->buffer && shape->image_height > 1 && pitch % (profile->pitch_alignment * pixel)
+            ? CL_INVALID_IMAGE_FORMAT_DESCRIPTOR
+            : CL_SUCCESS;
     if (code == CL_SUCCESS)
         return image;
     next.clReleaseMemObject(image);

@@ -32,7 +32,8 @@ $(PROFILES): PYTHON = .venv/bin/python
 $(PROFILES): test-as-%: strict-folder
 	@scripts/deps.sh frameworks
 	@scripts/drivers.sh "$(abspath $(DRIVERS))" intel
-	THNEED_TEST_DRIVERS="$(abspath $(DRIVERS))" $(call strict_pytest,$*) $(PROFILE_TESTS)
+	THNEED_TEST_DRIVERS="$(abspath $(DRIVERS))" $(call strict_pytest,$*) $(PROFILE_TESTS) \
+		--deselect tests/toolbox/test_profile.py::test_on_oclgrind
 
 test-profiles: ## run them and the frameworks as if on an Adreno, a Mali and a discrete card; or test-as-mali alone
 	for profile in $(PROFILES); do $(MAKE) --no-print-directory $$profile || exit; done

@@ -140,8 +140,8 @@ def test_range_of_launches_computes_them_on_other_input(model, frames, tmp_path,
 
 def test_range_gives_each_tensor_although_its_memory_is_reused(frames, tmp_path):
     model = Model(SOURCE)
-    x, pool = model.input(np.float32, COUNT), model.scratch(np.float32, 2 * COUNT)
-    for start in (0, COUNT, 0):
+    x, pool = model.input(np.float32, COUNT), model.scratch(np.float32, 3 * COUNT)
+    for start in (0, 2 * COUNT, 0):
         y = model.view(pool, start, COUNT)
         model.launch("shift", COUNT, y, x, np.float32(1))
         x = y

@@ -62,8 +62,15 @@ static cl_int forget_last_frame(struct opencl_session *session)
 static cl_int finish(struct opencl_session *session)
 {
     cl_int of_gate = open_gate(session), of_queue = clFinish(session->queue);
+    /* On Mesa 22's rusticl, clFinish does not wait for commands that have been flushed. */
+    cl_int of_wait = session->last_enqueued && of_gate == CL_SUCCESS
+                         ? clWaitForEvents(1, &session->last_enqueued)
+                         : CL_SUCCESS;
     cl_int of_frame = forget_last_frame(session);
-    return of_gate != CL_SUCCESS ? of_gate : of_queue != CL_SUCCESS ? of_queue : of_frame;
+    return of_gate != CL_SUCCESS    ? of_gate
+           : of_queue != CL_SUCCESS ? of_queue
+           : of_frame != CL_SUCCESS ? of_frame
+                                    : of_wait;
 }
 
 thneed_status queue_wait(thneed_session *session)
