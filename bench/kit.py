@@ -41,7 +41,7 @@ def measure(app: Command, captured: Path, unseen: Path, folder: Path) -> None:
     run_timed(lambda out: ("thneed", "record", "-o", model, "--", *app, captured, out), OUTPUT_BYTES, folder)
     seconds = time.perf_counter() - start
     [target] = json.loads(output_of(("thneed", "info", model, "--json")))["targets"]
-    print(f"captured in {seconds:.0f} s on {target['device']} (driver {target['driver']})")
+    print(f"captured in {seconds:.0f} s on {target['name']} (driver {target['driver']})")
     # The first run fills the app's own caches, which a capture turns off.
     run_timed(lambda out: (*app, captured, out), OUTPUT_BYTES, folder)
     theirs = run_timed(lambda out: (*app, unseen, out), OUTPUT_BYTES, folder)

@@ -11,6 +11,7 @@ export PYTHONHOME=$kit PYTHONPATH=$kit/python PYTHONNOUSERSITE=1 PYTHONUNBUFFERE
 library() { thneed doctor --library | sed -n 's/^library *//p'; }
 case $(library) in none:*) export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$kit/loader ;; esac
 thneed devices >/dev/null 2>&1 || export OCL_ICD_VENDORS=$kit/vendors
+python3 -c "" 2>/dev/null || export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$kit/no-xml
 OPENCL_PATH=$(library)
 export OPENCL_PATH # for tinygrad
 
