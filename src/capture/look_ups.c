@@ -43,7 +43,9 @@ static void *find_dlsym(void)
 UNCHECKED symbol_finder *real_dlsym(void)
 {
     static symbol_finder *_Atomic found;
-    return found ? found : (found = (symbol_finder *)find_dlsym());
+    if (!found)
+        found = (symbol_finder *)find_dlsym();
+    return found;
 }
 
 /* What an ICD loader asks of a driver or a layer. Neither is the app's library. */

@@ -45,7 +45,8 @@ AS(char *, __stpcpy_chk, (char *to, const char *from, size_t room),
    return stpncpy(to, from, strnlen(from, room) + 1);)
 AS(char *, __strcpy_chk, (char *to, const char *from), return memcpy(to, from, strlen(from) + 1);)
 AS(char *, __strncpy_chk, (char *to, const char *from, size_t size), return strncpy(to, from, size);)
-AS(char *, __strcat_chk, (char *to, const char *from, size_t room), strlcat(to, from, room); return to;)
+AS(char *, __strcat_chk, (char *to, const char *from, size_t room),
+   return strncat(to, from, room - strlen(to) - 1);)
 AS(ssize_t, __read_chk, (int file, void *to, size_t size), return read(file, to, size);)
 AS(long, __fdelt_chk, (long file), return file / 64;)
 AS(void, __longjmp_chk, (jmp_buf place, int value), longjmp(place, value);)
@@ -83,8 +84,7 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
     int *words = (int *)mutex;
     if (words[GLIBC_KIND] == PTHREAD_MUTEX_RECURSIVE)
         words[MUSL_KIND] = PTHREAD_MUTEX_RECURSIVE;
-    const struct timespec *volatile forever = NULL;
-    return pthread_mutex_timedlock(mutex, forever);
+    return pthread_mutex_timedlock(mutex, &(struct timespec){.tv_sec = (time_t)1 << 32});
 }
 
 /* musl lacks the adaptive kind, which is a normal one that spins first. */

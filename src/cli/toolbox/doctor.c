@@ -53,7 +53,7 @@ static bool examine(struct examination *examination)
 {
     const char *text, *details;
     describe_system(&tool.arena, tool.out);
-setenv("THNEED_PROGRESS", "0", 1); /* of the commands, whose messages go into the report */
+    setenv("THNEED_PROGRESS", "0", 1); /* of the commands, whose messages go into the report */
     if (ask_toolbox(examination, (const char *[]){"thneed", "doctor", "--library", NULL}, &text) != THNEED_OK)
         print_line("library   %s", thneed_last_error());
     fprintf(tool.out, "%s\n", text);

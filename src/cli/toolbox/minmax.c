@@ -103,8 +103,8 @@ static void print_tables(const struct ranges *ranges)
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         const char *headings = TEXT("%s,type,>elements,>min,>max", kind_names[kind]);
         for (size_t i = 0, count = kind == ROW_WEIGHT ? 0 : ranges->percents.count; i < 2 * count; i++)
-            headings =
-                TEXT("%s,>%s p%.15g", headings, i < count ? "min" : "max", ranges->percents.items[i % count]);
+            headings = TEXT("%s,>%s p%.15g", headings, i < count ? "min" : "max",
+                            ranges->percents.items[i < count ? i : i - count]);
         struct grid grid =
             grid_start(TEXT("%s,>NaN,>inf,>scale,>zero,%s", headings, kind == ROW_INPUT ? "" : "kernel"));
         const struct tensor_range *rows = rows_of(ranges, kind, &counts[kind]);

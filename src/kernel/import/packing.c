@@ -97,7 +97,7 @@ const char *unpack_kernel(struct arena *arena, struct bytes kernels, const char 
     for (struct wire wire = {NULL, arena, kernels, kernel}; wire.left.size;) {
         const char *problem = NULL;
         move_kernel(&wire, &problem);
-        if (strcmp(kernel->name, name) == 0)
+        if (kernel->name && strcmp(kernel->name, name) == 0)
             return problem;
     }
     return "no definition in the source";
