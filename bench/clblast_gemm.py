@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import pyopencl as cl
 
-
 ROW_MAJOR, NOT_TRANSPOSED = 101, 111
 
 

@@ -124,13 +124,15 @@ def chart(contests: list[Results]) -> str:
             label = ("… " if length == width else "") + milliseconds(seconds)
             shapes += [
                 f'<text x="{left - 8}" y="{top + 13}" text-anchor="end">{escape(name)}</text>',
-                f'<rect x="{left}" y="{top + 2}" width="{length:.0f}" height="{row - 4}" fill="{colors.get(name, "#e2a144")}"/>',
+                f'<rect x="{left}" y="{top + 2}" width="{length:.0f}" height="{row - 4}" '
+                f'fill="{colors.get(name, "#e2a144")}"/>',
                 f'<text x="{left + length + 6:.0f}" y="{top + 13}">{label}</text>',
             ]
         top += row + 10
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{top}" font-family="sans-serif" font-size="13">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{top}" '
+            'font-family="sans-serif" font-size="13">',
             "<title>The time of a frame: shorter is better</title>",
             '<rect width="100%" height="100%" fill="white"/>',
             *shapes,

@@ -21,7 +21,7 @@ private_apt() {
         -o Dir::State="$sysroot/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$sysroot/apt" "$@"
 }
 
-# shellcheck disable=SC2086 # lists of words
+# shellcheck disable=SC2046,SC2086 # lists of words
 unpack_sysroot() (
     echo "Unpacking into $sysroot: $headers $with_dependencies"
     rm -rf "$sysroot"

@@ -14,7 +14,8 @@ queue, random = cl.CommandQueue(context), np.random.default_rng(0)
 source = "kernel void net(global const float *x, global float *y, global const float *w) {"
 net = cl.Program(context, source + "int i = get_global_id(0), j = get_global_id(1);" + body + "}").build().net
 x, y = (cl.Buffer(context, cl.mem_flags.READ_WRITE, 4 * count) for count in counts)
-w = cl.Buffer(context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=random.random(216, np.float32))
+flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+w = cl.Buffer(context, flags, hostbuf=random.random(216, np.float32))
 for _ in range(5):
     cl.enqueue_copy(queue, x, random.random(counts[0], np.float32))
     net(queue, sizes, None, x, y, w)

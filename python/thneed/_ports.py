@@ -135,7 +135,8 @@ def as_output(port: Port, value: object) -> Array:
 
 def address_of(array: Array) -> int:
     # The first way is several times as fast, but takes only what can be written.
-    return addressof(c_char.from_buffer(array)) if array.flags.writeable else array.ctypes.data
+    memory: Any = array  # NumPy's stubs do not say that it is a buffer
+    return addressof(c_char.from_buffer(memory)) if array.flags.writeable else array.ctypes.data
 
 
 def device_memory(port: Port, value: Any) -> int | None:

@@ -19,7 +19,11 @@ def capture(habit, folder):
 
 def test_marks_give_names_types_and_shapes(tmp_path):
     session = thneed.Session(capture("one net", tmp_path).model)
-    assert {port.name: port.shape for port in session.inputs} == {"picture": (4, 6), "offset": (1,), "gain": (1,)}
+    assert {port.name: port.shape for port in session.inputs} == {
+        "picture": (4, 6),
+        "offset": (1,),
+        "gain": (1,),
+    }
     result = session.run({"picture": PICTURE, "offset": 7, "gain": 3})
     np.testing.assert_array_equal(result["shifted_once"], PICTURE.reshape(2, 12) * 3 - 7, strict=True)
     assert result["output0"] is result["shifted_once"]
@@ -47,7 +51,9 @@ def test_marks_do_nothing_without_a_capture(tmp_path):
 def test_marks_from_c(captured):
     app = captured("marked_frames")
     session = thneed.Session(app.model)
-    assert [(port.name, port.dtype, port.shape) for port in session.inputs] == [("picture", np.uint8, (32, 32))]
+    assert [(port.name, port.dtype, port.shape) for port in session.inputs] == [
+        ("picture", np.uint8, (32, 32))
+    ]
     assert [(port.name, port.nbytes) for port in session.outputs] == [("features", BLOCK)]
     app.assert_replays()
 

@@ -17,7 +17,8 @@ SOURCE = """
 kernel void scale(global float *y, global const float *x, int by) {
     y[get_global_id(0)] = x[get_global_id(0)] * by;
 }
-kernel void accumulate(global float *sum, global const float *y) { sum[get_global_id(0)] += y[get_global_id(0)]; }
+kernel void accumulate(global float *sum, global const float *y)
+{ sum[get_global_id(0)] += y[get_global_id(0)]; }
 """
 PICTURE = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 
@@ -55,7 +56,11 @@ def test_ports_describe_themselves(session):
 
 @pytest.mark.parametrize("kind", ["path", "bytes", "machine code"])
 def test_frames_give_arrays_of_their_own(kind, path):
-    model = {"path": lambda: str(path), "bytes": path.read_bytes, "machine code": lambda: compile_for_cpu(path)[0]}
+    model = {
+        "path": lambda: str(path),
+        "bytes": path.read_bytes,
+        "machine code": lambda: compile_for_cpu(path)[0],
+    }
     session = thneed.Session(model[kind]())
     first, second = run(session), run(session, by=3)
     assert list(first) == ["scaled", "total"]
@@ -189,7 +194,9 @@ def test_host_step_is_a_function(tmp_path):
     np.testing.assert_array_equal(result["output1"], (PICTURE.ravel() * 2 + 1) * 3)
 
 
-@pytest.mark.parametrize("name", ["second_net_on_the_same_buffer", "few_detections", "ping_pong", "frame_counter"])
+@pytest.mark.parametrize(
+    "name", ["second_net_on_the_same_buffer", "few_detections", "ping_pong", "frame_counter"]
+)
 def test_captured_app_is_replayed(name, captured):
     app = captured(name)
     session, frames = thneed.Session(app.model), app.unseen_frames()

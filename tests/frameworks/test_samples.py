@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import pytest
 from drivers.moves import installed
-from openpilot.commands import FORMS, assert_exports
 from machine_code.native import compile_for_cpu
+from openpilot.commands import FORMS, assert_exports
 from optimize.models import optimize
 from support import BUILD, ROOT, assert_same_bytes, capture, replay, run, write_float_frames
 

@@ -1,4 +1,4 @@
-"""Seeded nets whose layers are written in the many ways that frameworks have, with odd sizes and reused buffers."""
+"""Seeded nets whose layers are written in the many ways that frameworks have, with odd sizes."""
 
 import itertools
 import math
@@ -147,7 +147,8 @@ class RandomNet:
         start, step = self.random.choice(
             [("-MAXFLOAT", f"if (inside) v = fmax(v, {load});"), ("0", f"v += inside ? {load} * 0.25f : 0;")]
         )
-        body = f"v = {start}; for (int ky = 0; ky < {size}; ky++) for (int kx = 0; kx < {size}; kx++) {{ {place} {step} }}"
+        loops = f"for (int ky = 0; ky < {size}; ky++) for (int kx = 0; kx < {size}; kx++)"
+        body = f"v = {start}; {loops} {{ {place} {step} }}"
         return self.for_each_output(out, body, {"in": source.view})
 
     def concatenation(self, source):
@@ -158,7 +159,8 @@ class RandomNet:
         def window(tensor, name, channel, weight):
             return f"""for (int sy = y - 1; sy <= y + 1; sy++) for (int sx = x - 1; sx <= x + 1; sx++)
                 v += (sy >= 0 && sy < {source.height} && sx >= 0 && sx < {source.width}
-                      ? {name}[{tensor.at(channel, "sy", "sx")}] : 0) * {weight}[(sy - y + 1) * 3 + sx - x + 1];"""
+                      ? {name}[{tensor.at(channel, "sy", "sx")}] : 0)
+                      * {weight}[(sy - y + 1) * 3 + sx - x + 1];"""
 
         halves = [window(source, "in", f"c % {source.channels}", weight) for weight in "wu"]
         self.for_each_output(out, f"v = 0; if (c < {source.channels}) {halves[0]} else {halves[1]}", buffers)
@@ -188,7 +190,8 @@ class RandomNet:
         self.launch(
             f"""local float partial[{parts}]; int p = get_local_id(0), g = get_group_id(0); float v = 0;
             for (int k = 0; k < {each}; k++) {{
-                float e = in[{source.at(f"p * {each} + k", f"g / {source.width}", f"g % {source.width}")}]; v += e * e;
+                float e = in[{source.at(f"p * {each} + k", f"g / {source.width}", f"g % {source.width}")}];
+                v += e * e;
             }}
             partial[p] = v; barrier(CLK_LOCAL_MEM_FENCE);
             v = 1; for (int k = 0; k < {parts}; k++) v += partial[k];
@@ -208,7 +211,8 @@ class RandomNet:
         """Between the rows, in each channel."""
         scores = self.for_each_output(
             self.tensor(source.channels, source.height, source.height),
-            f"v = 0; for (int k = 0; k < {source.width}; k++) v += a[{source.at('c', 'y', 'k')}] * b[{source.at('c', 'x', 'k')}] ;",
+            f"v = 0; for (int k = 0; k < {source.width}; k++) "
+            f"v += a[{source.at('c', 'y', 'k')}] * b[{source.at('c', 'x', 'k')}] ;",
             {"a": source.view, "b": source.view},
         )
         body = f"""v = 0; for (int k = 0; k < {source.height}; k++)

@@ -16,7 +16,8 @@ SETS = [[], ["--isa", "avx2"]] if os.uname().machine == "x86_64" else [[]]
 SIDE, CHANNELS = 26, 32
 COUNT = CHANNELS * SIDE * SIDE
 CONVOLUTION = """
-kernel void convolve(global float *out, global const float *in, global const float *w, global const float *bias)
+kernel void convolve(global float *out, global const float *in, global const float *w,
+                     global const float *bias)
 {
     int i = get_global_id(0), c = i / (SIDE * SIDE), y = i / SIDE % SIDE, x = i % SIDE;
     float v = 0;

@@ -40,5 +40,7 @@ def test_fresh_environment_captures_and_runs(source, tmp_path):
     support.run([commands / "thneed", "compile", app.model, "--target", "cpu", "-o", app.model])
     frame = support.random_bytes(BLOCK, 5)
     expected = app.run([frame]).output
-    printed = support.run([commands / "python", "-c", CLIENT, app.model, app.save([frame])], cwd=tmp_path).stdout
+    printed = support.run(
+        [commands / "python", "-c", CLIENT, app.model, app.save([frame])], cwd=tmp_path
+    ).stdout
     assert bytes.fromhex(printed) == expected

@@ -42,13 +42,19 @@ def test_inputs_and_weights_have_rows(ranges):
 
 def test_scales_spread_the_range_over_int8(ranges):
     data, weights = ranges["inputs"][0], ranges["weights"][0]
-    assert np.rint(np.array([RECORDS.min(), RECORDS.max()]) / data["scale"] + data["zero_point"]).tolist() == [-128, 127]
+    assert np.rint(
+        np.array([RECORDS.min(), RECORDS.max()]) / data["scale"] + data["zero_point"]
+    ).tolist() == [-128, 127]
     assert (weights["scale"], weights["zero_point"]) == (pytest.approx(np.abs(WEIGHTS).max() / 127), 0)
 
 
 def test_channels_follow_the_kernels_indexing(ranges, files):
     outputs = np.frombuffer(support.replay(*files), np.float32).reshape(9, 7, 100)
-    for kind, channels in ("inputs", RECORDS.swapaxes(0, 1)), ("tensors", outputs.swapaxes(0, 1)), ("weights", WEIGHTS):
+    for kind, channels in (
+        ("inputs", RECORDS.swapaxes(0, 1)),
+        ("tensors", outputs.swapaxes(0, 1)),
+        ("weights", WEIGHTS),
+    ):
         found = ranges[kind][0]["channels"]
         assert found["min"] == [channel.min() for channel in channels], kind
         assert found["max"] == [channel.max() for channel in channels], kind
@@ -69,7 +75,9 @@ def test_stated_shape_gives_channels(tmp_path):
 def test_progress_shows_before_any_record_has_come(on_terminal, files):
     reader, writer = os.openpty() if on_terminal else os.pipe()
     command, env = [support.THNEED, "minmax", files[0], "-"], support.environment({"THNEED_PROGRESS": None})
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=writer, env=env) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=writer, env=env
+    ) as process:
         os.close(writer)
         assert b" s: " in os.read(reader, 200)
         assert b"over 9 records" in process.communicate(RECORDS.tobytes())[0]
