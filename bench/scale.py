@@ -1,6 +1,18 @@
 """Measure how capture, distilling and loading grow with an app's launches and weights, as Markdown.
 
 The build folder is $THNEED_BUILD (default: build). Journals and models pass through bench/ under it.
+
+RSS counts the distiller's mapped journal, which the kernel can drop. Beside that, the distiller holds the
+weights once, or twice where kernels or several writes make up a buffer.
+
+What keeps the growth linear:
+- PoCL searches a list to release a kernel, so kernels go newest first.
+- Linux allows a process 65,530 mappings, so weights of less than 1/8,192 of the file are copied.
+- Each piece of state and each overwritten upload costs some poisoned frames. Their number is at most
+  4,000,000 divided by the frame's commands and pieces of memory, or 64. The rest stay state or input.
+
+Some steps compare every pair, and are not covered: outputs with inputs, mapped outputs with commands,
+transfers with commands where threads interleave, and in the shim, reads that are in flight together.
 """
 
 import argparse
