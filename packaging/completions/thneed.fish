@@ -1,9 +1,9 @@
 # Completion for thneed and replay, from their own --help.
 
 function __thneed_options --argument-names count
-    set -l command (commandline -opc)[1..$count]
+    set -l words (commandline -opc)
     string match -q -- '-*' (commandline -ct)
-    and $command --help 2>/dev/null | string replace -rf '^ {2,6}(?:-., )?(--[a-z-]+)(?: \S+)?  +(.*)' '$1\t$2'
+    and $words[1..$count] --help 2>/dev/null | string replace -rf '^ {2,6}(?:-., )?(--[a-z-]+)(?: \S+)?  +(.*)' '$1\t$2'
 end
 
 complete -c thneed -e
