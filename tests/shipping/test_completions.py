@@ -9,7 +9,8 @@ SCRIPTS = {
     "bash": """. $0/thneed.bash; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
         _thneed ${COMP_WORDS[0]}; printf '%s\n' "${COMPREPLY[@]}\"""",
     "zsh": """words=(${=1}); CURRENT=$#words; PREFIX=$words[-1]; service=$words[1]
-        _describe() { print -l -- ${(M)${${(P)2}%%:*}:#$PREFIX*} }; complete() { . $1/_thneed }; complete $0""",
+        _describe() { print -l -- ${(M)${${(P)2}%%:*}:#$PREFIX*} }
+        complete() { . $1/_thneed }; complete $0""",
     "fish": "source $argv[1]/thneed.fish; complete -C $argv[2] | cut -f1",
 }
 
