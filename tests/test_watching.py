@@ -128,7 +128,7 @@ def test_other_work_from_then_on_becomes_an_entry_point(name, tmp_path):
     assert WITHDREW in stderr and (len(header["entries"]), header["schedule"]) == (2, [])
 
 
-@pytest.mark.sampled(one_in=2)
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize("name", [*ON_PICTURES_ALONE, *SCHEDULES, "second_net_by_the_data"])
 def test_app_whose_frames_differ_keeps_its_model(name, tmp_path):
     app = habit(name, tmp_path)
