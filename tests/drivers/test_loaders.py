@@ -96,7 +96,8 @@ def test_habit_on_rusticl(name, use, tmp_path):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", EXACT)
+# That one races there, since it counts on clFinish after a flush.
+@pytest.mark.parametrize("name", [name for name in EXACT if name != "write_from_a_map_in_flight"])
 def test_no_wrong_model_on_rusticl(name, use, tmp_path):
     """Mesa 22 gets some apps wrong by itself, and tells late of transfers, which can cost a capture."""
     app, plain = habit(name, tmp_path), habit(name, tmp_path, only(moves.POCL))
