@@ -137,7 +137,10 @@ def all_habits():
 def habit(name, directory, env=None):
     entry = all_habits()[name]
     accepted = {"THNEED_ACCEPT": ACCEPTED[name]} if name in ACCEPTED else {}
-    return App([APPS / "habits", name], entry["inputs"], entry["outputs"], directory, accepted | (env or {}))
+    # PoCL 3.1's clLinkProgram has failed by itself on a cache that other tests were writing.
+    own_cache = {"POCL_CACHE_DIR": f"{directory}-cache"} if "link" in name else {}
+    env = accepted | own_cache | (env or {})
+    return App([APPS / "habits", name], entry["inputs"], entry["outputs"], directory, env)
 
 
 def process(quirk, directory, env=None, program="process"):
