@@ -266,7 +266,11 @@ def test_death_of_the_distiller_is_reported_and_leaves_no_journal(tmp_path):
 def test_output_path_that_is_too_long_is_not_cut_short(tmp_path):
     output = f"{tmp_path}/{'./' * (4095 - len(str(tmp_path)) >> 1)}model.thneed"
     stderr = process("none", tmp_path).record(env={"THNEED_OUTPUT": output})
-    assert lines_with(support.NO_MODEL + "cannot set up the capture: File", stderr)
+    # musl spells it as one word.
+    assert lines_with(
+        support.NO_MODEL + "cannot set up the capture: File name too long",
+        stderr.replace("Filename", "File name"),
+    )
 
 
 def test_relative_output_stays_where_the_app_started(tmp_path):

@@ -13,10 +13,7 @@ bool layer_is_active(void)
 }
 
 /* For thneed doctor. */
-EXPORT bool thneed_capture_is_layer(void)
-{
-    return is_active;
-}
+EXPORT bool thneed_capture_is_layer(void) __attribute__((alias("layer_is_active")));
 
 EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_needed)
 {

@@ -7,6 +7,7 @@ import pytest
 import support
 from apps.runner import lines_with
 from optimize.models import PASSES, Model, check, optimize, random_frames, random_values, run_frames
+from toolbox.looking import assert_shows_on_a_terminal
 
 ITEMS = 64
 SOURCE = """
@@ -72,6 +73,11 @@ def test_result_starts_without_compiling(model, tmp_path):
     assert "from source" not in support.run([support.REPLAY, result.path, frames], env).stderr
     assert list(cache.rglob("*.so"))
     assert not list(cache.rglob("parallel.bc"))
+
+
+def test_progress_names_the_step(model, tmp_path):
+    steps = r"\d s: (analysis|tile|dead|fold|merge|fuse|widen|bake|local|memory|submit|last check)"
+    assert_shows_on_a_terminal(steps, "optimize", model, "-o", tmp_path / "fast.thneed")
 
 
 def test_by_default_it_measures_and_ends_with_a_table(model):

@@ -76,13 +76,14 @@ struct runs find_marked_runs(const struct trace *trace, struct entry_search sear
     struct runs runs = {trace, search.reads, .first_kind = NONE};
     run_list frames = gather_marked_frames(trace);
     struct table repeats = {0}, pattern_of_name = {0}, earlier_of_name = {0}, kinds = {0};
-    ENUMERATE (index, frame, frames)
-        if (count_up(arena, &repeats, hash_run(&runs, frame)) > 0 ||
-            table_get(&pattern_of_name, hash_name(&runs, frame)) == NONE ||
-            table_get(&repeats,
-                      hash_run(&runs, &frames.items[table_get(&pattern_of_name, hash_name(&runs, frame))])) ==
-                0)
-            table_set(&pattern_of_name, arena, hash_name(&runs, frame), index);
+    /* A name's pattern is its latest frame that repeats another, or else its latest of all. */
+    ENUMERATE (index, frame, frames) {
+        uint64_t name = hash_name(&runs, frame);
+        size_t pattern = table_get(&pattern_of_name, name);
+        bool is_repeat = count_up(arena, &repeats, hash_run(&runs, frame)) > 0;
+        if (is_repeat || pattern == NONE || table_get(&repeats, hash_run(&runs, &frames.items[pattern])) == 0)
+            table_set(&pattern_of_name, arena, name, index);
+    }
     EACH (frame, frames) {
         const struct run *pattern = &frames.items[table_get(&pattern_of_name, hash_name(&runs, frame))];
         bool is_early = count_up(arena, &earlier_of_name, hash_name(&runs, frame)) < UNSETTLED_RUNS;
